@@ -7,7 +7,7 @@ from corpora import PARTS, raw_text
 from measure import DATA, EIGENLEX, WORK, median_run
 
 BATS = DATA / "analogy" / "BATS_3.0"
-LEAST_SPEARMAN, LEAST_LEAD, MOST_TRAININGS, MOST_GB = 0.75, 0.1, 5, 4
+MIN_SPEARMAN, MIN_LEAD, MAX_TRAININGS, MAX_GB = 0.75, 0.1, 5, 4
 
 
 def main() -> None:
@@ -30,10 +30,10 @@ def main() -> None:
     print(f"train {train.wall:.1f} s, {train.peak_gb:.1f} GB; diagnose {cost.wall:.1f} s")
     print(f"Spearman of word frequency: {control:.3f}")
     checks = [
-        (f"Spearman {ours:.3f}", f"at least {LEAST_SPEARMAN}", ours >= LEAST_SPEARMAN),
-        (f"lead {ours - control:.3f}", f"at least {LEAST_LEAD}", ours - control >= LEAST_LEAD),
-        (f"{trainings:.1f} trainings", f"at most {MOST_TRAININGS}", trainings <= MOST_TRAININGS),
-        (f"{cost.peak_gb:.1f} GB", f"at most {MOST_GB}", cost.peak_gb <= MOST_GB),
+        (f"Spearman {ours:.3f}", f"at least {MIN_SPEARMAN}", ours >= MIN_SPEARMAN),
+        (f"lead {ours - control:.3f}", f"at least {MIN_LEAD}", ours - control >= MIN_LEAD),
+        (f"{trainings:.1f} trainings", f"at most {MAX_TRAININGS}", trainings <= MAX_TRAININGS),
+        (f"{cost.peak_gb:.1f} GB", f"at most {MAX_GB}", cost.peak_gb <= MAX_GB),
     ]
     for measured, target, met in checks:
         print(f"{measured} ({target}): {'met' if met else 'MISSED'}")

@@ -6,7 +6,7 @@ import pytest
 import eigenlex
 from eigenlex.experiments.beyond import meaning, recovery, richer
 from eigenlex.experiments.beyond.norms import read_norms, read_wordnet
-from eigenlex.experiments.beyond.study import Inputs, RealText
+from eigenlex.experiments.beyond.study import Inputs, StudiedText
 from eigenlex.model.attributes import AttributeModel
 
 GLASGOW = "Words,Length,Size.M,Size.SD\nAnt,3,1.5,1\ncat,3,3,1\nwhale,5,6.5,1\n"
@@ -51,7 +51,7 @@ def test_planted_features_are_told_by_attributes_and_not_by_principal_axes(tmp_p
     rows = [f"x\t{model.vocabulary.words[i]}\tf{k}" for i, k in np.argwhere(model.values > 0)]
     (tmp_path / "unimorph.tsv").write_text("\n".join(rows))
     monkeypatch.setenv("WNSEARCHDIR", str(tmp_path))
-    text = RealText([str(tmp_path / "text")], eigenlex.Analogies([]))
+    text = StudiedText([str(tmp_path / "text")], eigenlex.Analogies([]))
     study = meaning.study(Inputs(text=text, norms=tmp_path))
     values = values_by_topic(study)
     areas = values["UniMorph"]

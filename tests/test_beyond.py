@@ -9,7 +9,12 @@ from scipy.linalg import subspace_angles
 from scipy.stats import special_ortho_group
 
 import eigenlex
-from eigenlex.analysis.subspaces import affine_share, overlap, principal_angles, principal_axes
+from eigenlex.analysis.subspaces import (
+    affine_share,
+    overlap,
+    principal_angles,
+    principal_components,
+)
 from eigenlex.experiments.beyond import additivity, removal, run, skip_gram
 from eigenlex.model.attributes import AttributeModel
 from eigenlex.model.sample import as_lines
@@ -67,11 +72,14 @@ def study(cli, tmp_path):
 def test_principal_angles_agree_with_scipy_and_ignore_any_affine_map():
     rng = np.random.default_rng(0)
     first, second = rng.standard_normal((2, 40, 5))
-    angles = principal_angles(principal_axes(first), principal_axes(second))
+    angles = principal_angles(principal_components(first), principal_components(second))
     expected = subspace_angles(first - first.mean(axis=0), second - second.mean(axis=0))
     assert angles == pytest.approx(np.degrees(expected)[::-1])
     mapped = first @ rng.standard_normal((5, 9)) + 3
-    assert overlap(principal_angles(principal_axes(first), principal_axes(mapped))) > 1 - 1e-9
+    assert (
+        overlap(principal_angles(principal_components(first), principal_components(mapped)))
+        > 1 - 1e-9
+    )
     assert affine_share(mapped, first) == pytest.approx(1)
     assert affine_share(second, first) < 0.3
 

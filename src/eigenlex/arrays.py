@@ -1,4 +1,4 @@
-"""The array type of every signature, and row normalisation."""
+"""The array type of every signature, and divisions that leave a zero as it is."""
 
 from typing import Any
 
@@ -19,3 +19,9 @@ def unit_rows(vectors: Array) -> Array:
     """Return the rows scaled to length one; a row of zeros stays as it is."""
     unit: Array = vectors / row_norms(vectors)[:, None]
     return unit
+
+
+def reciprocal(values: Array) -> Array:
+    """Return 1/x, and 0 for 0: a rare word may have no context at all."""
+    inverse: Array = np.divide(1, values, out=np.zeros(values.shape), where=values != 0)
+    return inverse

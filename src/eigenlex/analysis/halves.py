@@ -12,13 +12,13 @@ from functools import cached_property
 import numpy as np
 from scipy import special
 
-from eigenlex.arrays import Array
+from eigenlex.arrays import Array, reciprocal
 from eigenlex.core.corpus import Corpus
 from eigenlex.core.counts import Counts
 from eigenlex.core.table import Table
 from eigenlex.counting.count import count_corpus
 from eigenlex.counting.window import window_weights
-from eigenlex.targets.counted import CountedTarget, reciprocal
+from eigenlex.targets.counted import CountedTarget
 from eigenlex.targets.transforms import Transform
 
 PASSAGE = 10_000

@@ -5,7 +5,7 @@ import numpy as np
 from eigenlex.arrays import Array
 
 
-def principal_axes(vectors: Array, count: int | None = None) -> Array:
+def principal_components(vectors: Array, count: int | None = None) -> Array:
     """Return the leading principal components of the rows, as orthonormal columns over words."""
     centered = np.asarray(vectors, float) - np.mean(vectors, axis=0, dtype=float)
     axes, sizes, _ = np.linalg.svd(centered, full_matrices=False)
@@ -28,4 +28,4 @@ def overlap(angles: Array) -> float:
 def affine_share(vectors: Array, values: Array) -> float:
     """Return the share of the vectors' variance that an affine map of `values` explains (R²)."""
     centered = np.asarray(vectors, float) - np.mean(vectors, axis=0, dtype=float)
-    return float(((principal_axes(values).T @ centered) ** 2).sum() / (centered**2).sum())
+    return float(((principal_components(values).T @ centered) ** 2).sum() / (centered**2).sum())

@@ -16,9 +16,9 @@ from eigenlex.cli.flags import Json, Overwrite
 from eigenlex.experiments.demo import ATTRIBUTES, GUESS, MODEL, PAIRS, WORDS, Demo, run_demo
 from eigenlex.experiments.demo_page import demo_page
 from eigenlex.experiments.demo_pictures import as_characters
-from eigenlex.model.files import CORPUS, QUESTIONS, check_folder
+from eigenlex.model.files import CORPUS, QUESTIONS
 from eigenlex.runtime.progress import stage
-from eigenlex.storage.atomic import replacing
+from eigenlex.storage.atomic import check_folder, replacing
 from eigenlex.storage.writer import check_output
 
 _FOLDER, _PAGE = "eigenlex-demo", "index.html"

@@ -12,6 +12,7 @@ from eigenlex.cli.flags import Json, Output, Overwrite, given
 from eigenlex.cli.model_flags import parse_numbers
 from eigenlex.cli.text_flags import TextFlags
 from eigenlex.errors import EigenlexError
+from eigenlex.storage.atomic import check_folder
 
 
 @Parameter(name="*", group="The paper's parameters")
@@ -114,7 +115,6 @@ def _studies(
     norms: Path | None,
 ) -> tuple[object, str]:
     from eigenlex.experiments.beyond import run
-    from eigenlex.model.files import check_folder
 
     patterns = [
         "findings.*",

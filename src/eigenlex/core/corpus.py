@@ -1,6 +1,6 @@
 """Text as word ids."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -55,3 +55,11 @@ class Corpus:
         ids, size = unmapped(self.ids), 1 << 22
         starts = range(0, len(ids), size)
         return np.concatenate([k + np.flatnonzero(ids[k : k + size] == BREAK) for k in starts])
+
+
+def shuffled(corpus: Corpus, seed: int) -> Corpus:
+    """Deal all tokens out at random. Word counts and the lengths of documents are kept."""
+    ids = np.array(corpus.ids)
+    tokens = ids != BREAK
+    ids[tokens] = np.random.default_rng(seed).permutation(ids[tokens])
+    return replace(corpus, ids=ids)

@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterable, Sequence
 from html import escape
 
 _WIDTH, _INK, _GRID = 480, "#2a78c2", 'stroke="currentColor" stroke-opacity=".15"'
-_MOST_BARS = 30
-_MOST_DOTS = 400
+_MAX_BARS = 30
+_MAX_DOTS = 400
 
 Bar = tuple[str, float | None, float | None, float | None]
 """A label, a value, and the two ends of its interval; any number may be None."""
@@ -14,7 +14,7 @@ Bar = tuple[str, float | None, float | None, float | None]
 
 def dot_plot(bars: Iterable[Bar], *, title: str) -> str:
     """Draw a labelled dot for each of the first 30 values, on its interval if it has one."""
-    rows = [bar for bar in bars if bar[1] is not None and math.isfinite(bar[1])][:_MOST_BARS]
+    rows = [bar for bar in bars if bar[1] is not None and math.isfinite(bar[1])][:_MAX_BARS]
     if not rows:
         return ""
     numbers = [n for bar in rows for n in bar[1:] if n is not None and math.isfinite(n)]
@@ -49,7 +49,7 @@ def rank_plot(values: Iterable[float], *, title: str) -> str:
         parts.append(_text(55, up(level) + 4, f"{level:g}", "end"))
     for mark in (mark for mark in marks if mark == round(mark)):
         parts.append(_text(across(mark), 210, f"{10**mark if last > 50 else mark:g}"))
-    thinned = points[:_MOST_DOTS] + points[_MOST_DOTS :: max(1, len(points) // _MOST_DOTS)]
+    thinned = points[:_MAX_DOTS] + points[_MAX_DOTS :: max(1, len(points) // _MAX_DOTS)]
     parts += [_dot(across(spread(k)), up(value), 2.5) for k, value in thinned]
     return _svg(parts, 234, title)
 

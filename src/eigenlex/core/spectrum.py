@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from eigenlex.arrays import Array
+from eigenlex.arrays import Array, reciprocal
 from eigenlex.core.embedding import Embedding
 from eigenlex.core.target import Target
 from eigenlex.errors import require_whole
@@ -58,15 +58,10 @@ class Spectrum:
         sizes = np.abs(values) if self.order == "magnitude" else np.maximum(values, 0)
         roots = np.where(sizes > 0, sizes**power, 0)
         weights = np.ones((1, 1)) if target.weights is None else target.weights[:, None]
-        out[: target.size] = modes * roots * _reciprocal(weights)
+        out[: target.size] = modes * roots * reciprocal(weights)
         if len(out) > target.size:
             # T·D·v = λ·v/D holds in the core, and extends each eigenvector to any other row.
             noise = np.abs(values).max() * np.finfo(target.dtype).eps * 100
-            scales = roots * _reciprocal(np.where(np.abs(values) > noise, values, 0))
+            scales = roots * reciprocal(np.where(np.abs(values) > noise, values, 0))
             with stage("project"):
                 target.project((modes * weights * scales).astype(target.dtype), out[target.size :])
-
-
-def _reciprocal(values: Array) -> Array:
-    inverse: Array = np.divide(1, values, out=np.zeros(values.shape), where=values != 0)
-    return inverse

@@ -9,7 +9,7 @@ import numpy as np
 from eigenlex.analysis.answering import Posed, pose
 from eigenlex.arrays import Array
 from eigenlex.core.analogies import Analogies, Family
-from eigenlex.core.corpus import BREAK, RARE, Corpus
+from eigenlex.core.corpus import BREAK, RARE, Corpus, shuffled
 from eigenlex.core.counts import Counts
 from eigenlex.core.settings import PRESETS
 from eigenlex.core.spectrum import Spectrum
@@ -22,7 +22,7 @@ from eigenlex.runtime.threads import each
 from eigenlex.targets import named
 from eigenlex.targets.perturb import remove_pairs
 
-FEWEST_WORDS, MOST_WORDS = 50, 16_384
+MIN_WORDS, MAX_WORDS = 50, 16_384
 CONTROL_WORDS = 1500
 _PAPERS_BLOCK = ("capital-common-countries", "gram8-plural")
 
@@ -39,7 +39,7 @@ class Solved:
 
 
 @dataclass(frozen=True, eq=False)
-class Removal:
+class Zeroed:
     """The effect of zeroing some families' pairs.
 
     Attributes:
@@ -67,9 +67,9 @@ class RealText:
 
     def __post_init__(self) -> None:
         require_whole("dim", self.dim, 2)
-        if not FEWEST_WORDS <= self.size <= MOST_WORDS:
+        if not MIN_WORDS <= self.size <= MAX_WORDS:
             raise EigenlexError(
-                f"The full spectrum needs {FEWEST_WORDS} to {MOST_WORDS:,} words, and the corpus"
+                f"The full spectrum needs {MIN_WORDS} to {MAX_WORDS:,} words, and the corpus"
                 f" has {self.size:,}. Change --min-count or --max-words, or add text."
             )
 
@@ -108,12 +108,12 @@ class RealText:
         return self._solved(self._system)
 
     @cached_property
-    def own_removed(self) -> list[Removal]:
+    def own_removed(self) -> list[Zeroed]:
         """Each family with its own pairs zeroed in log(M + ε)."""
         return [self._remove([family]) for family in self.families]
 
     @cached_property
-    def all_removed(self) -> Removal:
+    def all_removed(self) -> Zeroed:
         """Every family, with the pairs of all of them zeroed."""
         return self._remove(self.families)
 
@@ -128,12 +128,10 @@ class RealText:
         kept = np.unique(np.concatenate([sample, posed.queries.ravel(), posed.answers.ravel()]))
         renamed = np.full(self.size + 1, RARE, np.uint32)
         renamed[kept] = np.arange(len(kept))
-        ids = self.corpus.ids.copy()
-        tokens = renamed[np.minimum(ids[ids != BREAK], self.size)]
-        np.random.default_rng(self.seed).shuffle(tokens)
-        ids[ids != BREAK] = tokens
-        vocabulary = self.corpus.vocabulary.take(kept)
-        return replace(self, corpus=Corpus(vocabulary, ids, self.corpus.origin))
+        ids = self.corpus.ids
+        ids = np.where(ids == BREAK, ids, renamed[np.minimum(ids, self.size)])
+        fewer = Corpus(self.corpus.vocabulary.take(kept), ids, self.corpus.origin)
+        return replace(self, corpus=shuffled(fewer, self.seed))
 
     def block(self) -> tuple[list[str], Array]:
         """Return some words and M among them: pairs of two families, or else frequent words."""
@@ -175,14 +173,14 @@ class RealText:
         table = np.reshape(found, (len(PROTOCOLS), len(families), len(self.dims)))
         return dict(zip(PROTOCOLS, table, strict=True))
 
-    def _remove(self, families: list[Family]) -> Removal:
+    def _remove(self, families: list[Family]) -> Zeroed:
         posed, old = self._pose(families), self.pmi.eigenvalues[: self.dims[-1]]
         sources = np.repeat(posed.queries[:, 2], posed.answers.shape[1])
         pairs = np.vstack([posed.queries[:, :2], np.stack([sources, posed.answers.ravel()], 1)])
         edited, words = remove_pairs(self._target, pairs), np.unique(pairs)
         spectrum = self._system.after(edited, words, len(old))
         shares = spectrum.residuals / np.maximum(spectrum.eigenvalues, 1e-6 * old[0])
-        return Removal(
+        return Zeroed(
             self._score(spectrum, families),
             float(np.abs(np.linalg.eigvalsh(self._system.change(edited, words))).max()),
             float(np.abs(spectrum.eigenvalues - old).max()),

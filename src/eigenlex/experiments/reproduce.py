@@ -18,9 +18,8 @@ from eigenlex.experiments.results import Reproduction
 from eigenlex.experiments.setup import Setup
 from eigenlex.experiments.style import save_figure
 from eigenlex.extras import require
-from eigenlex.model.files import check_folder
 from eigenlex.runtime.progress import stage
-from eigenlex.storage.atomic import StrPath, replacing
+from eigenlex.storage.atomic import StrPath, check_folder, replacing
 from eigenlex.text.sources import Sources
 
 PAGE = "index.html"

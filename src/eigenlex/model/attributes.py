@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from eigenlex.arrays import Array
 from eigenlex.errors import require_whole
-from eigenlex.model.base import MOST_ATTRIBUTES, as_numbers, one_each, require_each
+from eigenlex.model.base import MAX_ATTRIBUTES, as_numbers, one_each, require_each
 from eigenlex.model.product import ProductModel
 
 
@@ -57,7 +57,7 @@ class AttributeModel(ProductModel):
         cls, attributes: int = 8, *, seed: int = 0, low: float = 0.2, high: float = 0.8
     ) -> "AttributeModel":
         """Return a model whose strengths are uniform between `low` and `high`."""
-        require_whole("attributes", attributes, 1, MOST_ATTRIBUTES)
+        require_whole("attributes", attributes, 1, MAX_ATTRIBUTES)
         require_whole("seed", seed, 0)
         return cls(np.random.default_rng(seed).uniform(low, high, attributes))
 

@@ -18,14 +18,14 @@ from eigenlex.core.vocabulary import Vocabulary
 from eigenlex.errors import EigenlexError, require_choice, require_number, require_whole
 from eigenlex.model.exact import Mode
 from eigenlex.model.names import opaque_words
-from eigenlex.model.questions import MOST_QUESTIONS, as_analogies, quadruples
-from eigenlex.model.sample import MOST_PAIRS_HELD, as_corpus, draw_pairs
+from eigenlex.model.questions import MAX_QUESTIONS, as_analogies, quadruples
+from eigenlex.model.sample import MAX_PAIRS_HELD, as_corpus, draw_pairs
 
 EXACT_TARGETS = ("ratio", "pmi")
-MOST_ATTRIBUTES = 256
-MOST_MODES = 1 << 18
-MOST_WORDS = 1 << 20
-MOST_TABLE_WORDS = 1 << 13
+MAX_ATTRIBUTES = 256
+MAX_MODES = 1 << 18
+MAX_WORDS = 1 << 20
+MAX_TABLE_WORDS = 1 << 13
 """The most words for which a model fills in a table of all pairs."""
 
 
@@ -41,7 +41,7 @@ class Model(ABC):
     words: Sequence[str] | None = field(default=None, kw_only=True, repr=False)
 
     def __post_init__(self) -> None:
-        require_whole("The number of attributes", self.attributes, 1, MOST_ATTRIBUTES)
+        require_whole("The number of attributes", self.attributes, 1, MAX_ATTRIBUTES)
         if self.words is not None and not len(self.words) == len(set(self.words)) == self.size:
             raise EigenlexError(
                 f"{self.attributes} attributes need {self.size:,} different words;"
@@ -71,20 +71,20 @@ class Model(ABC):
     @cached_property
     def vocabulary(self) -> Vocabulary:
         """Every word."""
-        self._require_words(MOST_WORDS, "Listing the words")
+        self._require_words(MAX_WORDS, "Listing the words")
         return Vocabulary(opaque_words(self.size) if self.words is None else list(self.words))
 
     @cached_property
     def values(self) -> Array:
         """The attributes of each word, A in the paper, of shape (words, attributes)."""
-        self._require_words(MOST_WORDS, "Listing the words")
+        self._require_words(MAX_WORDS, "Listing the words")
         digits = np.indices((len(self.LEVELS),) * self.attributes, np.int8)
         return np.array(self.LEVELS, np.int64)[digits.reshape(self.attributes, -1).T]
 
     @property
     def probabilities(self) -> Array:
         """P(i) for each word."""
-        self._require_words(MOST_WORDS, "Listing the words")
+        self._require_words(MAX_WORDS, "Listing the words")
         return reduce(np.kron, [joint.sum(axis=1) for joint in self._joints()])
 
     def values_of(self, words: Vocabulary | Sequence[str]) -> Array:
@@ -100,9 +100,9 @@ class Model(ABC):
         if top is not None:
             require_whole("top", top)
         wanted = min(top or self.size, self.size)
-        if wanted > MOST_MODES:
+        if wanted > MAX_MODES:
             raise EigenlexError(
-                f"At most {MOST_MODES:,} eigenvalues are listed, not {wanted:,}. Lower --top."
+                f"At most {MAX_MODES:,} eigenvalues are listed, not {wanted:,}. Lower --top."
             )
         with np.errstate(over="ignore"):
             modes = self._modes(wanted, logarithm=is_logarithm(target))
@@ -117,20 +117,20 @@ class Model(ABC):
     def counts(self, pairs: float = 1e9) -> Counts:
         """Return the counts that a sample of so many pairs has on average."""
         require_number("pairs", pairs, 1, 1e30)
-        self._require_words(MOST_TABLE_WORDS, "A table of all pairs")
+        self._require_words(MAX_TABLE_WORDS, "A table of all pairs")
         return Counts.from_matrix(self.vocabulary, 2 * pairs * reduce(np.kron, self._joints()))
 
     def draw(self, pairs: int, *, seed: int = 0) -> Iterator[Array]:
         """Return independent pairs of word ids, in batches of shape (n, 2)."""
-        self._require_words(MOST_WORDS, "Sampling")
+        self._require_words(MAX_WORDS, "Sampling")
         return draw_pairs(self._joints(), pairs, seed)
 
     def sample(self, pairs: int, *, seed: int = 0) -> Corpus:
         """Return text of two-word documents. Its vocabulary is in order of frequency."""
-        require_whole("pairs", pairs, 1, MOST_PAIRS_HELD)
+        require_whole("pairs", pairs, 1, MAX_PAIRS_HELD)
         return as_corpus(self.vocabulary.words, self.draw(pairs, seed=seed))
 
-    def analogies(self, *, most: int = MOST_QUESTIONS, seed: int = 0) -> Analogies:
+    def analogies(self, *, most: int = MAX_QUESTIONS, seed: int = 0) -> Analogies:
         """Return the paper's questions by attribute; a random share, if there are over `most`."""
         words = self.vocabulary.words
         ids, changed = quadruples(self.attributes, len(self.LEVELS), most=most, seed=seed)

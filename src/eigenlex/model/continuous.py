@@ -3,7 +3,7 @@
 import numpy as np
 
 from eigenlex.errors import require_number, require_whole
-from eigenlex.model.joint import MOST_QUESTIONS, JointModel, require_table
+from eigenlex.model.joint import MAX_FAMILY_QUESTIONS, JointModel, require_table
 
 
 def continuous_model(
@@ -24,7 +24,7 @@ def continuous_model(
     if periodic:
         kernel = (kernel + np.exp((distances - points) / width)) / -np.expm1(-points / width)
     joint = np.exp(amplitude * (kernel - kernel.max()))
-    a, b, c = np.random.default_rng(0).integers(points, size=(3, MOST_QUESTIONS))
+    a, b, c = np.random.default_rng(0).integers(points, size=(3, MAX_FAMILY_QUESTIONS))
     d = (b - a + c) % points if periodic else b - a + c
     asked = np.unique(np.column_stack([a, b, c, d])[(d >= 0) & (d < points)], axis=0)
     distinct = np.diff(np.sort(asked, axis=1), axis=1).all(axis=1)

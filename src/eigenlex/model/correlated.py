@@ -13,8 +13,8 @@ from eigenlex.errors import EigenlexError
 from eigenlex.model.base import Model, as_numbers
 from eigenlex.model.exact import Mode, core_modes
 
-_MOST_WORDS = 1 << 12
-_MOST_SWEEPS = 1000
+_MAX_WORDS = 1 << 12
+_MAX_SWEEPS = 1000
 
 
 @dataclass(frozen=True, eq=False, init=False)
@@ -62,7 +62,7 @@ class CorrelatedModel(Model):
 
     @cached_property
     def _logarithms(self) -> Array:
-        self._require_words(_MOST_WORDS, "A dense matrix of correlated attributes")
+        self._require_words(_MAX_WORDS, "A dense matrix of correlated attributes")
         table: Array = self._core[0, 0] + self.values @ self._core[1:, 1:] @ self.values.T
         if self.normalized:
             shifts = np.log(_balance(np.exp(table)))
@@ -85,7 +85,7 @@ class CorrelatedModel(Model):
 def _balance(ratios: Array) -> Array:
     """Return x such that the rows of diag(x)·M·diag(x) average to 1 (Sinkhorn's scaling)."""
     scales = np.ones(len(ratios))
-    for _ in range(_MOST_SWEEPS):
+    for _ in range(_MAX_SWEEPS):
         means = scales * (ratios @ scales) / len(ratios)
         if np.abs(means - 1).max() < 1e-13:
             return scales

@@ -10,7 +10,7 @@ import numpy as np
 
 from eigenlex.arrays import Array
 
-_MOST_SUMS = 1 << 20
+_MAX_SUMS = 1 << 20
 _TIE = 1e-12
 
 
@@ -70,8 +70,8 @@ def product_ranks(values: Array, ratios: Array) -> Array:
         sums = np.zeros(1)
         for row in half[np.argsort(half[:, 1])]:
             sums = np.concatenate([sums, *(cost + sums[sums <= reach - cost] for cost in row[1:])])
-            if len(sums) > _MOST_SUMS:
-                reach = min(reach, np.partition(sums, _MOST_SUMS)[_MOST_SUMS] - _TIE)
+            if len(sums) > _MAX_SUMS:
+                reach = min(reach, np.partition(sums, _MAX_SUMS)[_MAX_SUMS] - _TIE)
                 sums = sums[sums <= reach]
         halves.append(np.sort(sums))
 

@@ -11,7 +11,7 @@ from eigenlex.model.base import Model
 from eigenlex.model.questions import attribute_name
 from eigenlex.model.sample import as_lines
 from eigenlex.runtime.progress import stage
-from eigenlex.storage.atomic import StrPath, refuse_existing, replacing
+from eigenlex.storage.atomic import StrPath, check_folder, replacing
 
 CORPUS, QUESTIONS, ATTRIBUTES = "corpus.txt", "questions.txt", "attributes.csv"
 
@@ -35,14 +35,6 @@ def write_sample(
         questions.write("".join(question_lines(analogies)).encode())
         corpus.writelines(as_lines(words, batches))
     return analogies
-
-
-def check_folder(folder: Path, names: list[str], *, overwrite: bool) -> None:
-    """Refuse an output folder that is a file, or that holds one of the files to be written."""
-    if folder.exists() and not folder.is_dir():
-        raise EigenlexError(f"{folder} is a file, and the output is a folder. Choose another name.")
-    for name in names:
-        refuse_existing(folder / name, overwrite=overwrite)
 
 
 def question_lines(analogies: Analogies) -> Iterator[str]:

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from eigenlex.arrays import Array
 from eigenlex.errors import require_number, require_whole
 from eigenlex.model.base import as_numbers, require_each
-from eigenlex.model.joint import MOST_QUESTIONS, JointModel, require_table, some
+from eigenlex.model.joint import MAX_FAMILY_QUESTIONS, JointModel, require_table, some
 from eigenlex.model.questions import quadruples
 
 
@@ -29,7 +29,7 @@ def tree_model(strengths: ArrayLike, *, sharing: float = 0.0) -> JointModel:
     for strength in levels:
         reach = strength * (sharing + (1 - sharing) * np.eye(len(ratios)))
         ratios = np.kron(ratios, np.ones((2, 2))) + np.kron(ratios * reach, [[1, -1], [-1, 1]])
-    ids, _ = quadruples(len(levels), most=MOST_QUESTIONS)
+    ids, _ = quadruples(len(levels), most=MAX_FAMILY_QUESTIONS)
     return JointModel(ratios / ratios.size, {"levels": ids})
 
 

@@ -14,11 +14,11 @@ from eigenlex.core.target import DenseTarget, Target
 from eigenlex.core.vocabulary import Vocabulary
 from eigenlex.errors import EigenlexError, require_number, require_whole
 from eigenlex.model.attributes import AttributeModel
-from eigenlex.model.base import MOST_TABLE_WORDS, is_logarithm
+from eigenlex.model.base import MAX_TABLE_WORDS, is_logarithm
 from eigenlex.model.names import opaque_words
-from eigenlex.model.sample import MOST_PAIRS_HELD, as_corpus, draw_pairs
+from eigenlex.model.sample import MAX_PAIRS_HELD, as_corpus, draw_pairs
 
-MOST_QUESTIONS = 2000
+MAX_FAMILY_QUESTIONS = 2000
 """The most questions in a family; beyond that, a random share is kept."""
 
 
@@ -62,7 +62,7 @@ class JointModel:
 
     def sample(self, pairs: int, *, seed: int = 0) -> Corpus:
         """Return text of two-word documents. Its vocabulary is in order of frequency."""
-        require_whole("pairs", pairs, 1, MOST_PAIRS_HELD)
+        require_whole("pairs", pairs, 1, MAX_PAIRS_HELD)
         return as_corpus(self.vocabulary.words, draw_pairs([self.joint], pairs, seed))
 
     def analogies(self) -> Analogies:
@@ -96,14 +96,14 @@ class JointModel:
 
 def some(questions: Array) -> Array:
     """Return the rows, or a fixed random share of them if they are too many."""
-    size = min(len(questions), MOST_QUESTIONS)
+    size = min(len(questions), MAX_FAMILY_QUESTIONS)
     return questions[np.sort(np.random.default_rng(0).choice(len(questions), size, replace=False))]
 
 
 def require_table(words: int) -> None:
     """Refuse a model with too many words for a table of all pairs."""
-    if words > MOST_TABLE_WORDS:
+    if words > MAX_TABLE_WORDS:
         raise EigenlexError(
             f"This model has {words:,} words, and a table of all pairs is limited to"
-            f" {MOST_TABLE_WORDS:,}. Make it smaller."
+            f" {MAX_TABLE_WORDS:,}. Make it smaller."
         )

@@ -13,7 +13,7 @@ from eigenlex.model import exact
 from eigenlex.model.base import Model, is_logarithm
 from eigenlex.targets.kronecker import KroneckerTarget
 
-_MOST_CELLS = 1 << 28
+_MAX_CELLS = 1 << 28
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,7 +28,7 @@ class ProductModel(Model):
         """Return the leading eigenpairs without a solver; for the PMI, none of its null space."""
         operator = self.target(target)
         logarithm = is_logarithm(target)
-        require_whole("dim", dim, 1, min(self.size, _MOST_CELLS // self.size))
+        require_whole("dim", dim, 1, min(self.size, _MAX_CELLS // self.size))
         values, vectors = self._pmi_pairs(dim) if logarithm else self._ratio_pairs(dim)
         residuals = np.linalg.norm(operator.matmat(vectors) - vectors * values, axis=0)
         return Spectrum(operator, values, vectors, residuals)

@@ -9,11 +9,11 @@ from eigenlex.arrays import Array
 from eigenlex.core.analogies import Analogies, Family, Question
 from eigenlex.errors import require_whole
 
-MOST_QUESTIONS = 200_000
+MAX_QUESTIONS = 200_000
 
 
 def quadruples(
-    attributes: int, levels: int = 2, *, most: int = MOST_QUESTIONS, seed: int = 0
+    attributes: int, levels: int = 2, *, most: int = MAX_QUESTIONS, seed: int = 0
 ) -> tuple[Array, Array]:
     """Return the ids (a, b, c, d) of each question, and the two attributes that it changes.
 

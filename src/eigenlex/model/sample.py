@@ -16,15 +16,15 @@ from eigenlex.errors import require_whole
 from eigenlex.runtime.progress import report
 from eigenlex.runtime.threads import slices
 
-MOST_PAIRS = 10**10
-MOST_PAIRS_HELD = 10**9
+MAX_PAIRS = 10**10
+MAX_PAIRS_HELD = 10**9
 _BATCH = 1 << 18
 _TABLE_WORDS = 32
 
 
 def draw_pairs(joints: Sequence[Array], pairs: int, seed: int) -> Iterator[Array]:
     """Return batches of word ids, of shape (n, 2), from the Kronecker product of some tables."""
-    require_whole("pairs", pairs, 1, MOST_PAIRS)
+    require_whole("pairs", pairs, 1, MAX_PAIRS)
     require_whole("seed", seed, 0)
     tables = [(len(joint), np.cumsum(joint / joint.sum())[:-1]) for joint in _merged(joints)]
     rng = np.random.default_rng(seed)

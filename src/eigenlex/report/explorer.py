@@ -22,18 +22,18 @@ from eigenlex.runtime.threads import each, slices
 
 BUDGET = 14_000_000
 """The most bytes of the page that the explorer takes."""
-MOST_WORDS = 20_000
-MOST_RESAMPLED_WORDS = 10_000
+MAX_WORDS = 20_000
+MAX_RESAMPLED_WORDS = 10_000
 """Stability costs the square of this for each resample."""
-MOST_EXTRA_WORDS = 2000
-FEWEST_CARRIED, MOST_CARRIED = 8, 25
+MAX_EXTRA_WORDS = 2000
+MIN_CARRIED, MAX_CARRIED = 8, 25
 _NEIGHBOR_BYTES = 10
 _SCALE = 10_000
 _BLOCK = 256
 
 
 @dataclass(frozen=True, eq=False)
-class Plan:
+class ExplorerPlan:
     """What the page carries.
 
     Attributes:
@@ -49,14 +49,14 @@ class Plan:
     bits: int
 
 
-def plan_explorer(model: Embedding, words: Sequence[str] = ()) -> Plan:
+def plan_explorer(model: Embedding, words: Sequence[str] = ()) -> ExplorerPlan:
     """Spend the budget on words first, then on more resamples, then on finer ones."""
-    if isinstance(words, str) or len(words) > MOST_EXTRA_WORDS:
-        raise EigenlexError(f"words must be a list of at most {MOST_EXTRA_WORDS:,} words.")
+    if isinstance(words, str) or len(words) > MAX_EXTRA_WORDS:
+        raise EigenlexError(f"words must be a list of at most {MAX_EXTRA_WORDS:,} words.")
     asked = np.unique([model.vocabulary.index(word) for word in words]).astype(int)
     resamples = len(model.resamples or ())
-    fewest = min(resamples, FEWEST_CARRIED)
-    first = np.arange(min(len(model), MOST_RESAMPLED_WORDS if resamples else MOST_WORDS))
+    fewest = min(resamples, MIN_CARRIED)
+    first = np.arange(min(len(model), MAX_RESAMPLED_WORDS if resamples else MAX_WORDS))
     left = BUDGET - _costs(model, asked, fewest, 2).sum()
     candidates = int(np.searchsorted(_costs(model, first, fewest, 2).cumsum(), left, "right"))
     if candidates < 2:
@@ -66,10 +66,10 @@ def plan_explorer(model: Embedding, words: Sequence[str] = ()) -> Plan:
         )
     ids = np.union1d(first[:candidates], asked)
     choices = [
-        (n, b) for n in range(min(resamples, MOST_CARRIED), fewest - 1, -1) for b in (8, 4, 2)
+        (n, b) for n in range(min(resamples, MAX_CARRIED), fewest - 1, -1) for b in (8, 4, 2)
     ]
     fitting = (choice for choice in choices if _costs(model, ids, *choice).sum() <= BUDGET)
-    return Plan(ids, candidates, *next(fitting))
+    return ExplorerPlan(ids, candidates, *next(fitting))
 
 
 def _costs(model: Embedding, ids: Array, carried: int, bits: int) -> Array:
@@ -81,7 +81,7 @@ def _costs(model: Embedding, ids: Array, carried: int, bits: int) -> Array:
     return costs
 
 
-def explorer_data(model: Embedding, plan: Plan) -> dict[str, Any]:
+def explorer_data(model: Embedding, plan: ExplorerPlan) -> dict[str, Any]:
     """Return the explorer's data, ready for JSON."""
     units = unit_rows(model.vectors[plan.ids].astype(np.float32))
     data = {
@@ -104,7 +104,7 @@ def explorer_data(model: Embedding, plan: Plan) -> dict[str, Any]:
     }
 
 
-def _noise(units: Array, resampled: Array, plan: Plan) -> dict[str, Any]:
+def _noise(units: Array, resampled: Array, plan: ExplorerPlan) -> dict[str, Any]:
     """Pack how a resample's unit vectors depart from the main ones, once it is turned to them."""
     again = unit_rows(resampled)
     left, _, right = np.linalg.svd(again.T @ units)
@@ -116,7 +116,7 @@ def _present(rows: Array) -> Array:
     return np.asarray(rows.any(axis=1))
 
 
-def _neighbors(units: Array, resamples: Resamples, plan: Plan) -> dict[str, Any]:
+def _neighbors(units: Array, resamples: Resamples, plan: ExplorerPlan) -> dict[str, Any]:
     """Return what `Embedding.neighbors` gives, for every word at once."""
     top, blocks = min(STABLE_TOP, plan.candidates - 1), slices(len(units), _BLOCK)
 

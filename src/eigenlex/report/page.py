@@ -15,14 +15,14 @@ from eigenlex.errors import require_whole
 from eigenlex.extras import require
 from eigenlex.recall import Source, provenance_of
 from eigenlex.report import methods
-from eigenlex.report.explorer import Plan, explorer_data, plan_explorer
+from eigenlex.report.explorer import ExplorerPlan, explorer_data, plan_explorer
 from eigenlex.report.findings import Findings, gather
 from eigenlex.report.inline import asset, content_policy, data_element, script, style
 from eigenlex.runtime.progress import stage
 from eigenlex.storage.atomic import StrPath, refuse_existing, replacing
 
 MAX_WORDS = 30_000
-MOST_FAMILIES = 200
+MAX_FAMILIES = 200
 """The most families that are shown one by one; all of them count in the totals."""
 _EXAMPLES = 3
 
@@ -87,7 +87,7 @@ def write_report(
         findings=findings,
         max_words=min(max_words, len(model)),
         families=_families(findings),
-        most_families=MOST_FAMILIES,
+        max_families=MAX_FAMILIES,
         built_in=questions is None,
         examples=_examples(model, plan, analogies, findings, words),
         explorable=set(explorer["words"]),
@@ -129,7 +129,7 @@ def _about(model: Embedding) -> dict[str, Any]:
 def _families(findings: Findings) -> dict[int, FamilyScore]:
     """Return the families that get a chart, by their places among all."""
     scores = findings.curve[-1].families if findings.curve else ()
-    return dict([(k, family) for k, family in enumerate(scores) if family.answered][:MOST_FAMILIES])
+    return dict([(k, family) for k, family in enumerate(scores) if family.answered][:MAX_FAMILIES])
 
 
 def _charts(findings: Findings) -> dict[str, Any]:
@@ -145,14 +145,18 @@ def _charts(findings: Findings) -> dict[str, Any]:
         "families": [series([score.families[k] for score in curve]) for k in _families(findings)],
         "predictions": [
             (family.name, family.predicted, family.accuracy)
-            for family in (diagnosed.families[:MOST_FAMILIES] if diagnosed else ())
+            for family in (diagnosed.families[:MAX_FAMILIES] if diagnosed else ())
             if family.predicted is not None and family.accuracy is not None
         ],
     }
 
 
 def _examples(
-    model: Embedding, plan: Plan, analogies: Analogies, findings: Findings, asked: Sequence[str]
+    model: Embedding,
+    plan: ExplorerPlan,
+    analogies: Analogies,
+    findings: Findings,
+    asked: Sequence[str],
 ) -> list[list[str]]:
     """Return queries to offer: an analogy from each of the best families, and a few words."""
     words = model.vocabulary.words

@@ -12,7 +12,7 @@ from eigenlex.runtime.threads import slices
 
 MIN_DOCUMENTS = 30
 """With fewer documents than this, counted by their share of the text, blocks are drawn."""
-_FEWEST_BLOCKS, _MOST_BLOCKS = 50, 1000
+_MIN_BLOCKS, _MAX_BLOCKS = 50, 1000
 _WINDOWS_IN_BLOCK = 25
 _CHUNK = 1 << 16
 
@@ -56,11 +56,11 @@ def find_units(corpus: Corpus, window: int) -> Units:
     if round(effective) >= MIN_DOCUMENTS:
         return _units(corpus, "documents")
     # A cut loses the pairs that span it, so blocks are many windows long where the text allows.
-    size = min(max(_WINDOWS_IN_BLOCK * window, tokens // _MOST_BLOCKS), tokens // _FEWEST_BLOCKS)
+    size = min(max(_WINDOWS_IN_BLOCK * window, tokens // _MAX_BLOCKS), tokens // _MIN_BLOCKS)
     if size < 2:
         raise EigenlexError(
             f"The corpus is too small to resample: it has {tokens:,} tokens, and needs"
-            f" {2 * _FEWEST_BLOCKS} or {MIN_DOCUMENTS} documents. Add text, or leave out"
+            f" {2 * _MIN_BLOCKS} or {MIN_DOCUMENTS} documents. Add text, or leave out"
             " --bootstrap."
         )
     long = np.flatnonzero(sizes > size)

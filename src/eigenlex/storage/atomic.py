@@ -20,6 +20,14 @@ def refuse_existing(path: Path, *, overwrite: bool) -> None:
         raise EigenlexError(f"{path} already exists. Pass --overwrite to replace it.")
 
 
+def check_folder(folder: Path, names: list[str], *, overwrite: bool) -> None:
+    """Refuse an output folder that is a file, or that holds one of the files to be written."""
+    if folder.exists() and not folder.is_dir():
+        raise EigenlexError(f"{folder} is a file, and the output is a folder. Choose another name.")
+    for name in names:
+        refuse_existing(folder / name, overwrite=overwrite)
+
+
 @contextmanager
 def writing_to(path: Path) -> Iterator[None]:
     """Turn a failure of the file system into an error that names the output."""

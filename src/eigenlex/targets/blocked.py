@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from eigenlex.arrays import Array
+from eigenlex.arrays import Array, reciprocal
 from eigenlex.core.counts import Counts
 from eigenlex.core.table import DenseCounter, Table
 from eigenlex.core.vocabulary import Vocabulary
@@ -18,7 +18,7 @@ from eigenlex.runtime.device import free_bytes, module_of, to_host
 from eigenlex.runtime.progress import report, stage
 from eigenlex.runtime.threads import slices
 from eigenlex.targets.build import core_dtype, damping_factors, require_pairs
-from eigenlex.targets.counted import reciprocal, relative_power, require_every_pair
+from eigenlex.targets.counted import relative_power, require_every_pair
 from eigenlex.targets.transforms import Transform
 
 BLOCK_CELLS = 1 << 25

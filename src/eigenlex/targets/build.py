@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike
 
-from eigenlex.arrays import Array
+from eigenlex.arrays import Array, reciprocal
 from eigenlex.core.counts import Counts
 from eigenlex.core.table import Rows, SymmetricCounter, Table, row_blocks
 from eigenlex.core.target import MAX_DENSE_CORE
@@ -16,7 +16,6 @@ from eigenlex.targets.counted import (
     CountedTarget,
     SparseMatrix,
     TransformedRows,
-    reciprocal,
     relative_power,
     require_every_pair,
 )

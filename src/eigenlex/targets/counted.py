@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from eigenlex.arrays import Array
+from eigenlex.arrays import Array, reciprocal
 from eigenlex.core.table import Rows, Table, row_blocks
 from eigenlex.core.vocabulary import Vocabulary
 from eigenlex.errors import EigenlexError
@@ -16,12 +16,6 @@ from eigenlex.runtime.progress import report
 from eigenlex.runtime.threads import matmul, stream
 from eigenlex.targets.kernel import multiply, row_sums, scaled, scatter, to_panels
 from eigenlex.targets.transforms import Transform
-
-
-def reciprocal(values: Array) -> Array:
-    """Return 1/x, and 0 for 0: a rare word may have no context at all."""
-    inverse: Array = np.divide(1, values, out=np.zeros(len(values)), where=values > 0)
-    return inverse
 
 
 def relative_power(marginals: Array, power: float) -> Array:

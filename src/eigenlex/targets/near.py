@@ -8,14 +8,14 @@ from typing import Any
 
 import numpy as np
 
-from eigenlex.arrays import Array
+from eigenlex.arrays import Array, reciprocal
 from eigenlex.core.counts import Counts
 from eigenlex.core.table import ArrayTable, row_blocks, stack_rows
 from eigenlex.core.target import NEAR_CORE
 from eigenlex.core.vocabulary import Vocabulary
 from eigenlex.runtime.threads import each
 from eigenlex.targets.build import damping_factors
-from eigenlex.targets.counted import SparseMatrix, TransformedRows, reciprocal, relative_power
+from eigenlex.targets.counted import SparseMatrix, TransformedRows, relative_power
 from eigenlex.targets.kernel import row_sums, transposed
 from eigenlex.targets.transforms import Transform
 

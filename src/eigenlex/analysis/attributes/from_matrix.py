@@ -29,7 +29,7 @@ from eigenlex.solvers.choose import solve
 from eigenlex.solvers.eigenpairs import Eigenpairs
 
 _BLOCK = 512
-_LEAST_COUPLING = 1e-5
+_MIN_COUPLING = 1e-5
 
 
 def from_target(target: Target, request: Request) -> Estimate:
@@ -110,7 +110,7 @@ def _fit(target: Target, project: Callable[[Array, Array], None], request: Reque
     total = centred_product(target, target)
     noise = _noise(pairs.values, total, size)
     found = int((pairs.values > noise).sum())
-    available = int((pairs.values > _LEAST_COUPLING * size).sum())
+    available = int((pairs.values > _MIN_COUPLING * size).sum())
     dim = min(available, max(found, request.count or 0))
     coordinates = principal_coordinates(target, pairs, project, dim)
     values, scores = _unmix(coordinates.astype(float), size, request)
@@ -146,7 +146,7 @@ def _noise(eigenvalues: Array, total: float, size: int) -> float:
         edge = 2.1 * np.sqrt(rest * size) / max(size - 1 - kept, 1)
         if kept == 0 or signal[kept - 1] > edge:
             break
-    return max(edge, _LEAST_COUPLING * size)
+    return max(edge, _MIN_COUPLING * size)
 
 
 def centred_product(first: Target, second: Target) -> float:
@@ -177,7 +177,7 @@ def _couplings(target: Target, values: Array, total: float) -> tuple[Array, Arra
     couplings, variances = couplings_of(values, agreements)
     left = max(total - couplings @ agreements, 1e-12) / (target.size - 1) ** 2
     gains = couplings**2 / (2 * np.maximum(variances * left, 1e-30))
-    return couplings, np.where(couplings > _LEAST_COUPLING, gains, 0)
+    return couplings, np.where(couplings > _MIN_COUPLING, gains, 0)
 
 
 def _ids(part: slice) -> Array:

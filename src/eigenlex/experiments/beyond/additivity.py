@@ -11,7 +11,7 @@ from eigenlex.core.analogies import Analogies, Family
 from eigenlex.core.corpus import Corpus
 from eigenlex.core.counts import Counts
 from eigenlex.diagnosis import diagnose
-from eigenlex.experiments.beyond.study import MAX_WORDS, Finding, Inputs, RealText, Study, number
+from eigenlex.experiments.beyond.study import MAX_WORDS, Finding, Inputs, StudiedText, Study, number
 from eigenlex.experiments.style import COLORS, FAINT, Row, new_figure, styled
 from eigenlex.model.attributes import AttributeModel
 from eigenlex.training import train
@@ -87,7 +87,7 @@ def _sampled_finding(rows: Sequence[Row]) -> Finding:
     )
 
 
-def _families(text: RealText) -> list[Row]:
+def _families(text: StudiedText) -> list[Row]:
     """Return the families that have both a prediction and an accuracy."""
     model = text.fit.embedding
     dims = [dim for dim in _DIMS if dim < model.dim]

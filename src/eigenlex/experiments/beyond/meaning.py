@@ -14,17 +14,17 @@ from eigenlex.analysis.attributes.holdout import score_held_out
 from eigenlex.analysis.attributes.record import Attributes, HeldOut
 from eigenlex.analysis.attributes.recover import attributes
 from eigenlex.arrays import Array
+from eigenlex.core.corpus import shuffled
 from eigenlex.core.settings import PRESETS
 from eigenlex.experiments.beyond.norms import Norms, read_norms, read_wordnet
-from eigenlex.experiments.beyond.planted import shuffled
-from eigenlex.experiments.beyond.study import PRESET, Finding, Inputs, RealText, Study
+from eigenlex.experiments.beyond.study import PRESET, Finding, Inputs, StudiedText, Study
 from eigenlex.experiments.style import COLORS, FAINT, INK, Row, new_figure, styled
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 SCORED_WORDS = 30_000
-LEAST_WORDS = 20
+MIN_WORDS = 20
 """A feature is scored if this many words have it, and as many lack it."""
 _QUESTION = "Does real text follow the attribute model, and do its attributes mean anything?"
 _METHOD = (
@@ -88,7 +88,7 @@ def _roc_areas(columns: Array, has: Array) -> Array:
     return areas
 
 
-def _contenders(text: RealText, found: Attributes, seed: int) -> dict[str, Array]:
+def _contenders(text: StudiedText, found: Attributes, seed: int) -> dict[str, Array]:
     """Return each kind of column, for the first words."""
     rng, target = np.random.default_rng(seed), smoothed_pmi(text.counts)
     pairs = principal_axes(target, found.count)
@@ -112,7 +112,7 @@ def _score(
     ids = [i for i, word in enumerate(words) if word in norms.words]
     for feature, having in sorted(norms.features.items()):
         has = np.array([words[i] in having for i in ids], bool)
-        if min(has.sum(), (~has).sum()) >= LEAST_WORDS:
+        if min(has.sum(), (~has).sum()) >= MIN_WORDS:
             best = {
                 kind: best_single_column(columns[ids], has, np.random.default_rng(seed))
                 for kind, columns in contenders.items()
@@ -134,7 +134,7 @@ def _held_out_finding(held: HeldOut) -> Finding:
     )
 
 
-def _binary_finding(text: RealText, found: Attributes, seed: int) -> Finding:
+def _binary_finding(text: StudiedText, found: Attributes, seed: int) -> Finding:
     mixed = attributes(pipeline.count(shuffled(text.corpus, seed), preset=PRESET), seed=seed)
     low, middle, high = np.quantile(found.separations, [0, 0.5, 1]).tolist()
     more = "" if found.complete else ", and the text holds more"
@@ -154,7 +154,7 @@ def _areas(rows: Sequence[Row], name: str) -> dict[str, Array]:
 def _feature_finding(name: str, rows: Sequence[Row]) -> Finding:
     areas = _areas(rows, name)
     if not (features := len(areas["axes"])):
-        return Finding.not_run(name, f"pass text that has {LEAST_WORDS} words of some feature")
+        return Finding.not_run(name, f"pass text that has {MIN_WORDS} words of some feature")
     means = {kind: float(column.mean()) for kind, column in areas.items()}
     wins = int((areas["attributes"] > areas["axes"]).sum())
     return Finding(

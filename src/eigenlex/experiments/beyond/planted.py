@@ -1,13 +1,12 @@
 """Planted attribute models, and how much of one a recovery gives back."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
 from eigenlex.analysis.attributes.record import Attributes
 from eigenlex.arrays import Array
-from eigenlex.core.corpus import BREAK, Corpus
 from eigenlex.model.attributes import AttributeModel
 
 
@@ -52,11 +51,3 @@ def match(truth: Array, values: Array) -> tuple[Array, Array, float]:
     agreement = (1 + np.abs(truth.T @ values.astype(float)) / len(truth)) / 2
     planted, matched = linear_sum_assignment(agreement, maximize=True)
     return planted, matched, float(agreement[planted, matched].sum() / truth.shape[1])
-
-
-def shuffled(corpus: Corpus, seed: int) -> Corpus:
-    """Deal all tokens out at random. Word counts and the lengths of documents are kept."""
-    ids = np.array(corpus.ids)
-    tokens = ids != BREAK
-    ids[tokens] = np.random.default_rng(seed).permutation(ids[tokens])
-    return replace(corpus, ids=ids)

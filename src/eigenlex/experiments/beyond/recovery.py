@@ -10,9 +10,10 @@ from eigenlex import pipeline
 from eigenlex.analysis.attributes.from_counts import smoothed_pmi
 from eigenlex.analysis.attributes.from_matrix import principal_axes
 from eigenlex.analysis.attributes.recover import attributes
+from eigenlex.core.corpus import shuffled
 from eigenlex.core.counts import Counts
 from eigenlex.core.target import Target
-from eigenlex.experiments.beyond.planted import compare, match, planted_model, shuffled
+from eigenlex.experiments.beyond.planted import compare, match, planted_model
 from eigenlex.experiments.beyond.study import PRESET, Finding, Inputs, Study
 from eigenlex.experiments.style import FAINT, Row, new_figure, styled
 from eigenlex.model.attributes import AttributeModel

@@ -12,7 +12,7 @@ from typing import Any
 from eigenlex._version import __version__
 from eigenlex.analysis.pairs import load_analogies
 from eigenlex.errors import EigenlexError, require_choice, require_whole
-from eigenlex.experiments.beyond.study import Inputs, RealText, Study
+from eigenlex.experiments.beyond.study import Inputs, StudiedText, Study
 from eigenlex.experiments.style import save_figure, save_table
 from eigenlex.extras import require
 from eigenlex.formats.hub import hub_name
@@ -45,7 +45,7 @@ def run_beyond(
     sources = find_paths(corpus or [])
     _check_paths(sources, vectors, norms)
     analogies = load_analogies(questions)
-    text = RealText(sources, analogies) if sources else None
+    text = StudiedText(sources, analogies) if sources else None
     inputs = Inputs(seed=seed, text=text, vectors=vectors, norms=norms)
     result: dict[str, Any] = {"eigenlex": __version__, "seed": seed, "studies": []}
     for name in STUDIES if only is None else (only,):

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from eigenlex.analysis.score import score_analogies
-from eigenlex.analysis.subspaces import affine_share, principal_angles, principal_axes
+from eigenlex.analysis.subspaces import affine_share, principal_angles, principal_components
 from eigenlex.arrays import Array
 from eigenlex.core.embedding import Embedding
 from eigenlex.experiments.beyond.study import PRESET, Finding
@@ -40,10 +40,10 @@ def measure(seed: int) -> Iterator[Row]:
         _SKIP_GRAM: _skip_grams(words, pairs, seed),
         _CONTROL: _skip_grams(words, shuffled, seed),
     }
-    subspace = principal_axes(ours[:, :ATTRIBUTES])
+    subspace = principal_components(ours[:, :ATTRIBUTES])
     for method, tables in methods.items():
         for dim, vectors in zip(DIMS, tables, strict=True):
-            angles = principal_angles(principal_axes(vectors, ATTRIBUTES), subspace)
+            angles = principal_angles(principal_components(vectors, ATTRIBUTES), subspace)
             score = score_analogies(Embedding(model.vocabulary, vectors), questions, rule="paper")
             yield {
                 "method": method,

@@ -15,6 +15,7 @@ from eigenlex.core.corpus import Corpus
 from eigenlex.core.counts import Counts
 from eigenlex.core.settings import PRESETS
 from eigenlex.diagnosis import Diagnosis, diagnose
+from eigenlex.experiments.style import Row
 from eigenlex.fitting import Fit, fit
 
 if TYPE_CHECKING:
@@ -25,12 +26,9 @@ MAX_WORDS = 30_000
 """Questions and candidates are limited to this many of the most frequent words."""
 NEEDS_CORPUS = "pass --corpus"
 
-Row = Mapping[str, str | int | float | None]
-"""One line of a table, by column."""
-
 
 @dataclass(frozen=True, eq=False)
-class RealText:
+class StudiedText:
     """The user's corpus. Each stage is run once, with the preset `plain`, for all studies."""
 
     sources: Sequence[Path]
@@ -69,7 +67,7 @@ class Inputs:
     """
 
     seed: int = 0
-    text: RealText | None = None
+    text: StudiedText | None = None
     vectors: Sequence[Path] = ()
     norms: Path | None = None
 

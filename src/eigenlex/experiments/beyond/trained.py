@@ -8,21 +8,21 @@ import numpy as np
 
 from eigenlex.analysis.pairs import rank_correlation
 from eigenlex.analysis.score import score_analogies
-from eigenlex.analysis.subspaces import overlap, principal_angles, principal_axes
+from eigenlex.analysis.subspaces import overlap, principal_angles, principal_components
 from eigenlex.arrays import Array, unit_rows
 from eigenlex.core.casing import case_variants
 from eigenlex.core.embedding import Embedding
 from eigenlex.core.vocabulary import Vocabulary
 from eigenlex.errors import EigenlexError
 from eigenlex.experiments.beyond import skip_gram
-from eigenlex.experiments.beyond.study import MAX_WORDS, Finding, Inputs, RealText, Study, number
+from eigenlex.experiments.beyond.study import MAX_WORDS, Finding, Inputs, StudiedText, Study, number
 from eigenlex.experiments.style import COLORS, Row, literal, new_figure, styled
 from eigenlex.extras import require
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-COMPARED_WORDS, FEWEST_WORDS = 10_000, 100
+COMPARED_WORDS, MIN_WORDS = 10_000, 100
 _DIMS = (3, 5, 10, 20, 30, 50, 100, 200, 300)
 _REPORTED = 100
 _BAND = 20
@@ -62,11 +62,13 @@ def study(inputs: Inputs) -> Study:
     )
 
 
-def _compare(text: RealText, path: Path, seed: int, tables: dict[str, list[Row]]) -> list[Finding]:
+def _compare(
+    text: StudiedText, path: Path, seed: int, tables: dict[str, list[Row]]
+) -> list[Finding]:
     """Add one model's rows to the tables, and return its findings."""
     ours, theirs = _shared(text.fit.embedding, Embedding.load(path))
-    if len(ours) < FEWEST_WORDS:
-        needs = f"it shares {len(ours)} words with the corpus, and it takes {FEWEST_WORDS}"
+    if len(ours) < MIN_WORDS:
+        needs = f"it shares {len(ours)} words with the corpus, and it takes {MIN_WORDS}"
         return [Finding.not_run(path.name, needs)]
     angles = [{"vectors": path.name, **row} for row in _angles(ours, theirs, seed)]
     families = [{"vectors": path.name, **row} for row in _families(text, ours, theirs)]
@@ -91,7 +93,9 @@ def _shared(ours: Embedding, theirs: Embedding) -> tuple[Embedding, Embedding]:
 
 
 def _angles(ours: Embedding, theirs: Embedding, seed: int) -> Iterator[Row]:
-    first, second = (principal_axes(unit_rows(e.vectors[:COMPARED_WORDS])) for e in (ours, theirs))
+    first, second = (
+        principal_components(unit_rows(e.vectors[:COMPARED_WORDS])) for e in (ours, theirs)
+    )
     words = len(first)
     order: Array = np.argsort(np.arange(words) // _BAND + np.random.default_rng(seed).random(words))
     for dim in _DIMS:
@@ -107,7 +111,7 @@ def _angles(ours: Embedding, theirs: Embedding, seed: int) -> Iterator[Row]:
             }
 
 
-def _families(text: RealText, ours: Embedding, theirs: Embedding) -> Iterator[Row]:
+def _families(text: StudiedText, ours: Embedding, theirs: Embedding) -> Iterator[Row]:
     scores = (score_analogies(vectors, text.analogies).families for vectors in (ours, theirs))
     for diagnosed, our, their in zip(text.diagnosis.families, *scores, strict=True):
         yield {

@@ -15,7 +15,7 @@ from eigenlex.experiments.perturbed import (
     removal_curves,
     thinned_curves,
 )
-from eigenlex.experiments.real_text import RealText, Removal, Scores
+from eigenlex.experiments.real_text import RealText, Scores, Zeroed
 from eigenlex.experiments.setup import NARROW, UNIFORM, Setup
 from eigenlex.experiments.style import COLORS, INK, Row
 from eigenlex.experiments.trials import TARGET_NAMES, band_ends, clean_curves, summary
@@ -190,7 +190,7 @@ def _model_removal(setup: Setup) -> Lines:
     return Lines("c", title, rows, looks=looks, marks=[setup.attributes], legend=legend)
 
 
-def _removals(text: RealText) -> list[tuple[str, Removal]]:
+def _removals(text: RealText) -> list[tuple[str, Zeroed]]:
     names = [family.name for family in text.families]
     return [*zip(names, text.own_removed, strict=True), (_WHOLE, text.all_removed)]
 

@@ -19,7 +19,7 @@ Look = Mapping[str, Any]
 PREDICTED: Look = {"color": INK, "linestyle": "--", "linewidth": 1}
 _LABELS = {"dim": "dimension K", "residual": "residual of the parallelograms"}
 _DASHES = ("-", (0, (4, 1.5)), ":", "-.")
-_MOST_LABELS = 20
+_MAX_LABELS = 20
 
 
 @dataclass(frozen=True)
@@ -92,7 +92,7 @@ class Lines:
         if self.x == "dim":
             axes.xaxis.set_major_formatter("{x:,.0f}")
             axes.tick_params(axis="x", which="minor", labelbottom=False)
-        if 0 < len(axes.get_legend_handles_labels()[0]) <= _MOST_LABELS:
+        if 0 < len(axes.get_legend_handles_labels()[0]) <= _MAX_LABELS:
             axes.legend(**{"handlelength": 1.8, "labelspacing": 0.3, **self.legend})
 
 

@@ -24,7 +24,7 @@ from eigenlex.solvers.choose import decompose
 from eigenlex.targets.perturb import thin
 
 _BLOCK = 128
-_MOST_SAMPLED = 512
+_MAX_SAMPLED = 512
 _SIZES = {-2: ":", 0: "-", 2: (0, (4, 1.5))}
 """The dashes of each number of attributes in Figure 10, by its distance from the usual one."""
 
@@ -56,7 +56,7 @@ def figure_9(setup: Setup) -> Plate:
     """Draw the top d eigenvalues of the PMI against the number of words kept."""
     model = setup.model(UNIFORM, setup.seeds("thinning", 1)[0], more=THINNED_MORE)
     d, gamma = model.attributes, -np.sort(-model.coefficients().gamma)
-    sampled = np.geomspace(d + 4, min(_MOST_SAMPLED, model.size // 2), 9).round().astype(int)
+    sampled = np.geomspace(d + 4, min(_MAX_SAMPLED, model.size // 2), 9).round().astype(int)
     counts = np.array([*sampled, model.size])
     means = [_thinned_spectrum(setup, model, count) for count in sampled]
     values = np.array([*means, model.eigenvalues("pmi", top=d)])
