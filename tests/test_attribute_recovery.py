@@ -11,8 +11,9 @@ from eigenlex.analysis.attributes.frequency import heed_frequencies
 from eigenlex.analysis.attributes.holdout import tune
 from eigenlex.analysis.attributes.record import strengths_of
 from eigenlex.attribution import attributes
+from eigenlex.core.corpus import shuffled
 from eigenlex.core.target import DenseTarget, dense_core
-from eigenlex.experiments.beyond.planted import compare, match, planted_model, shuffled
+from eigenlex.experiments.beyond.planted import compare, match, planted_model
 from eigenlex.model.attributes import AttributeModel
 from eigenlex.targets.perturb import add_noise, thin
 

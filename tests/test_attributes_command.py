@@ -11,7 +11,7 @@ import pytest
 import eigenlex
 from eigenlex.attribution import attributes
 from eigenlex.cli.app import run
-from eigenlex.experiments.beyond.planted import shuffled
+from eigenlex.core.corpus import shuffled
 from eigenlex.formats.count_files import COUNT_FORMATS
 from eigenlex.formats.vectors import VECTOR_FORMATS
 from eigenlex.model.attributes import AttributeModel

@@ -10,8 +10,8 @@ from cyclopts import Parameter
 from eigenlex.arrays import Array
 from eigenlex.errors import EigenlexError
 from eigenlex.model.attributes import AttributeModel
-from eigenlex.model.base import Model
 from eigenlex.model.correlated import CorrelatedModel
+from eigenlex.model.grid import GridModel
 from eigenlex.model.ternary import TernaryModel
 
 Numbers = Annotated[str | None, Parameter(allow_leading_hyphen=True)]
@@ -36,7 +36,7 @@ class ModelFlags:
     couplings: Numbers = None
     normalized: bool = False
 
-    def build(self, words: Sequence[str] | None = None) -> Model:
+    def build(self, words: Sequence[str] | None = None) -> GridModel:
         """Return the model, with the given spellings."""
         strengths = parse_numbers("strengths", self.strengths)
         kinds = ("incidences", "neutralities", "couplings")

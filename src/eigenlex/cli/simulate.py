@@ -4,7 +4,6 @@ from eigenlex.cli.console import say, say_json, working
 from eigenlex.cli.flags import Json, Output, Overwrite
 from eigenlex.cli.model_flags import ModelFlags
 from eigenlex.errors import require_whole
-from eigenlex.model.base import MAX_WORDS
 from eigenlex.model.files import ATTRIBUTES, CORPUS, QUESTIONS, write_sample
 from eigenlex.model.names import opaque_words
 
@@ -26,9 +25,8 @@ def simulate(
     """
     require_whole("seed", seed, 0)
     built = model.build()
-    built._require_words(MAX_WORDS, "Sampling")
     with working():
-        named = model.build(opaque_words(built.size, seed))
+        named = model.build(opaque_words(len(built.vocabulary), seed))
         analogies = write_sample(named, output, pairs=pairs, seed=seed, overwrite=overwrite)
     questions = sum(len(family.questions) for family in analogies)
     if json:

@@ -7,8 +7,8 @@ from eigenlex.cli.console import say, say_json, say_table
 from eigenlex.cli.flags import Json
 from eigenlex.cli.model_flags import ModelFlags
 from eigenlex.model.attributes import AttributeModel
-from eigenlex.model.base import Model
 from eigenlex.model.exact import Mode
+from eigenlex.model.grid import GridModel
 from eigenlex.model.product import ProductModel
 
 _ALL_UP_TO, _TOP = 4096, 1000
@@ -45,7 +45,7 @@ def spectrum(
         say("An analogy is available from the larger dimension of its two attributes.")
 
 
-def _attributes(model: Model, target: str) -> list[dict[str, Any]]:
+def _attributes(model: GridModel, target: str) -> list[dict[str, Any]]:
     """Return each attribute's parameters, and the dimension from which its mode is kept."""
     if not isinstance(model, ProductModel):
         return []

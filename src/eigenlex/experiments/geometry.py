@@ -11,7 +11,7 @@ from eigenlex.core.embedding import Embedding
 from eigenlex.core.rules import find_rule
 from eigenlex.core.vocabulary import Vocabulary
 from eigenlex.errors import EigenlexError
-from eigenlex.model.base import Model
+from eigenlex.model.grid import GridModel
 from eigenlex.model.questions import quadruples
 
 
@@ -36,7 +36,7 @@ class ModelScore(Tabular):
     exclude: bool
 
 
-def score_model(embedding: Embedding, model: Model, *, exclude: bool = False) -> ModelScore:
+def score_model(embedding: Embedding, model: GridModel, *, exclude: bool = False) -> ModelScore:
     """Score vectors of a model's words by the paper's rule, and by their geometry."""
     posed = pose_model(model, embedding.vocabulary)[0]
     if not len(posed.queries):
@@ -51,7 +51,7 @@ def score_model(embedding: Embedding, model: Model, *, exclude: bool = False) ->
     )
 
 
-def pose_model(model: Model, vocabulary: Vocabulary) -> tuple[Posed, Array]:
+def pose_model(model: GridModel, vocabulary: Vocabulary) -> tuple[Posed, Array]:
     """Return the questions that some of a model's words can answer, and what each changes."""
     ids, changed = quadruples(model.attributes, len(model.LEVELS))
     places = np.full(model.size, -1)

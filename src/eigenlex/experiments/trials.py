@@ -12,7 +12,7 @@ from eigenlex.experiments.curves import credits_by_dim
 from eigenlex.experiments.geometry import pose_model, residuals, unspanned
 from eigenlex.experiments.setup import Setup, shared
 from eigenlex.experiments.style import Row
-from eigenlex.model.base import Model
+from eigenlex.model.grid import GridModel
 from eigenlex.runtime.threads import each
 from eigenlex.solvers.choose import decompose
 from eigenlex.targets import named
@@ -55,7 +55,7 @@ def dim_grid(attributes: int, most: int | None = None) -> Array:
     return inside
 
 
-def trace(model: Model, target: Target, dims: Array, protocol: str = "paper") -> Curve:
+def trace(model: GridModel, target: Target, dims: Array, protocol: str = "paper") -> Curve:
     """Solve a target once, and score its embedding at each dimension."""
     spectrum = decompose(target, target.size)
     vectors = spectrum.embedding(min(int(dims[-1]), target.size)).vectors
@@ -74,7 +74,7 @@ def trace(model: Model, target: Target, dims: Array, protocol: str = "paper") ->
     )
 
 
-def model_target(model: Model, name: str, epsilon: float) -> Target:
+def model_target(model: GridModel, name: str, epsilon: float) -> Target:
     """Return one of `TARGET_NAMES`: exactly, or else from the expected counts."""
     if name in ("ratio", "pmi"):
         return model.target(name)

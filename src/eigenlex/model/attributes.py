@@ -9,7 +9,8 @@ from numpy.typing import ArrayLike
 
 from eigenlex.arrays import Array
 from eigenlex.errors import require_whole
-from eigenlex.model.base import MAX_ATTRIBUTES, as_numbers, one_each, require_each
+from eigenlex.model.grid import MAX_ATTRIBUTES
+from eigenlex.model.parameters import as_numbers, one_each, require_each
 from eigenlex.model.product import ProductModel
 
 

@@ -10,15 +10,16 @@ from numpy.typing import ArrayLike
 from eigenlex.arrays import Array
 from eigenlex.core.target import DenseTarget, Target
 from eigenlex.errors import EigenlexError
-from eigenlex.model.base import Model, as_numbers
 from eigenlex.model.exact import Mode, core_modes
+from eigenlex.model.grid import GridModel
+from eigenlex.model.parameters import as_numbers
 
 _MAX_WORDS = 1 << 12
 _MAX_SWEEPS = 1000
 
 
 @dataclass(frozen=True, eq=False, init=False)
-class CorrelatedModel(Model):
+class CorrelatedModel(GridModel):
     """Binary words with M(i, j) = Π (1 + S_kl α_ik α_jl) over all ordered pairs of attributes.
 
     Then log M = δ + AΓAᵀ with Γ = artanh S. The rows of this M do not quite average to 1, which

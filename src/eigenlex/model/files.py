@@ -7,7 +7,7 @@ from pathlib import Path
 
 from eigenlex.core.analogies import Analogies
 from eigenlex.errors import EigenlexError
-from eigenlex.model.base import Model
+from eigenlex.model.grid import GridModel
 from eigenlex.model.questions import attribute_name
 from eigenlex.model.sample import as_lines
 from eigenlex.runtime.progress import stage
@@ -17,7 +17,7 @@ CORPUS, QUESTIONS, ATTRIBUTES = "corpus.txt", "questions.txt", "attributes.csv"
 
 
 def write_sample(
-    model: Model, folder: StrPath, *, pairs: int, seed: int = 0, overwrite: bool = False
+    model: GridModel, folder: StrPath, *, pairs: int, seed: int = 0, overwrite: bool = False
 ) -> Analogies:
     """Write `corpus.txt`, `questions.txt` and `attributes.csv`; return the questions."""
     folder, batches = Path(folder), model.draw(pairs, seed=seed)
@@ -44,7 +44,7 @@ def question_lines(analogies: Analogies) -> Iterator[str]:
         yield from (f"{q.a} {q.b} {q.c} {q.answers[0]}\n" for q in family.questions)
 
 
-def _attribute_table(model: Model) -> str:
+def _attribute_table(model: GridModel) -> str:
     """Return the truth as CSV, in order of spelling."""
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")

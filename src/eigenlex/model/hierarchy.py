@@ -7,8 +7,8 @@ from numpy.typing import ArrayLike
 
 from eigenlex.arrays import Array
 from eigenlex.errors import require_number, require_whole
-from eigenlex.model.base import as_numbers, require_each
 from eigenlex.model.joint import MAX_FAMILY_QUESTIONS, JointModel, require_table, some
+from eigenlex.model.parameters import as_numbers, require_each
 from eigenlex.model.questions import quadruples
 
 

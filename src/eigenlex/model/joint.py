@@ -2,36 +2,32 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cached_property, reduce
+from functools import cached_property
 
 import numpy as np
 
 from eigenlex.arrays import Array
 from eigenlex.core.analogies import Analogies, Family, Question
-from eigenlex.core.corpus import Corpus
-from eigenlex.core.counts import Counts
 from eigenlex.core.target import DenseTarget, Target
 from eigenlex.core.vocabulary import Vocabulary
-from eigenlex.errors import EigenlexError, require_number, require_whole
+from eigenlex.errors import EigenlexError
 from eigenlex.model.attributes import AttributeModel
-from eigenlex.model.base import MAX_TABLE_WORDS, is_logarithm
+from eigenlex.model.base import MAX_TABLE_WORDS, PairModel
 from eigenlex.model.names import opaque_words
-from eigenlex.model.sample import MAX_PAIRS_HELD, as_corpus, draw_pairs
 
 MAX_FAMILY_QUESTIONS = 2000
 """The most questions in a family; beyond that, a random share is kept."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class JointModel:
-    """A distribution of word pairs, with the same three ways into the engine as `AttributeModel`.
+class JointModel(PairModel):
+    """A model that is given by its table P(i, j), symmetric and adding up to one.
 
     Attributes:
-        joint: P(i, j), symmetric and adding up to one.
         questions: For each family, the word ids (a, b, c, d) of its analogies, of shape (n, 4).
     """
 
-    joint: Array
+    _table: Array
     questions: Mapping[str, Array]
 
     def __repr__(self) -> str:
@@ -42,16 +38,13 @@ class JointModel:
         """Made-up words, in the order of the table."""
         return Vocabulary(opaque_words(len(self.joint)))
 
-    def counts(self, pairs: float = 1e9) -> Counts:
-        """Return the counts that a sample of so many pairs has on average."""
-        require_number("pairs", pairs, 1, 1e30)
-        return Counts.from_matrix(self.vocabulary, 2 * pairs * self.joint)
+    def _joints(self) -> list[Array]:
+        return [self._table]
 
-    def target(self, name: str = "pmi") -> Target:
-        """Return M (`ratio`) or log M (`pmi`) exactly."""
+    def _target(self, *, logarithm: bool) -> Target:
         marginals = self.joint.sum(axis=1)
         ratios = self.joint / np.outer(marginals, marginals)
-        if not is_logarithm(name):
+        if not logarithm:
             return DenseTarget(self.vocabulary, ratios)
         if not ratios.all():
             raise EigenlexError(
@@ -59,11 +52,6 @@ class JointModel:
                 " Use `pmi(model.counts(), eps=0.01)`."
             )
         return DenseTarget(self.vocabulary, np.log(ratios))
-
-    def sample(self, pairs: int, *, seed: int = 0) -> Corpus:
-        """Return text of two-word documents. Its vocabulary is in order of frequency."""
-        require_whole("pairs", pairs, 1, MAX_PAIRS_HELD)
-        return as_corpus(self.vocabulary.words, draw_pairs([self.joint], pairs, seed))
 
     def analogies(self) -> Analogies:
         """Return the questions, spelt out."""
@@ -91,7 +79,7 @@ class JointModel:
         start = rng.integers(width, size=len(pairs))
         ends = np.column_stack([start, start ^ bits])
         questions["binary"] = (pairs[:, :, None] * width + ends[:, None, :]).reshape(-1, 4)
-        return JointModel(reduce(np.kron, binary._joints(), self.joint), questions)
+        return JointModel(np.kron(self.joint, binary.joint), questions)
 
 
 def some(questions: Array) -> Array:

@@ -1,7 +1,5 @@
 """Words with several senses."""
 
-from functools import reduce
-
 import numpy as np
 
 from eigenlex.errors import require_number, require_whole
@@ -28,7 +26,7 @@ def polysemous_model(
     )
     starts = np.unique(spellings, return_index=True)[1]
     order = np.random.default_rng(seed).permutation(model.size)
-    joint = reduce(np.kron, model._joints())[np.ix_(order, order)]
+    joint = model.joint[np.ix_(order, order)]
     joint = np.add.reduceat(np.add.reduceat(joint, starts, axis=0), starts, axis=1)
     asked = spellings[np.argsort(order)][quadruples(model.attributes)[0]]
     asked = asked[np.diff(np.sort(asked, axis=1), axis=1).all(axis=1)]

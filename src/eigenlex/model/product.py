@@ -10,14 +10,15 @@ from eigenlex.core.spectrum import Spectrum
 from eigenlex.core.target import Target
 from eigenlex.errors import EigenlexError, require_whole
 from eigenlex.model import exact
-from eigenlex.model.base import Model, is_logarithm
+from eigenlex.model.base import is_logarithm
+from eigenlex.model.grid import GridModel
 from eigenlex.targets.kronecker import KroneckerTarget
 
 _MAX_CELLS = 1 << 28
 
 
 @dataclass(frozen=True, eq=False)
-class ProductModel(Model):
+class ProductModel(GridModel):
     """The closed forms that follow from having one factor for each attribute."""
 
     @abstractmethod

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from eigenlex.arrays import Array
-from eigenlex.model.base import as_numbers, one_each, require_each
+from eigenlex.model.parameters import as_numbers, one_each, require_each
 from eigenlex.model.product import ProductModel
 
 _POLAR, _NEUTRAL = np.array([1, -1, 0]), np.array([1, 1, -2])

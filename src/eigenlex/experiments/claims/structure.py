@@ -12,8 +12,8 @@ from eigenlex.experiments.geometry import ModelScore, score_model
 from eigenlex.experiments.setup import NARROW, UNIFORM, Setup
 from eigenlex.experiments.trials import Curve, band_ends, clean_curves, mean_at
 from eigenlex.model.attributes import AttributeModel
-from eigenlex.model.base import Model
 from eigenlex.model.correlated import CorrelatedModel
+from eigenlex.model.grid import GridModel
 from eigenlex.model.ternary import TernaryModel
 from eigenlex.solvers.choose import decompose
 from eigenlex.targets import named
@@ -133,14 +133,14 @@ def _general_model(setup: Setup) -> AttributeModel:
     return AttributeModel(*rng.uniform([[0.2], [0.2]], [[0.8], [0.4]], (2, setup.attributes)))
 
 
-def _misfit(predicted: AttributeModel, actual: Model) -> float:
+def _misfit(predicted: AttributeModel, actual: GridModel) -> float:
     pairs = predicted.spectrum("ratio", predicted.size)
     errors = named.ratio(actual.counts()).matmat(pairs.eigenvectors)
     errors -= pairs.eigenvectors * pairs.eigenvalues
     return float(np.linalg.norm(errors, axis=0).max() / pairs.eigenvalues[0])
 
 
-def _off_walsh(model: Model) -> float:
+def _off_walsh(model: GridModel) -> float:
     walsh = hadamard(model.size, float)
     turned = walsh @ named.ratio(model.counts()).matmat(walsh)
     return float(np.linalg.norm(turned - np.diag(turned.diagonal())) / np.linalg.norm(turned))
@@ -157,13 +157,13 @@ def _rank(target: Target) -> int:
     return int((sizes > 1e-10 * sizes.max()).sum())
 
 
-def _not_affine(model: Model, target: Target) -> float:
+def _not_affine(model: GridModel, target: Target) -> float:
     modes = decompose(target, model.attributes).eigenvectors
     affine: Array = np.column_stack([np.ones(model.size), model.values])
     return float(((modes - affine @ (affine.T @ modes) / model.size) ** 2).sum() / model.attributes)
 
 
-def _score(model: Model, target: str, dim: int) -> ModelScore:
+def _score(model: GridModel, target: str, dim: int) -> ModelScore:
     return score_model(decompose(model.target(target), dim).embedding(), model)
 
 
