@@ -22,19 +22,21 @@ RECORDS = """
     analysis.score.AnalogyScore analysis.score.FamilyScore analysis.similarity.PairScore
     core.analogies.Family core.analogies.Question core.analogies.WordPairs core.corpus.Origin
     core.intervals.Interval core.matches.Match core.provenance.Provenance core.reading.Reading
-    core.settings.Counting core.settings.Fitting diagnosis.Diagnosis diagnosis.FamilyDiagnosis
+    core.settings.Counting core.settings.Fitting core.matches.Matches
+    diagnosis.record.Breaker diagnosis.record.Diagnosis diagnosis.record.FamilyDiagnosis
+    experiments.claims.verdict.Check experiments.claims.verdict.Verdict
+    experiments.results.Reproduction model.attributes.Coefficients
     experiments.geometry.ModelScore model.exact.Mode model.joint.JointModel report.page.Report
-    resampling.ablation.Ablation resampling.ablation.FamilyAblation runtime.resources.Resources
+    resampling.ablation.Ablation resampling.ablation.FamilyAblation
 """
 """What public functions return, and the settings that they take as keywords."""
 INTERNAL = {
     "Corpus": {"ids", "breaks"},
     "Counts": {"wide", "near", "unit"},
     "Embedding": {"resamples"},
-    "Family": {"by_pair", "reversed", "from_pairs"},
-    "Match": {"bounded"},
-    "Resources": {"budget"},
 }
+"""The engine's own, as their docstrings and the manual say."""
+SET_LATER = {"Matches": ["unseen"], "UnknownWordError": ["word", "suggestions"]}
 BUILT_BY_USERS = {"AttributeModel", "CorrelatedModel", "TernaryModel", "Embedding", "Vocabulary"}
 STRENGTHS = "--strengths 0.3,0.5,0.7"
 COMMANDS = [
@@ -43,9 +45,9 @@ COMMANDS = [
     "count 2025.txt -o old",
     "count 2026.txt --vocabulary old -o new",
     "merge old new -o both",
-    "neighbors model king",
-    "similarity model king queen",
-    "analogy model man king woman",
+    "neighbors model kingly --unseen",
+    "similarity model king queen kingly --unseen",
+    "analogy model man kingly woman --unseen",
     "evaluate model questions-words.txt --offsets",
     "evaluate model rated.txt",
     "export model vectors.txt",
@@ -54,11 +56,13 @@ COMMANDS = [
     "axis model he:she man:woman",
     "report model -o page.html --questions questions-words.txt",
     "diagnose model questions-words.txt",
+    "diagnose model --analogy man king woman engineer",
     "ablate corpus.txt questions-words.txt --dim 8",
     f"spectrum {STRENGTHS} --target pmi",
     f"simulate {STRENGTHS} --pairs 20000 -o sample",
     "attributes sample/corpus.txt -o found.csv --held-out",
     "reproduce -o paper --only C1 --attributes 6 --draws 1",
+    "reproduce -o beyond --beyond --only richer",
     "fetch",
 ]
 
@@ -73,7 +77,10 @@ def parameters(name, function):
 
 def members(name, kind):
     fields = [f.name for f in dataclasses.fields(kind)] if dataclasses.is_dataclass(kind) else []
-    inherited = set(dir(Exception)) | set(dir(tuple) if issubclass(kind, tuple) else ())
+    fields += SET_LATER.get(name, [])
+    inherited = {
+        m for base in (Exception, tuple, list) if issubclass(kind, base) for m in dir(base)
+    }
     for member in {*dir(kind), *fields} - inherited - INTERNAL.get(name, set()):
         if not member.startswith("_"):
             yield f"{name}.{member}"
@@ -96,7 +103,9 @@ def python_names():
 def flags():
     app = build_app()
     for verb in VERBS:
-        for argument in app[verb].assemble_argument_collection():
+        for argument in app[verb].assemble_argument_collection(
+            default_parameter=app.default_parameter
+        ):
             if not argument.children:
                 yield from (f"{verb} {name}" for name in argument.names)
                 yield from (f"{verb} {argument.name} {c}" for c in argument.get_choices() or ())
@@ -106,7 +115,9 @@ def keys(value, path):
     if isinstance(value, list):
         for item in value:
             yield from keys(item, f"{path}[]")
-    elif isinstance(value, dict) and not path.endswith((".seconds", ".missing", ".measured")):
+    elif isinstance(value, dict) and not path.endswith(
+        (".seconds", ".missing", ".measured", ".values")
+    ):
         for key, item in value.items():
             yield f"{path}.{key}"
             yield from keys(item, f"{path}.{key}")

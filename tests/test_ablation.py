@@ -6,6 +6,7 @@ import pytest
 import eigenlex
 from eigenlex.analysis.pairs import every_pair
 from eigenlex.core.analogies import Analogies, Family
+from eigenlex.core.settings import choose_recipe
 from eigenlex.model.attributes import AttributeModel
 from eigenlex.resampling.ablation import _prepare, ablate
 from eigenlex.text.sentences import MAX_SENTENCE, find_sentences
@@ -46,7 +47,7 @@ def files(documents, tmp_path):
 
 
 def prepared(documents, level):
-    removal, model = _prepare(written(documents), CAPITALS, level, "plain", dict(SETTINGS))
+    removal, model = _prepare(written(documents), CAPITALS, level, choose_recipe("plain", SETTINGS))
     return removal, every_pair(CAPITALS, model.vocabulary)
 
 

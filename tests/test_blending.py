@@ -11,7 +11,7 @@ from eigenlex.arrays import unit_rows
 from eigenlex.blending import parts
 from eigenlex.blending.spelling import add_spelling
 from eigenlex.core import unseen
-from eigenlex.core.settings import PRESETS
+from eigenlex.core.settings import PRESETS, for_corpus
 from eigenlex.targets import near
 
 
@@ -85,10 +85,10 @@ def test_near_contexts_tell_word_order_which_the_window_cannot():
 
 
 def test_defaults_follow_the_size_and_are_recorded(topical_text):
-    small, large = (PRESETS["default"].fitting._sized(tokens) for tokens in (10**6, 10**9))
+    small, large = (for_corpus(PRESETS["default"].fitting, tokens) for tokens in (10**6, 10**9))
     assert small.spelling > large.spelling
     assert small.eigenvalue_power > large.eigenvalue_power
-    assert PRESETS["plain"].fitting._sized(10**6) == PRESETS["plain"].fitting
+    assert for_corpus(PRESETS["plain"].fitting, 10**6) == PRESETS["plain"].fitting
     model = eigenlex.train(topical_text, contexts=200, dim=47)
     assert model.provenance.fitting.spelling == small.spelling
     assert len(model.provenance.eigenvalues) == 47 - 4

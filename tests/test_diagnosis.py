@@ -5,11 +5,12 @@ import numpy as np
 import pytest
 
 import eigenlex
-from eigenlex.analysis import additivity
-from eigenlex.analysis.halves import _LOG_EVENTS, SplitRows, chance_bias
 from eigenlex.analysis.pairs import aligned_pairs, rank_correlation
 from eigenlex.core.analogies import Analogies, Family, Question
-from eigenlex.diagnosis import NO_SIGNAL, diagnose
+from eigenlex.diagnosis import additivity
+from eigenlex.diagnosis.diagnose import diagnose
+from eigenlex.diagnosis.examiner import NO_SIGNAL
+from eigenlex.diagnosis.halves import _LOG_EVENTS, SplitRows, chance_bias
 from eigenlex.model.attributes import AttributeModel
 from eigenlex.model.sample import as_corpus, as_lines
 from eigenlex.recall import counts_of

@@ -23,6 +23,7 @@ from eigenlex.counting import plan, shards
 from eigenlex.counting.count import count_corpus
 from eigenlex.formats import streams
 from eigenlex.runtime.memory import container_limits, format_size, mapped_file, parse_size
+from eigenlex.runtime.resources import current
 from eigenlex.text import blocks, groups, tally
 from eigenlex.text.encode import encode
 
@@ -263,9 +264,9 @@ def test_bad_bytes_in_a_late_group_are_placed(topical_text, tmp_path, small_piec
 
 
 def test_threads_give_way_to_the_budget():
-    with eigenlex.using(threads=64, memory="2G") as resources:
-        assert resources.threads == 8
-        assert replace(resources, threads=1).threads == 1
+    with eigenlex.using(threads=64, memory="2G"):
+        assert current().threads == 8
+        assert replace(current(), threads=1).threads == 1
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,7 @@ from .core.embedding import Embedding as Embedding
 from .core.spectrum import Spectrum as Spectrum
 from .core.target import Target as Target
 from .core.vocabulary import Vocabulary as Vocabulary
-from .diagnosis import diagnose as diagnose
+from .diagnosis.diagnose import diagnose as diagnose
 from .errors import EigenlexError as EigenlexError
 from .errors import EigenlexWarning as EigenlexWarning
 from .errors import UnknownWordError as UnknownWordError

@@ -32,6 +32,11 @@ def warn(message: str) -> None:
     warnings.warn(message, EigenlexWarning, stacklevel=3)
 
 
+def flag(setting: str) -> str:
+    """Spell a keyword as the command's flag, which is how messages name it."""
+    return "--" + setting.replace("_", "-")
+
+
 def require_choice(name: str, value: object, choices: Collection[str]) -> None:
     """Refuse a value that is not one of the choices."""
     if not isinstance(value, str) or value not in choices:

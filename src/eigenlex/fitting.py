@@ -11,8 +11,8 @@ from eigenlex.blending.parts import join_parts, near_share
 from eigenlex.core.counts import Counts
 from eigenlex.core.embedding import Embedding
 from eigenlex.core.provenance import Provenance
-from eigenlex.core.settings import DEFAULT_DIM, Fitting
-from eigenlex.core.spectrum import Spectrum
+from eigenlex.core.settings import DEFAULT_DIM, Fitting, for_corpus
+from eigenlex.core.spectrum import Spectrum, place_words, positive_count
 from eigenlex.core.target import Target
 from eigenlex.core.unseen import word_trust
 from eigenlex.errors import EigenlexError, warn
@@ -40,7 +40,7 @@ def fit(
     target: Target | None = None,
 ) -> Fit:
     """Factor counts into word vectors. A `target` stands in for the counts' own wide matrix."""
-    chosen = fitting._sized(counts.origin.tokens if counts.origin else None)
+    chosen = for_corpus(fitting, counts.origin.tokens if counts.origin else None)
     made = _factor(counts, chosen, preset, start, target)  # The core is freed as this returns.
     model = made.embedding
     assert model.provenance is not None
@@ -56,30 +56,15 @@ def _factor(
     """Do all of the fit but the spelling."""
     from eigenlex.targets.choose import make_target
 
-    dim = fitting.dim or min(DEFAULT_DIM, counts.contexts)
-    # Too large a dim is left whole to the wide solve, which refuses it.
-    has_near = counts.near is not None and fitting.near_weight and dim <= counts.contexts
-    near_dim = near_share(dim) if has_near else 0
     target = target or make_target(counts, fitting, device_module())
-    first = start.wide_start if start else None
-    solve = partial(decompose, target, tolerance=fitting.tolerance, start=first)
-    solve_near = partial(_near_spectrum, counts, fitting, near_dim, start)
-    with stage("solve"), meanwhile(solve_near) as finished:
-        wide, near = solve(dim - near_dim), finished()
-    if near and near._positive < near_dim:
-        near_dim = near._positive
-        wide = solve(dim - near_dim)
-    while fitting.dim is None and near_dim > near_share(wide._positive + near_dim):
-        near_dim -= 1
-    wide_dim = _usable_dim(wide, fitting.dim, near_dim)
-
+    wide, near, near_dim = _spectra(counts, target, fitting, start)
+    wide_dim, power = _usable_dim(wide, fitting.dim, near_dim), fitting.eigenvalue_power or 0
     vectors = np.empty((len(counts.vocabulary), wide_dim + near_dim), np.float32)
-    wide._place(vectors[:, :wide_dim], fitting.eigenvalue_power or 0)
+    place_words(wide, power, vectors[:, :wide_dim])
     if near and near_dim:
-        near._place(vectors[:, wide_dim:], fitting.eigenvalue_power or 0)
+        place_words(near, power, vectors[:, wide_dim:])
         with stage("blend"):
             join_parts(vectors, wide_dim, fitting.near_weight, word_trust(counts.vocabulary))
-
     provenance = Provenance(
         preset,
         counts.origin,
@@ -93,6 +78,28 @@ def _factor(
     )
     embedding = Embedding(counts.vocabulary, vectors, provenance)
     return Fit(embedding, wide.eigenvectors, near.eigenvectors if near else None)
+
+
+def _spectra(
+    counts: Counts, target: Target, fitting: Fitting, start: Fit | None
+) -> tuple[Spectrum, Spectrum | None, int]:
+    """Solve the wide and the near target side by side; also return the near one's dimensions."""
+    dim = fitting.dim or min(DEFAULT_DIM, counts.contexts)
+    # Too large a dim is left whole to the wide solve, which refuses it.
+    has_near = counts.near is not None and fitting.near_weight and dim <= counts.contexts
+    near_dim = near_share(dim) if has_near else 0
+    first = start.wide_start if start else None
+    solve = partial(decompose, target, tolerance=fitting.tolerance, start=first)
+    solve_near = partial(_near_spectrum, counts, fitting, near_dim, start)
+    with stage("solve"), meanwhile(solve_near) as finished:
+        wide, near = solve(dim - near_dim), finished()
+    # A small corpus can have fewer dimensions of either kind than were asked for.
+    if near and positive_count(near) < near_dim:
+        near_dim = positive_count(near)
+        wide = solve(dim - near_dim)
+    while fitting.dim is None and near_dim > near_share(positive_count(wide) + near_dim):
+        near_dim -= 1
+    return wide, near, near_dim
 
 
 def _near_spectrum(
@@ -116,8 +123,8 @@ def _spell(model: Embedding, weight: float, *, check: bool) -> bool:
 
 def _usable_dim(wide: Spectrum, asked: int | None, near_dim: int) -> int:
     """Return the wide dimensions to keep; by default, no more than have a positive eigenvalue."""
-    found = wide._positive + near_dim
-    if wide._positive == 0:
+    found = positive_count(wide) + near_dim
+    if found == near_dim:
         raise EigenlexError(
             f"The corpus is too small: the matrix of its {wide.target.size:,} words has no"
             " positive eigenvalue. Add text, or lower --min-count."

@@ -2,16 +2,13 @@
 
 from typing import Any
 
-from eigenlex import pipeline
 from eigenlex.core.corpus import Corpus
 from eigenlex.core.counts import Counts
 from eigenlex.core.embedding import Embedding
-from eigenlex.core.settings import choose_recipe
 from eigenlex.errors import EigenlexError, require_whole
-from eigenlex.fitting import Fit, fit
+from eigenlex.fitting import fit
+from eigenlex.pipeline import configured, to_corpus, to_counts
 from eigenlex.resampling import bootstrap as resampling
-from eigenlex.runtime.cluster import require_cluster
-from eigenlex.runtime.resources import take_resources, using
 from eigenlex.storage.manifest import stored_folder
 from eigenlex.text.sources import Sources
 
@@ -27,37 +24,29 @@ def train(
     """Turn text or counts into word vectors.
 
     Args:
-        source: Paths or glob patterns of text, the path of stored counts, a corpus, or counts.
+        source: Text, as paths, glob patterns, strings or lists of tokens; a corpus; or counts,
+            stored or not.
         preset: `default`, `plain` or `paper`.
         bootstrap: Also train on this many resamples of the documents, which gives every query
             its intervals; 25 are enough. The vectors themselves do not change.
         seed: The seed of the resamples; nothing else is random.
-        **settings: Any field of `Reading`, `Counting` or `Fitting`, to override the preset; or
-            of `Resources`, such as `threads`, on which the result does not depend.
+        **settings: The flags that `eigenlex train --help` explains, over the preset.
+            Text: tokenizer, language, encoding, errors, documents, input_format, text_column,
+            min_count, max_words.
+            Counting: window, weighting, contexts, near_contexts.
+            Fitting: dim, target, epsilon, centered, damping, frequency_power, tolerance,
+            eigenvalue_power, near_weight, spelling.
+            Resources, on which the result does not depend: as for `using`.
     """
-    resources = take_resources(settings)
-    fitting = choose_recipe(preset, settings).fitting
     require_whole("seed", seed, 0)
-
-    def fitted(text: Sources | Corpus | Counts) -> Fit:
-        counts = pipeline.counted(text, preset, settings, fits=3 if bootstrap else 1)
-        return fit(counts, fitting, preset=preset)
-
-    with using(**resources):
+    with configured(preset, settings) as recipe:
         if not bootstrap:
-            return fitted(source).embedding
+            return fit(to_counts(source, recipe, fits=1), recipe.fitting, preset=preset).embedding
         require_whole("bootstrap", bootstrap, 2, resampling.MAX_RESAMPLES)
-        corpus = _corpus(source, preset, settings)
-        main = fitted(corpus)
+        if isinstance(source, Counts) or stored_folder(source):
+            raise EigenlexError(
+                "--bootstrap resamples documents, which counts do not keep. Pass the text itself."
+            )
+        corpus = source if isinstance(source, Corpus) else to_corpus(source, recipe)
+        main = fit(to_counts(corpus, recipe, fits=3), recipe.fitting, preset=preset)
         return resampling.bootstrap(corpus, main, int(bootstrap), int(seed))
-
-
-def _corpus(source: Sources | Corpus | Counts, preset: str, settings: dict[str, Any]) -> Corpus:
-    if isinstance(source, Corpus):
-        return source
-    if isinstance(source, Counts) or stored_folder(source):
-        raise EigenlexError(
-            "--bootstrap resamples documents, which counts do not keep. Pass the text itself."
-        )
-    require_cluster()
-    return pipeline.read(source, preset=preset, **settings)

@@ -9,13 +9,15 @@ import numpy as np
 from eigenlex.analysis.offsets import concentration, unit_offsets
 from eigenlex.arrays import Array, unit_rows
 from eigenlex.core.display import Tabular
-from eigenlex.core.embedding import Embedding
+from eigenlex.core.embedding import Embedding, as_embedding
 from eigenlex.core.intervals import cosine_bounds
+from eigenlex.core.resamples import resamples_for
 from eigenlex.core.rules import cosines
 from eigenlex.core.search import best_ids
 from eigenlex.core.sketch import dot_plot
 from eigenlex.core.vocabulary import Vocabulary
 from eigenlex.errors import EigenlexError, require_whole, warn
+from eigenlex.storage.atomic import StrPath
 
 
 @dataclass(frozen=True)
@@ -84,7 +86,7 @@ class Axis(Tabular):
 
 
 def axis(
-    embedding: Embedding,
+    embedding: Embedding | StrPath,
     pairs: Iterable[str | Sequence[str]],
     *,
     words: Iterable[str] | None = None,
@@ -95,7 +97,7 @@ def axis(
     """Rank words by their cosine with the mean direction from a to b.
 
     Args:
-        embedding: The vectors.
+        embedding: The vectors, or their path.
         pairs: Seed pairs, each as `"he:she"` or `("he", "she")`.
         words: The words to place; by default, the `top` at each end that are not seeds.
         top: How many words to find at each end.
@@ -103,7 +105,10 @@ def axis(
         intervals: Whether to give 95% intervals; by default, if the model has resamples.
     """
     require_whole("top", top)
-    vocabulary, resamples = embedding.vocabulary, embedding._resamples_for(intervals)
+    if max_words is not None:
+        require_whole("max-words", max_words)
+    embedding = as_embedding(embedding)
+    vocabulary, resamples = embedding.vocabulary, resamples_for(embedding.resamples, intervals)
     seeds = _seed_ids([pairs] if isinstance(pairs, str) else pairs, vocabulary)
     offsets = unit_offsets(embedding.vectors[seeds])
     if np.linalg.norm(offsets.mean(axis=0)) < 1e-6:
@@ -174,7 +179,7 @@ def _word_ids(words: Iterable[str], vocabulary: Vocabulary) -> tuple[Array, tupl
 def _extremes(
     embedding: Embedding, offsets: Array, seeds: Array, top: int, max_words: int | None
 ) -> Array:
-    positions = cosines(offsets.sum(axis=0, keepdims=True), *embedding._candidates(max_words))[0]
+    positions = cosines(offsets.sum(axis=0, keepdims=True), embedding.vectors[:max_words])[0]
     return np.union1d(*(best_ids(sign * positions, top, seeds.flat) for sign in (1, -1)))
 
 

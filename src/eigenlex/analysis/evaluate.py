@@ -7,13 +7,14 @@ from eigenlex.analysis.questions import Questions, load_questions
 from eigenlex.analysis.score import AnalogyScore, score_analogies
 from eigenlex.analysis.similarity import PairScore, score_pairs
 from eigenlex.core.analogies import WordPairs
-from eigenlex.core.embedding import Embedding
+from eigenlex.core.embedding import Embedding, as_embedding
 from eigenlex.core.rules import find_rule
-from eigenlex.errors import EigenlexError, require_whole
+from eigenlex.errors import EigenlexError, require_whole, warn
+from eigenlex.storage.atomic import StrPath
 
 
 def evaluate(
-    embedding: Embedding,
+    embedding: Embedding | StrPath,
     questions: Questions = None,
     *,
     rule: str = "add",
@@ -26,8 +27,8 @@ def evaluate(
     """Score vectors on analogies or on rated word pairs.
 
     Args:
-        embedding: The vectors.
-        questions: A file, a folder, or loaded questions; by default a small English set.
+        embedding: The vectors, or their path.
+        questions: A path, or as for `load_questions`; by default a small English set.
         rule: `add` (3CosAdd), `mul` (3CosMul), `avg` (3CosAvg), `paper` (the nearest vector, not
             normalised), or one of Linzen's baselines: `vanilla`, `only-b`, `ignore-a`,
             `add-opposite`, `reverse` and `reverse-only-b`.
@@ -41,12 +42,15 @@ def evaluate(
     find_rule(rule)
     if max_words is not None:
         require_whole("max-words", max_words)
+    embedding = as_embedding(embedding)
     if dim is not None:
         embedding = embedding.truncate(dim)
     loaded = load_questions(questions)
     if isinstance(loaded, WordPairs):
         if offsets:
             raise EigenlexError("--offsets needs analogies, not rated word pairs. Leave it out.")
+        if rule != "add" or exclude is not None:
+            warn("Rated pairs are scored by cosine, so --rule and --exclude are not used.")
         return score_pairs(embedding, loaded, max_words=max_words, intervals=intervals)
     score = score_analogies(
         embedding, loaded, rule=rule, max_words=max_words, exclude=exclude, intervals=intervals

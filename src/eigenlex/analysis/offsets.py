@@ -8,7 +8,7 @@ import numpy as np
 
 from eigenlex.analysis.answering import pose
 from eigenlex.arrays import Array, unit_rows
-from eigenlex.core.analogies import Family
+from eigenlex.core.analogies import Family, by_pair
 from eigenlex.core.embedding import Embedding
 
 SHUFFLES = 50
@@ -21,7 +21,7 @@ def offset_scores(
 ) -> tuple[float | None, float | None]:
     """Return a family's OCS and PCS, over its known pairs; None where one is undefined."""
     vectors = embedding.vectors[:max_words]
-    posed = pose(family.by_pair().questions, embedding.vocabulary, len(vectors))
+    posed = pose(by_pair(family).questions, embedding.vocabulary, len(vectors))
     pairs = np.unique(np.column_stack([posed.queries[:, 2], posed.answers[:, 0]]), axis=0)
     pairs = pairs[pairs[:, 0] != pairs[:, 1]]
     return concentration(unit_offsets(vectors[pairs])), _pairing(vectors, pairs)

@@ -1,5 +1,6 @@
 """The word pairs behind a family's questions, and the comparison of families by rank."""
 
+import os
 from collections import defaultdict, deque
 from collections.abc import Iterable, Sequence
 
@@ -19,7 +20,7 @@ MIN_RANKED = 5
 def load_analogies(questions: Questions) -> Analogies:
     """Load questions, refusing rated pairs and an empty set."""
     loaded = load_questions(questions)
-    name = "The question set" if questions is None or questions is loaded else questions
+    name = questions if isinstance(questions, str | os.PathLike) else "The question set"
     if not isinstance(loaded, Analogies):
         raise EigenlexError(f"{name} holds rated word pairs. Pass analogy questions.")
     if not any(family.questions for family in loaded):

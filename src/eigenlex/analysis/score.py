@@ -8,10 +8,11 @@ import numpy as np
 
 from eigenlex.analysis.answering import Posed, average_credits, credits, pose
 from eigenlex.arrays import Array
-from eigenlex.core.analogies import Analogies, Family
+from eigenlex.core.analogies import Analogies, Family, backwards, by_pair
 from eigenlex.core.display import Tabular
 from eigenlex.core.embedding import Embedding
 from eigenlex.core.intervals import score_bounds
+from eigenlex.core.resamples import resamples_for
 from eigenlex.core.rules import Rule, find_rule
 from eigenlex.core.sketch import dot_plot
 from eigenlex.core.vocabulary import Vocabulary
@@ -114,7 +115,7 @@ def score_analogies(
     intervals: bool | None = False,
 ) -> AnalogyScore:
     """Score analogies, with questions and candidates limited to the first `max_words`."""
-    chosen, resamples = find_rule(rule), embedding._resamples_for(intervals)
+    chosen, resamples = find_rule(rule), resamples_for(embedding.resamples, intervals)
     exclude = chosen.exclude if exclude is None else exclude
     vectors = embedding.vectors[:max_words]
     families = [_as_asked(family, chosen) for family in analogies]
@@ -156,8 +157,8 @@ def score_analogies(
 
 def _as_asked(family: Family, rule: Rule) -> Family:
     if rule.asks == "pairs":
-        return family.by_pair()
-    return family.reversed() if rule.asks == "reverse" else family
+        return by_pair(family)
+    return backwards(family) if rule.asks == "reverse" else family
 
 
 def _pose(

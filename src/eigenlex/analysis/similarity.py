@@ -10,6 +10,7 @@ from eigenlex.core.casing import case_variants
 from eigenlex.core.display import Tabular
 from eigenlex.core.embedding import Embedding
 from eigenlex.core.intervals import score_bounds
+from eigenlex.core.resamples import resamples_for
 
 
 @dataclass(frozen=True)
@@ -44,7 +45,10 @@ def score_pairs(
     intervals: bool | None = False,
 ) -> PairScore:
     """Correlate cosines with ratings, over the pairs within the first `max_words` words."""
-    limit, resamples = len(embedding.vectors[:max_words]), embedding._resamples_for(intervals)
+    limit, resamples = (
+        len(embedding.vectors[:max_words]),
+        resamples_for(embedding.resamples, intervals),
+    )
     words = dict.fromkeys(word for pair in pairs.pairs for word in pair[:2])
     found = case_variants(embedding.vocabulary, words, limit)
     known = [pair for pair in pairs.pairs if found[pair[0]] and found[pair[1]]]

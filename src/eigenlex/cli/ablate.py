@@ -4,8 +4,16 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
 from eigenlex.cli.console import percent, say, say_json, say_table, working
-from eigenlex.cli.flags import CountFlags, FitFlags, Json, Preset, ResourceFlags, given
-from eigenlex.cli.text_flags import TextFlags
+from eigenlex.cli.flags import (
+    CountFlags,
+    FitFlags,
+    Json,
+    Preset,
+    Questions,
+    ResourceFlags,
+    TextFlags,
+    given,
+)
 from eigenlex.errors import warn
 
 if TYPE_CHECKING:
@@ -26,7 +34,7 @@ _LEGENDS = {
 
 def ablate(
     corpus: Path,
-    questions: Path | None = None,
+    questions: Questions = None,
     /,
     *,
     level: Literal["matrix", "corpus"] = "matrix",
@@ -45,7 +53,6 @@ def ablate(
 
     Args:
         corpus: A file, folder or quoted pattern of text; for the level `matrix`, also counts.
-        questions: A file or folder of questions; by default a small, model-labelled English set.
         level: `matrix` (default) zeroes the pairs' PMI. `corpus` deletes every sentence that
             holds both words of a pair, and counts again.
         together: Remove all families' pairs at once: three fits in all, not two for each family.

@@ -33,7 +33,7 @@ VERBS = {
     "fetch": "Download a public corpus or question set.",
 }
 """Verb `name` is the function `name` of the module `cli/name.py`, imported only when it is run."""
-_READ_TEXT = {"train", "count", "attributes", "ablate", "reproduce", "diagnose"}
+_READ_TEXT = {"train", "count", "attributes", "ablate", "reproduce", "diagnose", "report"}
 
 
 def build_app() -> App:

@@ -1,13 +1,19 @@
 """`eigenlex attributes`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal
-
-from cyclopts import Parameter
+from typing import TYPE_CHECKING, Any, Literal
 
 from eigenlex.cli.console import percent, say, say_json, say_table, working
-from eigenlex.cli.flags import CountFlags, Json, Overwrite, ResourceFlags, given
-from eigenlex.cli.text_flags import TextFlags
+from eigenlex.cli.flags import (
+    CountFlags,
+    Json,
+    OptionalOutput,
+    Overwrite,
+    Paths,
+    ResourceFlags,
+    TextFlags,
+    given,
+)
 from eigenlex.errors import EigenlexError, require_whole
 from eigenlex.storage.atomic import refuse_existing
 
@@ -25,11 +31,11 @@ def attributes(
     source: list[Path],
     /,
     *,
-    output: Annotated[Path | None, Parameter(name=["--output", "-o"])] = None,
+    output: OptionalOutput = None,
     count: int | None = None,
     top: int = 6,
     held_out: bool = False,
-    corpus: Annotated[list[Path] | None, Parameter(consume_multiple=True)] = None,
+    corpus: Paths = None,
     read_as: Literal["text", "vectors"] | None = None,
     seed: int = 0,
     text: TextFlags | None = None,

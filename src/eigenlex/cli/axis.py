@@ -8,6 +8,7 @@ from eigenlex.cli.console import say, say_json, say_table
 from eigenlex.cli.flags import Json, MaxWords, Overwrite, Vectors
 from eigenlex.cli.matches import Intervals, span, without
 from eigenlex.core.embedding import Embedding
+from eigenlex.core.resamples import resamples_for
 
 
 def axis(
@@ -40,7 +41,7 @@ def axis(
     )
     if plot is not None:
         save_plot(found, plot)
-    bounded = model._resamples_for(intervals) is not None
+    bounded = resamples_for(model.resamples, intervals) is not None
     if json:
         say_json(without(found, [] if bounded else ["low", "high"]))
         return

@@ -11,10 +11,10 @@ from eigenlex.cli.flags import (
     Overwrite,
     Preset,
     ResourceFlags,
+    TextFlags,
     given,
 )
 from eigenlex.cli.info import describe
-from eigenlex.cli.text_flags import TextFlags
 from eigenlex.core.counts import Counts
 from eigenlex.storage.writer import check_output
 
@@ -35,7 +35,8 @@ def count(
     """Turn text into stored counts, to train on many times.
 
     Args:
-        corpus: Text files with one document a line.
+        corpus: Files, folders or quoted patterns of text, tables or Wikipedia dumps; `-` for
+            standard input.
         vocabulary: Earlier counts. Use their words and settings, so that `merge` can add the two.
     """
     check_output(output, overwrite=overwrite)

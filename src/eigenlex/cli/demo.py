@@ -7,12 +7,9 @@ import sys
 from collections.abc import Iterator
 from itertools import count
 from pathlib import Path
-from typing import Annotated
-
-from cyclopts import Parameter
 
 from eigenlex.cli.console import say, say_json, working
-from eigenlex.cli.flags import Json, Overwrite
+from eigenlex.cli.flags import Json, OptionalOutput, Overwrite
 from eigenlex.experiments.demo import ATTRIBUTES, GUESS, MODEL, PAIRS, WORDS, Demo, run_demo
 from eigenlex.experiments.demo_page import demo_page
 from eigenlex.experiments.demo_pictures import as_characters
@@ -28,7 +25,7 @@ _BAR = 24
 
 def demo(
     *,
-    output: Annotated[Path | None, Parameter(name=["--output", "-o"])] = None,
+    output: OptionalOutput = None,
     overwrite: Overwrite = False,
     json: Json = False,
 ) -> None:

@@ -1,17 +1,15 @@
 """`eigenlex diagnose`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
-
-from cyclopts import Parameter
+from typing import TYPE_CHECKING
 
 from eigenlex.cli.console import percent, say, say_json, say_table, working
-from eigenlex.cli.flags import Json, MaxWords, ResourceFlags, given
+from eigenlex.cli.flags import Json, MaxWords, Paths, Questions, ResourceFlags, given
 from eigenlex.core.embedding import Embedding
 from eigenlex.errors import warn
 
 if TYPE_CHECKING:
-    from eigenlex.diagnosis import Diagnosis, FamilyDiagnosis
+    from eigenlex.diagnosis.record import Diagnosis, FamilyDiagnosis
 
 _NOISE = {
     "documents": "measured between two halves of the documents",
@@ -22,11 +20,11 @@ _NOISE = {
 
 def diagnose(
     model: Path,
-    questions: Path | None = None,
+    questions: Questions = None,
     /,
     *,
     analogy: tuple[str, str, str, str] | None = None,
-    corpus: Annotated[list[Path] | None, Parameter(consume_multiple=True)] = None,
+    corpus: Paths = None,
     top: int = 5,
     rule: str = "add",
     max_words: MaxWords = None,
@@ -38,14 +36,13 @@ def diagnose(
 
     Args:
         model: A model that `train` wrote.
-        questions: A file or folder of questions; by default a small, model-labelled English set.
         analogy: Diagnose one analogy instead, as in `--analogy man king woman queen`.
         corpus: The model's text or stored counts, if they have moved.
         top: How many contexts to list for each family (default 5).
         rule: The rule by which accuracy is scored, as in `evaluate` (default `add`).
         seed: The seed of the halves and of the false pairs (default 0).
     """
-    from eigenlex import diagnosis
+    from eigenlex.diagnosis import diagnose as diagnosis
 
     with working(**given(resources)):
         found = diagnosis.diagnose(

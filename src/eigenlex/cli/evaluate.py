@@ -1,12 +1,19 @@
 """`eigenlex evaluate`."""
 
-from pathlib import Path
-
 from eigenlex.analysis import evaluate as scoring
 from eigenlex.analysis.score import AnalogyScore, FamilyScore
 from eigenlex.analysis.similarity import PairScore
 from eigenlex.cli.console import percent, say, say_json, say_table, working
-from eigenlex.cli.flags import Dim, Exclude, Json, MaxWords, ResourceFlags, Vectors, given
+from eigenlex.cli.flags import (
+    Dim,
+    Exclude,
+    Json,
+    MaxWords,
+    Questions,
+    ResourceFlags,
+    Vectors,
+    given,
+)
 from eigenlex.cli.matches import Intervals, span, without
 from eigenlex.core.embedding import Embedding
 from eigenlex.runtime.progress import stage
@@ -16,7 +23,7 @@ _MISSING_SHOWN = 8
 
 def evaluate(
     vectors: Vectors,
-    questions: Path | None = None,
+    questions: Questions = None,
     /,
     *,
     rule: str = "add",
@@ -31,7 +38,6 @@ def evaluate(
     """Score vectors on analogies or rated word pairs.
 
     Args:
-        questions: A file or folder of questions; by default a small, model-labelled English set.
         rule: `add` (3CosAdd, the default), `mul` (3CosMul), `avg` (3CosAvg), `paper` (the
             nearest vector), or one of Linzen's baselines: `vanilla`, `only-b`, `ignore-a`,
             `add-opposite`, `reverse` or `reverse-only-b`.

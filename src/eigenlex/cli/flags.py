@@ -7,6 +7,14 @@ from typing import Annotated, Any, Literal
 from cyclopts import Parameter
 
 Output = Annotated[Path, Parameter(name=["--output", "-o"], help="Where to write the result.")]
+OptionalOutput = Annotated[Path | None, Parameter(name=["--output", "-o"])]
+Paths = Annotated[list[Path] | None, Parameter(consume_multiple=True)]
+Questions = Annotated[
+    Path | None,
+    Parameter(
+        help="A file or folder of questions; by default a small, model-labelled English set."
+    ),
+]
 Overwrite = Annotated[bool, Parameter(help="Replace the output if it exists.")]
 Json = Annotated[bool, Parameter(help="Print the result as JSON.")]
 Vectors = Annotated[Path, Parameter(help="A model, or another tool's vector file.")]
@@ -22,6 +30,37 @@ Exclude = Annotated[
         help="Strike A, B and C from the answers, as every rule but `paper` does by default.",
     ),
 ]
+
+
+@Parameter(name="*", group="Text")
+@dataclass(frozen=True, kw_only=True)
+class TextFlags:
+    """How text is read.
+
+    Attributes:
+        tokenizer: `words` (default), `letters`, `whitespace` for text that is already split, or
+            `icu` or `characters` for scripts without spaces.
+        language: The language's code: `tr` and `az` change casing; `fr`, `it` and `ca` split at
+            apostrophes; `zh`, `ja` and `th` use ICU.
+        encoding: The text's encoding, if it is not UTF-8 and has no byte-order mark.
+        errors: `replace` passes over bytes that do not decode; `strict` (default) stops.
+        documents: `line`, `paragraph` or `file`. No context crosses a document's end. By default
+            a line, or a paragraph where lines are hard-wrapped.
+        input_format: `text`, `csv` (any separator) or `jsonl`, if a file is not recognised.
+        text_column: A table's text column, by name or number; several are joined by commas.
+        min_count: Leave out words seen fewer times (default 5).
+        max_words: Keep only this many of the most frequent words.
+    """
+
+    tokenizer: str | None = None
+    language: str | None = None
+    encoding: str | None = None
+    errors: str | None = None
+    documents: str | None = None
+    input_format: str | None = None
+    text_column: str | None = None
+    min_count: int | None = None
+    max_words: int | None = None
 
 
 @Parameter(name="*", group="Counting")

@@ -1,12 +1,16 @@
 """`eigenlex report`."""
 
-from pathlib import Path
-from typing import Annotated
-
-from cyclopts import Parameter
-
 from eigenlex.cli.console import say, say_json, working
-from eigenlex.cli.flags import Json, Output, Overwrite, ResourceFlags, Vectors, given
+from eigenlex.cli.flags import (
+    Json,
+    Output,
+    Overwrite,
+    Paths,
+    Questions,
+    ResourceFlags,
+    Vectors,
+    given,
+)
 from eigenlex.core.embedding import Embedding
 from eigenlex.errors import warn
 
@@ -16,8 +20,8 @@ def report(
     /,
     *,
     output: Output,
-    questions: Path | None = None,
-    corpus: Annotated[list[Path] | None, Parameter(consume_multiple=True)] = None,
+    questions: Questions = None,
+    corpus: Paths = None,
     words: str = "",
     max_words: int | None = None,
     title: str | None = None,
@@ -28,7 +32,6 @@ def report(
     """Write one self-contained page about a model.
 
     Args:
-        questions: A file or folder of analogies; by default a small, model-labelled English set.
         corpus: The model's text or stored counts, if they have moved.
         words: Words that the explorer must have, however rare, separated by commas.
         max_words: Limit questions and their candidates to this many words (default 30,000).

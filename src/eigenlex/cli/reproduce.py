@@ -3,15 +3,14 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Any
 
 from cyclopts import Parameter
 
 from eigenlex.cli.console import say, say_json, working
-from eigenlex.cli.flags import Json, Output, Overwrite, given
+from eigenlex.cli.flags import Json, Output, Overwrite, Paths, TextFlags, given
 from eigenlex.cli.model_flags import parse_numbers
-from eigenlex.cli.text_flags import TextFlags
-from eigenlex.errors import EigenlexError
+from eigenlex.errors import EigenlexError, flag
 from eigenlex.storage.atomic import check_folder
 
 
@@ -38,7 +37,7 @@ class PaperFlags:
 def reproduce(
     *,
     output: Output,
-    corpus: Annotated[list[Path] | None, Parameter(consume_multiple=True)] = None,
+    corpus: Paths = None,
     questions: Path | None = None,
     only: str | None = None,
     seed: int = 0,
@@ -83,7 +82,7 @@ def reproduce(
 
 def _refuse(flags: list[str], reason: str) -> None:
     if flags:
-        raise EigenlexError(f"--{flags[0].replace('_', '-')} {reason}")
+        raise EigenlexError(f"{flag(flags[0])} {reason}")
 
 
 def _paper(output: Path, threads: int | None, options: dict[str, Any]) -> tuple[object, str]:

@@ -7,6 +7,7 @@ from eigenlex.cli.flags import Json, Vectors
 from eigenlex.cli.matches import Intervals, Unseen, span
 from eigenlex.core.embedding import Embedding
 from eigenlex.core.matches import unseen_note
+from eigenlex.core.resamples import resamples_for
 
 
 def similarity(
@@ -26,7 +27,7 @@ def similarity(
         others: The words to compare it with.
     """
     model = Embedding.load(vectors)
-    bounded = model._resamples_for(intervals) is not None
+    bounded = resamples_for(model.resamples, intervals) is not None
     found: list[dict[str, Any]] = []
     for other in others:
         if bounded:

@@ -12,10 +12,10 @@ from eigenlex.cli.flags import (
     Overwrite,
     Preset,
     ResourceFlags,
+    TextFlags,
     given,
 )
 from eigenlex.cli.info import bootstrap_line, describe, settings_line
-from eigenlex.cli.text_flags import TextFlags
 from eigenlex.storage.writer import check_output
 
 
@@ -37,7 +37,8 @@ def train(
     """Turn text, or stored counts, into word vectors.
 
     Args:
-        corpus: Text files with one document a line, or one folder of stored counts.
+        corpus: Files, folders or quoted patterns of text, tables or Wikipedia dumps; `-` for
+            standard input; or stored counts.
         bootstrap: Also train on this many resamples of the documents, which gives every query
             its 95% intervals; 25 are enough.
         seed: The seed of the resamples (default 0); nothing else is random.

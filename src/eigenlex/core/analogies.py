@@ -35,16 +35,6 @@ class Family:
         both = (pair for q in self.questions for pair in ((q.a, q.b), (q.c, q.answers[0])))
         return list(dict.fromkeys(both))
 
-    def reversed(self) -> "Family":
-        """Ask each question backwards: `b` is to `a` as the first answer is to `c`."""
-        return Family(self.name, [Question(q.b, q.a, q.answers[0], (q.c,)) for q in self.questions])
-
-    def by_pair(self) -> "Family":
-        """Ask about each distinct pair once, with its source as all of `a`, `b` and `c`."""
-        accepted = {(q.c, q.answers[0]): q.answers for q in self.questions}
-        asked = [Question(c, c, c, accepted.get((c, d), (d,))) for c, d in self.pairs]
-        return Family(self.name, asked)
-
 
 @dataclass(frozen=True, repr=False)
 class Analogies:
@@ -65,3 +55,15 @@ class WordPairs:
     """Pairs of words, each with a rating of how alike they are."""
 
     pairs: Sequence[tuple[str, str, float]]
+
+
+def backwards(family: Family) -> Family:
+    """Ask each question in reverse: `b` is to `a` as the first answer is to `c`."""
+    return Family(family.name, [Question(q.b, q.a, q.answers[0], (q.c,)) for q in family.questions])
+
+
+def by_pair(family: Family) -> Family:
+    """Ask about each distinct pair once, with its source as all of `a`, `b` and `c`."""
+    accepted = {(q.c, q.answers[0]): q.answers for q in family.questions}
+    asked = [Question(c, c, c, accepted.get((c, d), (d,))) for c, d in family.pairs]
+    return Family(family.name, asked)

@@ -37,9 +37,13 @@ class Origin:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Corpus:
-    """A vocabulary, and the whole text as one uint32 array of its ids, `RARE` and `BREAK`.
+    """Text that has been read.
 
-    The array of a text that does not fit in memory is a memory map.
+    Attributes:
+        vocabulary: Its words.
+        ids: Private. The whole text as one uint32 array of word ids, `RARE` and `BREAK`; a memory
+            map if it does not fit in memory.
+        origin: Where it came from, and its size.
     """
 
     vocabulary: Vocabulary
@@ -51,7 +55,7 @@ class Corpus:
 
     @cached_property
     def breaks(self) -> Array:
-        """The place of every `BREAK`: document k lies between breaks k and k + 1."""
+        """Private. The place of every `BREAK`: document k lies between breaks k and k + 1."""
         ids, size = unmapped(self.ids), 1 << 22
         starts = range(0, len(ids), size)
         return np.concatenate([k + np.flatnonzero(ids[k : k + size] == BREAK) for k in starts])

@@ -29,9 +29,9 @@ class Counts:
 
     Attributes:
         vocabulary: The rows. Its first words are also the contexts.
-        wide: Words by contexts over the whole window. Its top square, the core, is symmetric.
-        near: Words by near contexts, one group of columns for each side and distance; or None.
-        unit: The value that two adjacent words add to `wide`.
+        wide: Private. Words by contexts over the whole window; its top square is symmetric.
+        near: Private. Words by near contexts, in a group for each side and distance; or None.
+        unit: Private. The value that two adjacent words add to `wide`.
         counting: The settings; None for a matrix that was counted elsewhere.
         origin: The text; None for a matrix that was counted elsewhere.
         path: Where these counts are stored, if they were loaded.

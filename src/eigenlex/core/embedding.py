@@ -1,7 +1,8 @@
 """A model: word vectors, how they were made, and their stored form."""
 
+import os
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
@@ -11,9 +12,15 @@ from eigenlex.core.casing import case_variants
 from eigenlex.core.gensim_names import GensimNames
 from eigenlex.core.intervals import Interval, cosine_interval
 from eigenlex.core.matches import Matches
-from eigenlex.core.provenance import Provenance
+from eigenlex.core.provenance import Provenance, provenance_from_json
 from eigenlex.core.query import Query, resampled_words
-from eigenlex.core.resamples import Resamples, read_resamples, write_resamples
+from eigenlex.core.resamples import (
+    Resamples,
+    read_resamples,
+    require_resamples,
+    resamples_for,
+    write_resamples,
+)
 from eigenlex.core.rules import RULES, find_rule
 from eigenlex.core.vocabulary import Vocabulary, read_vocabulary, write_vocabulary
 from eigenlex.errors import EigenlexError, require_whole
@@ -32,13 +39,18 @@ STABLE_TOP = 10
 class Embedding(GensimNames):
     """Word vectors, ours or another tool's.
 
-    `provenance` is set on those that `train` made, and `resamples` if it was given `bootstrap`.
-    Wherever there is an option `intervals`, None gives them if there are resamples, True
-    insists on them, and False saves their cost.
+    Wherever there is an option `intervals`, None gives them if the model was trained with
+    `bootstrap`, True insists on them, and False saves their cost.
+
+    Attributes:
+        vocabulary: The words; a list of them will do.
+        vectors: One row for each word.
+        provenance: How `train` made them; None for another tool's.
+        resamples: Private. Use `resampled`.
     """
 
     provenance: Provenance | None = None
-    resamples: Resamples | None = None
+    resamples: Resamples | None = field(default=None, kw_only=True)
 
     def neighbors(
         self,
@@ -55,8 +67,10 @@ class Embedding(GensimNames):
         """
         own = self.vocabulary.find(word)
         struck = [] if own is None else [own]
-        query = Query(self, (word,) * 3, RULES["only-b"], struck, STABLE_TOP, max_words, unseen)
-        return query.answer(top, self._resamples_for(intervals))
+        query = Query(self, (word,) * 3, RULES["only-b"], struck, STABLE_TOP, unseen)
+        return query.answer(
+            top, self._candidates(max_words), resamples_for(self.resamples, intervals)
+        )
 
     def analogy(
         self,
@@ -86,12 +100,14 @@ class Embedding(GensimNames):
         excluded = (a, b, c) if (chosen.exclude if exclude is None else exclude) else ()
         variants = case_variants(self.vocabulary, excluded, len(self)).values()
         struck = [i for ids in variants for i in ids]
-        query = Query(self, (a, b, c), chosen, struck, 1, max_words, unseen)
-        return query.answer(top, self._resamples_for(intervals))
+        query = Query(self, (a, b, c), chosen, struck, 1, unseen)
+        return query.answer(
+            top, self._candidates(max_words), resamples_for(self.resamples, intervals)
+        )
 
     def similarity_interval(self, first: str, second: str, *, unseen: bool = False) -> Interval:
         """Return the cosine of two words with its 95% interval."""
-        resamples, words = self._require_resamples(), (first, second)
+        resamples, words = require_resamples(self.resamples), (first, second)
         estimate = self.similarity(first, second, unseen=unseen)
         pairs = (
             resampled_words(self.vocabulary, resamples, k, words) for k in range(len(resamples))
@@ -100,27 +116,12 @@ class Embedding(GensimNames):
 
     def resampled(self, *, max_words: int | None = None) -> Iterator["Embedding"]:
         """Yield the model of each resample in turn, to put error bars on any statistic."""
-        resamples, vocabulary = self._require_resamples(), self.vocabulary
+        resamples, vocabulary = require_resamples(self.resamples), self.vocabulary
         if (limit := len(self._candidates(max_words)[0])) < len(self):
             vocabulary = vocabulary.take(range(limit))
         return (
             Embedding(vocabulary, resamples.vectors(k, slice(limit))) for k in range(len(resamples))
         )
-
-    def _require_resamples(self) -> Resamples:
-        """Return the resamples, or say how to get them."""
-        if self.resamples is None:
-            raise EigenlexError(
-                "These vectors have no resamples, so they cannot give intervals. Train on the"
-                " text with `eigenlex train CORPUS -o MODEL --bootstrap 25` (bootstrap=25)."
-            )
-        return self.resamples
-
-    def _resamples_for(self, intervals: bool | None) -> Resamples | None:
-        """Return the resamples to use under the option `intervals`."""
-        if intervals is None:
-            return self.resamples
-        return self._require_resamples() if intervals else None
 
     def truncate(self, dim: int) -> "Embedding":
         """Keep the first `dim` dimensions, which carry the most."""
@@ -166,6 +167,18 @@ class Embedding(GensimNames):
             return cls(
                 read_vocabulary(stored),
                 vectors,
-                provenance and Provenance.from_json(provenance),
-                read_resamples(stored, vectors),
+                provenance and provenance_from_json(provenance),
+                resamples=read_resamples(stored, vectors),
             )
+
+
+def as_embedding(vectors: Embedding | StrPath) -> Embedding:
+    """Return vectors that were passed in memory or by their path."""
+    if isinstance(vectors, Embedding):
+        return vectors
+    if not isinstance(vectors, str | os.PathLike):
+        raise EigenlexError(
+            f"Expected an Embedding or its path; got {type(vectors).__name__}. Make one with"
+            " `eigenlex.train`, or with `eigenlex.Embedding(words, vectors)`."
+        )
+    return Embedding.load(vectors)

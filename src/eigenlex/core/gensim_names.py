@@ -6,7 +6,8 @@ from typing import Self
 import numpy as np
 
 from eigenlex.arrays import Array, unit_rows
-from eigenlex.core.search import Match, WordVectors
+from eigenlex.core.matches import Match
+from eigenlex.core.search import WordVectors
 from eigenlex.core.vocabulary import Vocabulary
 from eigenlex.errors import EigenlexError
 from eigenlex.formats.vectors import read_vectors, write_vectors

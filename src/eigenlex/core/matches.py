@@ -1,7 +1,7 @@
 """The words that a search finds."""
 
 from collections.abc import Iterable
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple
 
 from eigenlex.core.display import Listing
 from eigenlex.core.sketch import dot_plot
@@ -26,12 +26,6 @@ class Match(_Scored):
     high: float | None = None
     stability: float | None = None
 
-    def bounded(self, low: float, high: float, stability: float) -> Self:
-        """Return this match with an interval."""
-        match = type(self)(*self)
-        match.low, match.high, match.stability = low, high, stability
-        return match
-
     def as_dict(self, score: str = "score") -> dict[str, Any]:
         """Return the fields that are set, with the given name for the score."""
         return {"word": self.word, score: self.score, **vars(self)}
@@ -55,6 +49,13 @@ class Matches(Listing[Match]):
 
     def _plot(self) -> str:
         return dot_plot(((m.word, m.score, m.low, m.high) for m in self), title="score")
+
+
+def bounded(match: Match, low: float, high: float, stability: float) -> Match:
+    """Return a match with an interval."""
+    copy = Match(*match)
+    copy.low, copy.high, copy.stability = low, high, stability
+    return copy
 
 
 def unseen_note(words: Iterable[str]) -> str:

@@ -35,14 +35,14 @@ class Provenance:
     passes: int
     unicode: str
 
-    @classmethod
-    def from_json(cls, fields: Mapping[str, Any]) -> "Provenance":
-        """Rebuild the record from a manifest."""
-        typed = {
-            "origin": origin_from_json(fields["origin"]),
-            "counting": fields["counting"] and Counting(**fields["counting"]),
-            "fitting": Fitting(**fields["fitting"]),
-            "eigenvalues": tuple(fields["eigenvalues"]),
-            "residuals": tuple(fields["residuals"]),
-        }
-        return cls(**{**fields, **typed})
+
+def provenance_from_json(fields: Mapping[str, Any]) -> Provenance:
+    """Rebuild the record from a manifest."""
+    typed = {
+        "origin": origin_from_json(fields["origin"]),
+        "counting": fields["counting"] and Counting(**fields["counting"]),
+        "fitting": Fitting(**fields["fitting"]),
+        "eigenvalues": tuple(fields["eigenvalues"]),
+        "residuals": tuple(fields["residuals"]),
+    }
+    return Provenance(**{**fields, **typed})

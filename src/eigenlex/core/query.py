@@ -7,7 +7,7 @@ import numpy as np
 
 from eigenlex.arrays import Array
 from eigenlex.core.intervals import bounds, cosine_bounds
-from eigenlex.core.matches import Match, Matches
+from eigenlex.core.matches import Match, Matches, bounded
 from eigenlex.core.resamples import Resamples
 from eigenlex.core.rules import Rule
 from eigenlex.core.search import WordVectors, best_ids
@@ -29,7 +29,6 @@ class Query:
         rule: How candidates are scored.
         struck: The ids that may not be answers.
         stable_top: A word is stable in a resample where it ranks this high.
-        max_words: How many of the first words are candidates.
         unseen: Whether an unknown word gets a vector from its spelling.
     """
 
@@ -38,22 +37,23 @@ class Query:
     rule: Rule
     struck: list[int]
     stable_top: int
-    max_words: int | None
     unseen: bool
 
-    def answer(self, top: int, resamples: Resamples | None) -> Matches:
-        """Return the best words, with intervals and stability if there are resamples."""
+    def answer(
+        self, top: int, candidates: tuple[Array, Array], resamples: Resamples | None
+    ) -> Matches:
+        """Rank `candidates`, given as vectors and lengths; with intervals, if it can."""
         model = self.model
         vectors = {
             word: model.vector(word, unseen=self.unseen) for word in dict.fromkeys(self.words)
         }
         terms = np.array([vectors[word] for word in self.words])
-        scores = self.rule.scores(terms, *model._candidates(self.max_words))
+        scores = self.rule.scores(terms, *candidates)
         found = best_ids(scores, top, self.struck)
         matches = [Match(model.vocabulary.words[i], float(scores[i])) for i in found]
         if resamples is not None and matches:
             extras = self._repeat(resamples, scores, found).tolist()
-            matches = [match.bounded(*row) for match, row in zip(matches, extras, strict=True)]
+            matches = [bounded(match, *row) for match, row in zip(matches, extras, strict=True)]
         return Matches(matches, unseen=tuple(word for word in vectors if word not in model))
 
     def _repeat(self, resamples: Resamples, scores: Array, found: Array) -> Array:

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from eigenlex.arrays import Array, unit_rows
+from eigenlex.errors import EigenlexError
 from eigenlex.runtime.threads import blas_threads, each, inner, slices
 from eigenlex.storage.reader import Stored
 from eigenlex.storage.writer import Draft
@@ -109,6 +110,23 @@ class Resamples:
         if self.dim is not None:
             rows = rows @ self.rotations[k, : self.dim].T
         return rows
+
+
+def require_resamples(resamples: Resamples | None) -> Resamples:
+    """Return a model's resamples, or say how to get them."""
+    if resamples is None:
+        raise EigenlexError(
+            "These vectors have no resamples, so they cannot give intervals. Train on the"
+            " text with `eigenlex train CORPUS -o MODEL --bootstrap 25` (bootstrap=25)."
+        )
+    return resamples
+
+
+def resamples_for(resamples: Resamples | None, intervals: bool | None) -> Resamples | None:
+    """Return those of a model's resamples that serve under the option `intervals`."""
+    if intervals is None:
+        return resamples
+    return require_resamples(resamples) if intervals else None
 
 
 def write_resamples(resamples: Resamples, draft: Draft) -> None:

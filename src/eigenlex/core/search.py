@@ -13,7 +13,7 @@ from eigenlex.core.unseen import vector_from_spelling
 from eigenlex.core.vocabulary import Vocabulary
 from eigenlex.errors import EigenlexError, require_whole
 
-__all__ = ["Match", "WordVectors", "best_ids"]
+_PRECISIONS = (np.float32, np.float64)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -24,6 +24,10 @@ class WordVectors:
     vectors: Array
 
     def __post_init__(self) -> None:
+        if not isinstance(self.vocabulary, Vocabulary):
+            object.__setattr__(self, "vocabulary", Vocabulary(self.vocabulary))
+        if not (isinstance(self.vectors, np.ndarray) and self.vectors.dtype in _PRECISIONS):
+            object.__setattr__(self, "vectors", _as_floats(self.vectors))
         if self.vectors.ndim != 2 or len(self.vectors) != len(self.vocabulary):
             raise EigenlexError(
                 f"{len(self.vocabulary):,} words need as many rows of vectors;"
@@ -89,3 +93,12 @@ def best_ids(scores: Array, top: int, struck: Iterable[int]) -> Array:
     ids = np.flatnonzero(scores >= np.partition(scores, -wanted)[-wanted])
     ranked = ids[np.argsort(-scores[ids], kind="stable")]
     return ranked[~np.isin(ranked, banned)][:top]
+
+
+def _as_floats(vectors: object) -> Array:
+    try:
+        return np.array(vectors, np.float32)
+    except (TypeError, ValueError):
+        raise EigenlexError(
+            "Vectors must be rows of numbers, all of one length. Pass the words first, then these."
+        ) from None

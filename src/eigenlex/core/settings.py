@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, field, fields, replace
 from typing import Any, Literal
 
 from eigenlex.core.reading import Reading
@@ -80,31 +80,23 @@ class Fitting:
         require_number("near-weight", self.near_weight, 0, 100)
         require_number("spelling", self.spelling or 0, 0, 100)
 
-    def _sized(self, tokens: int | None) -> "Fitting":
-        """Fill in what follows the size of the corpus.
-
-        With less text, the small eigenvalues are more noise and spelling has more to add.
-        """
-        shortfall = max(LARGE_CORPUS / (tokens or LARGE_CORPUS), 1)
-        chosen = {
-            "eigenvalue_power": round(min(0.25 + 0.05 * math.log(shortfall), 0.35), 2),
-            "spelling": round(min(0.35 * shortfall**0.25, 0.8), 2),
-        }
-        unset: dict[str, Any] = {k: v for k, v in chosen.items() if getattr(self, k) is None}
-        return replace(self, **unset)
-
 
 @dataclass(frozen=True)
 class Recipe:
-    """The settings of all three stages."""
+    """The settings of all three stages: those of a `preset`, with the `given` ones over them."""
 
+    preset: str
     reading: Reading
     counting: Counting
     fitting: Fitting
+    given: Mapping[str, Any] = field(default_factory=dict)
 
 
+STAGES = {"reading": "read", "counting": "count", "fitting": "train"}
+"""The parts of a recipe in order, each with the function that goes as far as it."""
 PRESETS = {
     "default": Recipe(
+        "default",
         Reading(),
         Counting(near_contexts=1000),
         Fitting(
@@ -116,8 +108,9 @@ PRESETS = {
             spelling=None,
         ),
     ),
-    "plain": Recipe(Reading(), Counting(), Fitting()),
+    "plain": Recipe("plain", Reading(), Counting(), Fitting()),
     "paper": Recipe(
+        "paper",
         Reading(max_words=10_000),
         Counting(window=16, weighting="linear", contexts="all"),
         Fitting(epsilon=0.01, centered=False, damping=0, frequency_power=0, tolerance=1e-3),
@@ -125,16 +118,53 @@ PRESETS = {
 }
 
 
-def choose_recipe(preset: str, overrides: Mapping[str, Any]) -> Recipe:
-    """Return a preset with the given settings replaced; None leaves a setting as it is."""
+_OTHER_NAMES = {
+    **{"vector_size": "dim", "size": "dim", "workers": "threads", "sample": "damping"},
+    **{"max_final_vocab": "max_words", "max_vocab_size": "max_words", "eps": "epsilon"},
+}
+
+
+def choose_recipe(preset: str, settings: Mapping[str, Any], last: str = "fitting") -> Recipe:
+    """Return a preset with some settings replaced; None leaves a setting as it is.
+
+    A setting of a stage after the `last` would do nothing, and is refused.
+    """
     require_choice("preset", preset, PRESETS)
-    left = {name: value for name, value in overrides.items() if value is not None}
-    stages = {}
-    for part in fields(Recipe):
-        settings = getattr(PRESETS[preset], part.name)
-        mine = {f.name: left.pop(f.name) for f in fields(settings) if f.name in left}
-        stages[part.name] = replace(settings, **mine)
-    if left:
-        known = ", ".join(f.name for settings in stages.values() for f in fields(settings))
-        raise EigenlexError(f"There is no setting {next(iter(left))!r}. The settings are {known}.")
-    return Recipe(**stages)
+    recipe, stages = PRESETS[preset], list(STAGES)
+    owners = {f.name: stage for stage in stages for f in fields(getattr(recipe, stage))}
+    known = [name for name in owners if stages.index(owners[name]) <= stages.index(last)]
+    given = {name: value for name, value in settings.items() if value is not None}
+    for name, value in given.items():
+        if name in owners and name not in known:
+            raise EigenlexError(
+                f"{name} is a setting of {owners[name]}, and has no effect here."
+                f" Pass it to `{STAGES[owners[name]]}`."
+            )
+        if name not in owners:
+            hint = f" Ours is {_OTHER_NAMES[name]!r}." if name in _OTHER_NAMES else ""
+            raise EigenlexError(
+                f"There is no setting {name!r}.{hint} The settings are {', '.join(known)}."
+            )
+        changed = replace(getattr(recipe, owners[name]), **{name: value})
+        recipe = replace(recipe, **{owners[name]: changed})
+    return replace(recipe, given=given)
+
+
+def for_vocabulary(counting: Counting, words: int) -> Counting:
+    """Return the settings with no more contexts than there are words."""
+    contexts = words if counting.contexts == "all" else min(counting.contexts, words)
+    return replace(counting, contexts=contexts, near_contexts=min(counting.near_contexts, contexts))
+
+
+def for_corpus(fitting: Fitting, tokens: int | None) -> Fitting:
+    """Fill in the settings that follow the size of the corpus.
+
+    With less text, the small eigenvalues are more noise and spelling has more to add.
+    """
+    shortfall = max(LARGE_CORPUS / (tokens or LARGE_CORPUS), 1)
+    chosen = {
+        "eigenvalue_power": round(min(0.25 + 0.05 * math.log(shortfall), 0.35), 2),
+        "spelling": round(min(0.35 * shortfall**0.25, 0.8), 2),
+    }
+    unset: dict[str, Any] = {k: v for k, v in chosen.items() if getattr(fitting, k) is None}
+    return replace(fitting, **unset)

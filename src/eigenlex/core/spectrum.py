@@ -1,18 +1,22 @@
 """Eigenpairs of a target, and the embedding that they give."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from eigenlex.arrays import Array, reciprocal
+from eigenlex.core.display import Tabular
 from eigenlex.core.embedding import Embedding
+from eigenlex.core.sketch import rank_plot
 from eigenlex.core.target import Target
 from eigenlex.errors import require_whole
 from eigenlex.runtime.progress import stage
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Spectrum:
+class Spectrum(Tabular):
     """The leading eigenpairs of a target's core (of D·T·D, if the target has weights).
 
     Attributes:
@@ -34,11 +38,6 @@ class Spectrum:
     def __repr__(self) -> str:
         return f"Spectrum({len(self.eigenvalues):,} eigenpairs of {self.target.size:,} words)"
 
-    @property
-    def _positive(self) -> int:
-        """How many of the eigenvalues are positive, beyond rounding."""
-        return int((self.eigenvalues > 1e-6 * np.abs(self.eigenvalues).max()).sum())
-
     def embedding(self, dim: int | None = None) -> Embedding:
         """Return the word vectors W = V·√λ of the first `dim` pairs, so that W·Wᵀ ≈ T.
 
@@ -48,20 +47,35 @@ class Spectrum:
         dim = len(self.eigenvalues) if dim is None else dim
         require_whole("dim", dim, 1, len(self.eigenvalues))
         vectors = np.empty((len(self.target.vocabulary), dim), self.target.dtype)
-        self._place(vectors, 0.5)
+        place_words(self, 0.5, vectors)
         return Embedding(self.target.vocabulary, vectors)
 
-    def _place(self, out: Array, power: float) -> None:
-        """Fill `out`, of shape (words, dim), with the eigenvectors times λ to a power."""
-        target, dim = self.target, out.shape[1]
-        values, modes = self.eigenvalues[:dim], self.eigenvectors[:, :dim]
-        sizes = np.abs(values) if self.order == "magnitude" else np.maximum(values, 0)
-        roots = np.where(sizes > 0, sizes**power, 0)
-        weights = np.ones((1, 1)) if target.weights is None else target.weights[:, None]
-        out[: target.size] = modes * roots * reciprocal(weights)
-        if len(out) > target.size:
-            # T·D·v = λ·v/D holds in the core, and extends each eigenvector to any other row.
-            noise = np.abs(values).max() * np.finfo(target.dtype).eps * 100
-            scales = roots * reciprocal(np.where(np.abs(values) > noise, values, 0))
-            with stage("project"):
-                target.project((modes * weights * scales).astype(target.dtype), out[target.size :])
+    def _rows(self) -> Iterable[Any]:
+        pairs = enumerate(zip(self.eigenvalues.tolist(), self.residuals.tolist(), strict=True), 1)
+        return [{"rank": k, "eigenvalue": value, "residual": gap} for k, (value, gap) in pairs]
+
+    def _plot(self) -> str:
+        return rank_plot(self.eigenvalues, title="eigenvalue")
+
+
+def positive_count(spectrum: Spectrum) -> int:
+    """Return how many of the eigenvalues are positive, beyond rounding."""
+    return int((spectrum.eigenvalues > 1e-6 * np.abs(spectrum.eigenvalues).max()).sum())
+
+
+def place_words(spectrum: Spectrum, power: float, out: Array) -> None:
+    """Fill `out`, of shape (words, dim), with W = D⁻¹·V·λ^power.
+
+    In the core T·D·V = D⁻¹·V·λ, so the row t of any other word goes to t·D·V·λ^(power - 1).
+    """
+    target, dim = spectrum.target, out.shape[1]
+    values, modes = spectrum.eigenvalues[:dim], spectrum.eigenvectors[:, :dim]
+    sizes = np.abs(values) if spectrum.order == "magnitude" else np.maximum(values, 0)
+    powers = np.where(sizes > 0, sizes**power, 0)
+    weights = np.ones((1, 1)) if target.weights is None else target.weights[:, None]
+    out[: target.size] = modes * powers * reciprocal(weights)
+    if len(out) > target.size:
+        rounding = np.abs(values).max() * np.finfo(target.dtype).eps * 100
+        scales = powers * reciprocal(np.where(np.abs(values) > rounding, values, 0))
+        with stage("project"):
+            target.project((modes * weights * scales).astype(target.dtype), out[target.size :])

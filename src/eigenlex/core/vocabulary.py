@@ -1,8 +1,9 @@
 """Words and their ids."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence, Set
 from dataclasses import asdict, dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -25,6 +26,10 @@ class Vocabulary:
     tokenizer: Tokenizer | None = None
 
     def __post_init__(self) -> None:
+        if not isinstance(self.words, list | tuple):
+            object.__setattr__(self, "words", _listed(self.words))
+        if self.counts is not None and not isinstance(self.counts, np.ndarray):
+            object.__setattr__(self, "counts", np.array(self.counts))
         if self.counts is not None and self.counts.shape != (len(self.words),):
             raise EigenlexError(
                 f"There are {len(self.words):,} words but {self.counts.size:,} word counts."
@@ -101,3 +106,12 @@ def read_vocabulary(stored: Stored) -> Vocabulary:
     stored.require(isinstance(words, list) and {*map(type, words)} <= {str}, "a word is not text")
     counts = np.array(stored.array("word_counts")) if "word_counts" in stored else None
     return Vocabulary(words, counts, part["tokenizer"] and Tokenizer(**part["tokenizer"]))
+
+
+def _listed(words: Any) -> list[str]:
+    """Return the words of an array, a column or any other iterable that has an order."""
+    ordered = isinstance(words, Iterable) and not isinstance(words, str | Set)
+    listed = list(words) if ordered else [None]
+    if not all(isinstance(word, str) for word in listed):
+        raise EigenlexError(f"A vocabulary is a list of words, in order; got {words!r:.60}.")
+    return list(map(str, listed))

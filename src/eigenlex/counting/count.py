@@ -1,12 +1,10 @@
 """The way into this package: a corpus to counts."""
 
-from dataclasses import replace
-
 from eigenlex.arrays import Array
 from eigenlex.core.corpus import Corpus
 from eigenlex.core.counts import Counts
 from eigenlex.core.disk_array import unmapped
-from eigenlex.core.settings import Counting, Fitting
+from eigenlex.core.settings import Counting, Fitting, for_vocabulary
 from eigenlex.counting import plan
 from eigenlex.counting.index import build_index
 from eigenlex.counting.tables import text_tables
@@ -31,9 +29,8 @@ def count_corpus(
     counts. It must be constant within a document, or the core would not be symmetric.
     """
     words, size = len(corpus.vocabulary), len(corpus.ids)
-    contexts = words if counting.contexts == "all" else min(counting.contexts, words)
-    near = min(counting.near_contexts, contexts)
-    counting = replace(counting, contexts=contexts, near_contexts=near)
+    counting = for_vocabulary(counting, words)
+    contexts = int(counting.contexts)
     fit = plan.fit_bytes(words, size, counting, fitting or Fitting())
     if (
         plan.index_bytes(size, contexts) + fit <= spare_memory(words)

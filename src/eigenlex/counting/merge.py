@@ -14,7 +14,7 @@ from eigenlex.core.counts import Counts
 from eigenlex.core.table import ArrayTable, Rows, Table
 from eigenlex.core.vocabulary import Vocabulary
 from eigenlex.counting.summed import SummedTable
-from eigenlex.errors import EigenlexError, warn
+from eigenlex.errors import EigenlexError, flag, warn
 from eigenlex.runtime.budget import require_memory
 
 _TOKEN_SETTINGS = ("tokenizer", "language")
@@ -72,7 +72,7 @@ def _require_alike(parts: Sequence[Counts], names: list[str], settings: Sequence
         for key in settings:
             if other[key] != first[key]:
                 raise EigenlexError(
-                    f"{names[0]} was counted with --{key.replace('_', '-')} {first[key]}, but"
+                    f"{names[0]} was counted with {flag(key)} {first[key]}, but"
                     f" {name} with {other[key]}. Count one of them again, passing the other as"
                     " --vocabulary, which also copies its settings."
                 )

@@ -1,11 +1,10 @@
 """What counting and fitting will take in memory and on the disk, and how to cut the text to fit."""
 
 from collections.abc import Callable
-from dataclasses import replace
 
 from eigenlex.core.corpus import Corpus
 from eigenlex.core.counts import Counts
-from eigenlex.core.settings import DEFAULT_DIM, Counting, Fitting, Recipe
+from eigenlex.core.settings import DEFAULT_DIM, Counting, Fitting, Recipe, for_vocabulary
 from eigenlex.core.target import MAX_DENSE, MAX_DENSE_CORE, NEAR_CORE
 from eigenlex.runtime.budget import FEWER_WORDS, require_memory, spare_memory
 
@@ -56,13 +55,14 @@ def later_disk(counting: Counting) -> Callable[[int], int]:
 
 def fit_bytes(words: int, tokens: int, counting: Counting, fitting: Fitting) -> int:
     """Estimate the memory of a fit, at the largest of its steps."""
-    contexts = words if counting.contexts == "all" else min(counting.contexts, words)
+    counting = for_vocabulary(counting, words)
+    contexts = int(counting.contexts)
     dim = min(fitting.dim or DEFAULT_DIM, contexts)
-    cells = min(contexts**2, table_entries(tokens, replace(counting, contexts=contexts)))
+    cells = min(contexts**2, table_entries(tokens, counting))
     core = 4 * contexts**2 if contexts <= MAX_DENSE_CORE else 8 * cells
     by_lapack = 6 * dim > contexts and contexts <= MAX_DENSE
     solver = 40 * contexts**2 if by_lapack else 30 * dim * contexts
-    near_cells = 4 * min(counting.near_contexts, contexts) * min(contexts, NEAR_CORE)
+    near_cells = 4 * counting.near_contexts * min(contexts, NEAR_CORE)
     near = int(min(near_cells, 4 * tokens, 12 * tokens**0.7)) if fitting.near_weight else 0
     vectors = 4 * dim * words
     spelling = 0 if fitting.spelling == 0 else vectors + _SPELLING_WORD * words

@@ -9,7 +9,8 @@ from eigenlex import pipeline
 from eigenlex.analysis.pairs import load_analogies
 from eigenlex.analysis.questions import Questions
 from eigenlex.core.corpus import Corpus
-from eigenlex.errors import EigenlexError, require_choice, require_whole, warn
+from eigenlex.core.settings import Recipe
+from eigenlex.errors import EigenlexError, flag, require_choice, require_whole, warn
 from eigenlex.experiments.claims.verdict import Verdict
 from eigenlex.experiments.claims_page import Shown, claims_page
 from eigenlex.experiments.contents import CLAIMS, FIGURES
@@ -39,7 +40,7 @@ def reproduce(
     noise: Sequence[float] = (0.25, 0.5, 1.0, 2.0),
     dim: int = 2000,
     overwrite: bool = False,
-    **reading: Any,
+    **settings: Any,
 ) -> Reproduction:
     """Write each figure as PNG, PDF and CSV, and a page that shows them with the verdicts.
 
@@ -55,7 +56,7 @@ def reproduce(
         noise: The scales σ of the noise.
         dim: The largest K for the corpus.
         overwrite: Replace files that exist.
-        **reading: Any field of `Reading`, for the corpus.
+        **settings: Those of `read`, over the preset `paper`.
     """
     folder = Path(output)
     if only is not None:
@@ -66,9 +67,10 @@ def reproduce(
     if figures:
         require("matplotlib", "report", "Drawing figures")
     setup = Setup(seed=seed, attributes=attributes, draws=draws, epsilon=epsilon, noise=(*noise,))
-    setup = replace(setup, text=_read(setup, corpus, questions, dim, reading))
-    shown = [_draw(setup, name, folder) for name in figures]
-    verdicts = {name: _judge(setup, name, only) for name in CLAIMS}
+    with pipeline.configured("paper", settings, "reading") as recipe:
+        setup = replace(setup, text=_read(setup, corpus, questions, dim, recipe))
+        shown = [_draw(setup, name, folder) for name in figures]
+        verdicts = {name: _judge(setup, name, only) for name in CLAIMS}
     if only is None:
         with replacing(folder / PAGE) as file:
             file.write(claims_page(setup, verdicts, shown).encode())
@@ -81,17 +83,17 @@ def _read(
     corpus: Sources | Corpus | None,
     questions: Questions,
     dim: int,
-    reading: dict[str, Any],
+    recipe: Recipe,
 ) -> RealText | None:
     require_whole("dim", dim, 2)
     if corpus is None:
-        if questions is not None or reading:
-            flag = next(iter(reading), "questions").replace("_", "-")
-            raise EigenlexError(f"--{flag} is for real text. Pass --corpus too.")
+        if questions is not None or recipe.given:
+            first = flag(next(iter(recipe.given), "questions"))
+            raise EigenlexError(f"{first} is for real text. Pass --corpus too.")
         return None
     analogies = load_analogies(questions)
     if not isinstance(corpus, Corpus):
-        corpus = pipeline.read(corpus, preset="paper", **reading)
+        corpus = pipeline.to_corpus(corpus, recipe)
     text = RealText(corpus, analogies, setup.epsilon, dim, setup.seed)
     if not text.families:
         warn("The corpus can answer none of the questions, so only its spectrum is drawn.")

@@ -9,7 +9,8 @@ from eigenlex.analysis.score import AnalogyScore, score_analogies
 from eigenlex.arrays import Array
 from eigenlex.core.analogies import Analogies
 from eigenlex.core.embedding import Embedding
-from eigenlex.diagnosis import Diagnosis, diagnose
+from eigenlex.diagnosis.diagnose import diagnose
+from eigenlex.diagnosis.record import Diagnosis
 from eigenlex.errors import EigenlexError
 from eigenlex.recall import Source, provenance_of
 from eigenlex.report.methods import without_folders

@@ -10,7 +10,7 @@ from eigenlex.analysis.pairs import known_pairs, load_analogies
 from eigenlex.analysis.questions import Questions
 from eigenlex.analysis.score import FamilyScore
 from eigenlex.core.analogies import Analogies
-from eigenlex.core.embedding import Embedding
+from eigenlex.core.embedding import Embedding, as_embedding
 from eigenlex.errors import require_whole
 from eigenlex.extras import require
 from eigenlex.recall import Source, provenance_of
@@ -45,7 +45,7 @@ class Report:
 
 
 def write_report(
-    model: Embedding,
+    embedding: Embedding | StrPath,
     path: StrPath,
     *,
     questions: Questions = None,
@@ -58,9 +58,9 @@ def write_report(
     """Write one self-contained page about a model, or about another tool's vectors.
 
     Args:
-        model: The vectors.
+        embedding: The vectors, or their path.
         path: The HTML file to write.
-        questions: A file, a folder, or loaded analogies; by default a small English set.
+        questions: A path, or as for `load_questions`; by default a small English set.
         corpus: The model's text or counts, if they are no longer where it recorded them.
         words: Words that the explorer must have, however rare they are.
         max_words: Limit questions and their candidates to this many words; by default 30,000.
@@ -68,7 +68,7 @@ def write_report(
         overwrite: Replace the file if it exists.
     """
     refuse_existing(Path(path), overwrite=overwrite)
-    template = _template()
+    template, model = _template(), as_embedding(embedding)
     max_words = MAX_WORDS if max_words is None else max_words
     require_whole("max-words", max_words)
     if corpus is not None:

@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 
-from eigenlex import pipeline
 from eigenlex.analysis.pairs import every_pair, load_analogies
 from eigenlex.analysis.questions import Questions
 from eigenlex.analysis.score import FamilyScore, score_analogies
@@ -18,14 +17,14 @@ from eigenlex.core.counts import Counts
 from eigenlex.core.display import Tabular
 from eigenlex.core.embedding import Embedding
 from eigenlex.core.rules import find_rule
-from eigenlex.core.settings import choose_recipe
+from eigenlex.core.settings import Recipe
 from eigenlex.core.vocabulary import Vocabulary
 from eigenlex.errors import EigenlexError, EigenlexWarning, require_choice, require_whole
 from eigenlex.fitting import fit
+from eigenlex.pipeline import configured, to_corpus, to_counts
 from eigenlex.recall import provenance_of
 from eigenlex.resampling.removal import CorpusRemoval, MatrixRemoval, Removal
 from eigenlex.runtime.progress import report, silence, stage
-from eigenlex.runtime.resources import take_resources, using
 from eigenlex.storage.manifest import stored_folder
 from eigenlex.targets.choose import make_target
 from eigenlex.text.sentences import Sentences, find_sentences, require_rereadable
@@ -113,7 +112,7 @@ def ablate(
 
     Args:
         source: Text, as for `train`; for the level `matrix`, counts will do.
-        questions: A file, a folder, or loaded questions; by default a small English set.
+        questions: A path, or as for `load_questions`; by default a small English set.
         level: `matrix` gives each pair's entries the value of two independent words. `corpus`
             deletes every sentence that holds both words of a pair, and counts again.
         together: Remove the pairs of all families at once, which takes one fit for them all.
@@ -126,10 +125,9 @@ def ablate(
     require_choice("level", level, LEVELS)
     require_whole("seed", seed, 0)
     find_rule(rule)
-    resources = take_resources(settings)
     analogies = load_analogies(questions)
-    with using(**resources):
-        removal, model = _prepare(source, analogies, level, preset, settings)
+    with configured(preset, settings) as recipe:
+        removal, model = _prepare(source, analogies, level, recipe)
         with stage("evaluate"):
             before = score_analogies(model, analogies, rule=rule)
         trial = _Trial(removal, model.vocabulary, level, rule, matched, seed)
@@ -140,29 +138,23 @@ def ablate(
 
 
 def _prepare(
-    source: Sources | Corpus | Counts,
-    analogies: Analogies,
-    level: str,
-    preset: str,
-    settings: dict[str, Any],
+    source: Sources | Corpus | Counts, analogies: Analogies, level: str, recipe: Recipe
 ) -> tuple[Removal, Embedding]:
     """Train on all the data, and keep what it takes to remove some."""
-    fitting = choose_recipe(preset, settings).fitting
+    fitting, preset = recipe.fitting, recipe.preset
     if level == "matrix":
-        counts = pipeline.counted(source, preset, settings, fits=2)
+        counts = to_counts(source, recipe, fits=2)
         target = make_target(counts, fitting)
         model = fit(counts, fitting, preset=preset, target=target).embedding
         return MatrixRemoval(counts, target, provenance_of(model)), model
-    corpus, sentences = _text(source, preset, settings)
-    counts = pipeline.counted(corpus, preset, settings, fits=2)
+    corpus, sentences = _text(source, recipe)
+    counts = to_counts(corpus, recipe, fits=2)
     model = fit(counts, fitting, preset=preset).embedding
     words = np.unique(every_pair(analogies, corpus.vocabulary))
     return CorpusRemoval(counts, corpus, sentences, provenance_of(model), words), model
 
 
-def _text(
-    source: Sources | Corpus | Counts, preset: str, settings: dict[str, Any]
-) -> tuple[Corpus, Sentences]:
+def _text(source: Sources | Corpus | Counts, recipe: Recipe) -> tuple[Corpus, Sentences]:
     if isinstance(source, Counts) or stored_folder(source):
         raise EigenlexError(
             "--level corpus deletes sentences, which counts do not keep. Pass the text itself, or"
@@ -175,7 +167,7 @@ def _text(
             require_rereadable(paths := find_paths(paths))
         else:
             documents = list(rest)
-        source = pipeline.read(documents or paths, preset=preset, **settings)
+        source = to_corpus(documents or paths, recipe)
     with stage("read"):
         return source, find_sentences(source, documents)
 

@@ -22,16 +22,7 @@ def _available_cores() -> int:
 
 @dataclass(frozen=True)
 class Resources:
-    """What the work may use.
-
-    Attributes:
-        threads: The number of threads; fewer are used if they would take a fifth of the memory.
-        memory: The most memory a process may take, in bytes or as in `4G`.
-        device: `cpu` or `cuda`.
-        scheduler: The address of a Dask scheduler to spread the work over.
-        workdir: Where work that does not fit in memory is kept, so that a rerun can resume it.
-        progress: Who hears of progress.
-    """
+    """What the work may use; `using` explains each."""
 
     threads: int = field(default_factory=_available_cores)
     memory: int | str | None = None
@@ -69,11 +60,30 @@ def take_resources(settings: dict[str, Any]) -> dict[str, Any]:
 
 
 @contextmanager
-def using(**resources: Any) -> Iterator[Resources]:
-    """Set any of the `Resources` for the calls inside the block; None keeps what is in force."""
-    given = {name: value for name, value in resources.items() if value is not None}
+def using(
+    *,
+    threads: int | None = None,
+    memory: int | str | None = None,
+    device: str | None = None,
+    scheduler: str | None = None,
+    workdir: str | os.PathLike[str] | None = None,
+    progress: Listener | None = None,
+) -> Iterator[None]:
+    """Set resources for the calls inside the block. None keeps what is in force.
+
+    Args:
+        threads: The number of threads; fewer are used if they would take a fifth of the memory.
+        memory: The most memory a process may take, in bytes or as in `4G`.
+        device: `cpu` or `cuda`.
+        scheduler: The address of a Dask scheduler to spread the work over.
+        workdir: Where work that does not fit in memory is kept, so that a rerun can resume it.
+        progress: Called with the running stage's name, and the share of it that is done or None.
+    """
+    named: dict[str, Any] = {"threads": threads, "memory": memory, "device": device}
+    named |= {"scheduler": scheduler, "workdir": workdir, "progress": progress}
+    given = {name: value for name, value in named.items() if value is not None}
     token = _CURRENT.set(replace(current(), **given))
     try:
-        yield _CURRENT.get()
+        yield
     finally:
         _CURRENT.reset(token)

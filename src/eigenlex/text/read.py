@@ -29,12 +29,18 @@ def read_corpus(
     reading: Reading,
     *,
     over: Vocabulary | None = None,
-    later_disk: Callable[[int], int] = lambda _tokens: 0,
+    keep_tokens: bool = False,
+    later_disk: Callable[[int], int] | None = None,
 ) -> Corpus:
     """Read and tokenise text, in one pass.
 
-    With `over`, those words are kept in place of the text's most frequent. `later_disk` says how
-    much disk the next stage will take for so many tokens, so that too little is refused early.
+    Args:
+        sources: The text.
+        reading: How to read it.
+        over: The words to keep, in place of the text's most frequent.
+        keep_tokens: Take lists of tokens as they are, whatever tokenizer `reading` names.
+        later_disk: How much disk the next stage will take for so many tokens, so that too little
+            is refused early.
     """
     notes = Notes()
     first, documents = sort_sources(sources)
@@ -42,8 +48,8 @@ def read_corpus(
         paths = find_paths(first)
         blocks = joined(read_blocks(paths, reading, notes))
     else:
-        if first and is_tokens(first[0]) and reading.tokenizer == Reading.tokenizer and not over:
-            reading = replace(reading, tokenizer="whitespace")  # The user's tokens are the words.
+        if keep_tokens and first and is_tokens(first[0]):
+            reading = replace(reading, tokenizer="whitespace")
         paths, blocks = [], from_documents(memory_documents(documents), "The text")
     tokenizer = Tokenizer(reading.tokenizer, reading.language)
     tokenizer.split("")  # A missing extra is told now, not after the scan.
@@ -60,7 +66,7 @@ def _read(
     paths: Sequence[Path],
     reading: Reading,
     over: Vocabulary | None,
-    later_disk: Callable[[int], int],
+    later_disk: Callable[[int], int] | None,
 ) -> Corpus:
     from eigenlex.text.encode import encode
 
@@ -77,7 +83,7 @@ def _read(
 
     def overflow(tokens: int) -> Workspace:
         expected = int(tokens / read)
-        require_disk(_DISK_BYTES * expected + later_disk(expected), folder)
+        require_disk(_DISK_BYTES * expected + (later_disk(expected) if later_disk else 0), folder)
         return Workspace(folder)
 
     names = ["standard input" if p == STANDARD_INPUT else str(p.absolute()) for p in paths]

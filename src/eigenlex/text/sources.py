@@ -28,8 +28,6 @@ from eigenlex.text.blocks import Block
 from eigenlex.text.kinds import stream_blocks
 from eigenlex.text.notes import Notes
 
-__all__ = ["Block", "Sources", "find_paths", "read_blocks", "sort_sources"]
-
 Sources = StrPath | Iterable[StrPath] | Iterable[Iterable[str]]
 """Paths, glob patterns or `-`; or documents, each a string or a list of tokens."""
 

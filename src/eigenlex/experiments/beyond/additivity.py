@@ -10,7 +10,7 @@ from eigenlex.analysis.score import score_analogies
 from eigenlex.core.analogies import Analogies, Family
 from eigenlex.core.corpus import Corpus
 from eigenlex.core.counts import Counts
-from eigenlex.diagnosis import diagnose
+from eigenlex.diagnosis.diagnose import diagnose
 from eigenlex.experiments.beyond.study import MAX_WORDS, Finding, Inputs, StudiedText, Study, number
 from eigenlex.experiments.style import COLORS, FAINT, Row, new_figure, styled
 from eigenlex.model.attributes import AttributeModel

@@ -14,7 +14,8 @@ from eigenlex.core.analogies import Analogies
 from eigenlex.core.corpus import Corpus
 from eigenlex.core.counts import Counts
 from eigenlex.core.settings import PRESETS
-from eigenlex.diagnosis import Diagnosis, diagnose
+from eigenlex.diagnosis.diagnose import diagnose
+from eigenlex.diagnosis.record import Diagnosis
 from eigenlex.experiments.style import Row
 from eigenlex.fitting import Fit, fit
 

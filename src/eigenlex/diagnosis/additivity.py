@@ -9,8 +9,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from eigenlex.analysis.halves import SplitRows
 from eigenlex.arrays import Array, unit_rows
+from eigenlex.diagnosis.halves import SplitRows
 
 MIN_RELIABILITY = 0.02
 """Offsets whose halves correlate less than this are taken for noise, however many there are."""

@@ -1,0 +1,74 @@
+"""Going on from finished work: a corpus that was read, or counts that were made, earlier."""
+
+from collections.abc import Mapping
+from dataclasses import asdict, replace
+from typing import Any
+
+import numpy as np
+
+from eigenlex.core.corpus import Corpus
+from eigenlex.core.counts import Counts
+from eigenlex.core.settings import Recipe, for_vocabulary
+from eigenlex.errors import EigenlexError, flag, warn
+
+_FROM_READING = ("tokenizer", "language", "min_count", "max_words")
+_NOTABLE_LOSS = 0.1
+
+
+def check_reuse(source: Corpus | Counts, recipe: Recipe) -> None:
+    """Refuse a given setting that finished work contradicts, and warn of a preset that it does."""
+    name = (source.path or "The counts") if isinstance(source, Counts) else "The corpus"
+    differing = _differences(source, recipe)
+    _refuse_given(name, differing, recipe, ", or start again from the text")
+    no_near = differing.get("near_contexts") == 0
+    if recipe.preset == "default" and no_near and recipe.fitting.near_weight:
+        warn(f"{name} was made without near contexts, so the vectors will know less grammar.")
+    if recipe.preset == "paper" and differing:
+        flags = ", ".join(f"{flag(key)} {made}" for key, made in differing.items())
+        warn(f"{name} was made with {flags}, unlike the preset paper.")
+
+
+def recipe_over(old: Counts, recipe: Recipe) -> Recipe:
+    """Return a recipe that counts new text so that it can be added to `old`."""
+    name = old.path or "The vocabulary"
+    if old.origin is None or old.counting is None:
+        raise EigenlexError(
+            f"{name} was not counted from text by eigenlex, so its settings are unknown."
+            " Pass counts that `eigenlex count` wrote as --vocabulary."
+        )
+    reading = {key: getattr(old.origin.reading, key) for key in _FROM_READING}
+    copied = reading | asdict(old.counting)
+    differing = {key: made for key, made in _differences(old, recipe).items() if key in copied}
+    _refuse_given(name, differing, recipe, ": --vocabulary copies it")
+    return replace(recipe, reading=replace(recipe.reading, **reading), counting=old.counting)
+
+
+def check_coverage(corpus: Corpus, old: Counts) -> None:
+    """Warn if the old words hold much less of the new text than of their own."""
+    assert old.origin is not None
+    before = np.asarray(old.vocabulary.counts).sum() / old.origin.tokens
+    now = np.asarray(corpus.vocabulary.counts).sum() / corpus.origin.tokens
+    if now < before - _NOTABLE_LOSS:
+        warn(
+            f"The vocabulary holds {now:.0%} of the new text's tokens, against {before:.0%} of its"
+            " own. The rest are left out; to add their words, count all the text again."
+        )
+
+
+def _differences(source: Corpus | Counts, recipe: Recipe) -> dict[str, Any]:
+    """Return the settings that made some work, where a recipe would have used others."""
+    made, wanted = asdict(source.origin.reading) if source.origin else {}, asdict(recipe.reading)
+    if isinstance(source, Counts) and source.counting:
+        made |= asdict(source.counting)
+        wanted |= asdict(for_vocabulary(recipe.counting, len(source.vocabulary)))
+        wanted["near_contexts"] = min(recipe.counting.near_contexts, source.contexts)
+    return {key: value for key, value in made.items() if value != wanted[key]}
+
+
+def _refuse_given(name: str, differing: Mapping[str, Any], recipe: Recipe, advice: str) -> None:
+    for key, made in differing.items():
+        if key in recipe.given:
+            raise EigenlexError(
+                f"{name} was made with {flag(key)} {made}, not {recipe.given[key]}."
+                f" Leave that setting out{advice}."
+            )

@@ -1,0 +1,1 @@
+"""Why analogies work or fail: additivity in the rows that a model was fitted to."""
