@@ -41,7 +41,7 @@ def run_peer(
         script = Path(__file__).with_name("peers.py")
         cost = measure([sys.executable, script, name, text, folder, "--threads", threads])
         record.write_text(json.dumps({**key, "cost": asdict(cost)}))
-    words = eigenlex.Vocabulary(json.loads((folder / "words.json").read_text()))
+    words = json.loads((folder / "words.json").read_text())
     vectors = eigenlex.Embedding(words, np.load(folder / "vectors.npy"))
     cost = Cost(**json.loads(record.read_text())["cost"])
     return replace(cost, wall=min(cost.wall, cost.cpu / threads)), vectors

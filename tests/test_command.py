@@ -1,8 +1,11 @@
 import gzip
 import subprocess
 import sys
+import warnings
 
 import pytest
+
+import eigenlex
 
 SMALL = ("--contexts", 200, "--dim", 8)
 
@@ -105,3 +108,32 @@ def test_a_dash_is_standard_input(cli, topical_text, tmp_path, monkeypatch):
         monkeypatch.setattr("sys.stdin", text)
         counted = cli("count", "-", "-o", tmp_path / "counts", "--contexts", 20, "--json").json
     assert (counted["tokens"], counted["sources"]) == (150_000, ["standard input"])
+
+
+def test_the_parser_speaks_plainly(cli):
+    cli("reproduce").refused("--output or -o is missing")
+    cli("spectrum", "--strengths", 0.2, 0.5).refused("Did not expect 0.5", "commas")
+
+
+def test_export_takes_its_output_either_way(cli, topical_model, tmp_path):
+    cli("export", topical_model, tmp_path / "one")
+    cli("export", topical_model, "-o", tmp_path / "other")
+    assert (tmp_path / "one").read_bytes() == (tmp_path / "other").read_bytes()
+    cli("export", topical_model, tmp_path / "vectors.npy").refused(".npy", "--format")
+
+
+def test_files_cut_into_lines_are_told_once(cli, topical_text, tmp_path):
+    folder, lines = tmp_path / "texts", topical_text.read_text().splitlines()
+    folder.mkdir()
+    (folder / "picture.png").write_bytes(b"\x89PNG")
+    for k in range(40):
+        (folder / f"{k}.txt").write_text("\n".join(lines[3 * k : 3 * k + 3]))
+    train = ("train", folder, "-o", tmp_path / "model", "--overwrite", *SMALL, "--bootstrap", 2)
+    assert "120 documents" not in cli(*train, "--documents", "line").err
+    told = cli(*train).err
+    assert "120 documents" in told
+    assert "picture.png" in told
+    with warnings.catch_warnings(record=True) as again:
+        warnings.simplefilter("always")
+        eigenlex.diagnose(tmp_path / "model", [("t1w1", "t2w1"), ("t1w2", "t2w2")])
+    assert not again

@@ -66,9 +66,9 @@ def test_a_token_cut_inside_a_character(cli, tmp_path):
 def test_a_header_is_not_a_word_nor_the_reverse(cli, tmp_path):
     rows = "a 1 0\nb 0 1"
     assert table(put(tmp_path / "v", "2 2\n" + rows)) == table(put(tmp_path / "w", rows))
-    with pytest.warns(EigenlexWarning, match="taken for a header.*--no-header"):
+    with pytest.warns(EigenlexWarning, match="taken for a header.*--no-input-header"):
         assert table(put(tmp_path / "v", "1 1\n2 5")) == {"2": [5]}
-    cli("export", tmp_path / "v", tmp_path / "out.csv", "--no-header")
+    cli("export", tmp_path / "v", tmp_path / "out.csv", "--no-input-header")
     assert table(tmp_path / "out.csv") == {"1": [1], "2": [5]}
 
 

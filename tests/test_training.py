@@ -1,10 +1,12 @@
 import lzma
+import re
 
 import numpy as np
 import pytest
 import references
 
 import eigenlex
+from eigenlex.cli import flags
 from eigenlex.core.settings import PRESETS
 
 SMALL = {"contexts": 1200, "dim": 36}
@@ -76,3 +78,37 @@ def test_real_text_solves_analogies(data, tmp_path):
     score = eigenlex.evaluate(model, data / "analogy/questions-words.txt", max_words=10_000)
     assert score.answered > 4000
     assert score.accuracy > 0.3
+
+
+@pytest.mark.parametrize(
+    ("stage", "setting", "later"),
+    [(eigenlex.read, "window", "count"), (eigenlex.count, "dim", "train")],
+)
+def test_a_setting_of_a_later_stage_is_refused(topical_text, stage, setting, later):
+    with pytest.raises(eigenlex.EigenlexError, match=f"{setting} .*no effect.*`{later}`"):
+        stage(topical_text, **{setting: 3})
+
+
+def test_gensims_keyword_leads_to_ours(topical_text):
+    with pytest.raises(eigenlex.EigenlexError, match="Ours is 'dim'"):
+        eigenlex.train(topical_text, vector_size=3)
+
+
+def test_epsilon_without_the_pmi_is_told(topical_text):
+    with pytest.warns(eigenlex.EigenlexWarning, match="--epsilon"):
+        eigenlex.train(topical_text, target="ratio", epsilon=1, contexts=50, dim=3)
+
+
+def test_lists_of_tokens_are_kept_unless_a_tokenizer_is_named():
+    tokens = [["The", "e-mail"]]
+    assert eigenlex.read(tokens, min_count=1).vocabulary.words == ["The", "e-mail"]
+    split = eigenlex.read(tokens, min_count=1, tokenizer="words")
+    assert split.vocabulary.words == ["e", "mail", "the"]
+
+
+def test_the_help_of_train_and_the_flags_have_every_setting():
+    groups = {"reading": flags.TextFlags, "counting": flags.CountFlags, "fitting": flags.FitFlags}
+    for stage, group in groups.items():
+        settings = set(vars(getattr(PRESETS["default"], stage)))
+        assert settings == set(vars(group()))
+        assert settings <= set(re.findall(r"\w+", eigenlex.train.__doc__))

@@ -1,7 +1,8 @@
 """The errors and the warning that a user can cause."""
 
 import warnings
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
 
 
 class EigenlexError(ValueError):
@@ -20,7 +21,7 @@ class UnknownWordError(EigenlexError, KeyError):
         message = f"{self.word!r} is not in the vocabulary."
         if self.suggestions:
             return f"{message} Did you mean {', '.join(map(repr, self.suggestions))}?"
-        return f"{message} No word is spelt like it; a lower --min-count keeps rarer words."
+        return f"{message} No word is spelt like it; training keeps more with a lower --min-count."
 
 
 class EigenlexWarning(UserWarning):
@@ -30,6 +31,14 @@ class EigenlexWarning(UserWarning):
 def warn(message: str) -> None:
     """Issue an `EigenlexWarning`."""
     warnings.warn(message, EigenlexWarning, stacklevel=3)
+
+
+@contextmanager
+def told_before() -> Iterator[None]:
+    """Hold back our warnings about work that is done again, since its first run gave them."""
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", EigenlexWarning)
+        yield
 
 
 def flag(setting: str) -> str:

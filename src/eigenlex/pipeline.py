@@ -11,7 +11,7 @@ from eigenlex.core.embedding import Embedding
 from eigenlex.core.settings import Recipe, choose_recipe
 from eigenlex.counting import plan
 from eigenlex.counting.reuse import check_coverage, check_reuse, recipe_over
-from eigenlex.errors import EigenlexError
+from eigenlex.errors import EigenlexError, warn
 from eigenlex.runtime.cluster import require_cluster
 from eigenlex.runtime.device import device_module
 from eigenlex.runtime.resources import take_resources, using
@@ -65,7 +65,10 @@ def load(path: StrPath) -> Embedding | Counts:
 def configured(preset: str, settings: dict[str, Any], last: str = "fitting") -> Iterator[Recipe]:
     """Put the resources among a user's keywords in force, and yield the recipe of the rest."""
     with using(**take_resources(settings)):
-        yield choose_recipe(preset, settings, last)
+        recipe = choose_recipe(preset, settings, last)
+        if recipe.fitting.target != "pmi" and recipe.given.keys() & {"epsilon", "centered"}:
+            warn("--epsilon and --centered are for --target pmi, and are not used.")
+        yield recipe
 
 
 def to_corpus(

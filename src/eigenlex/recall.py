@@ -7,7 +7,7 @@ from eigenlex.core.counts import Counts
 from eigenlex.core.embedding import Embedding
 from eigenlex.core.provenance import Provenance
 from eigenlex.core.settings import Counting
-from eigenlex.errors import EigenlexError
+from eigenlex.errors import EigenlexError, told_before
 from eigenlex.storage.manifest import stored_folder
 from eigenlex.text.imported import imported_counts
 from eigenlex.text.read import read_corpus
@@ -54,7 +54,8 @@ def corpus_of(model: Embedding, corpus: Source = None) -> Corpus:
     if isinstance(corpus, Corpus):
         text = corpus
     else:
-        text = read_corpus(_recorded_text(origin) if corpus is None else corpus, origin.reading)
+        with told_before():
+            text = read_corpus(_recorded_text(origin) if corpus is None else corpus, origin.reading)
     _require_same_text(text.origin, origin)
     return text
 

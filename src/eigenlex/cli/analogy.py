@@ -12,7 +12,7 @@ def analogy(
     c: str,
     /,
     *,
-    top: int = 5,
+    top: int = 10,
     rule: str = "add",
     exclude: Exclude = None,
     max_words: MaxWords = None,
@@ -26,7 +26,7 @@ def analogy(
         a: As in `man`.
         b: As in `king`.
         c: As in `woman`.
-        top: How many answers to list (default 5).
+        top: How many answers to list (default 10).
         rule: `add` (3CosAdd, the default), `mul` (3CosMul), `paper` (the nearest vector), or one
             of Linzen's baselines: `vanilla`, `only-b`, `ignore-a` or `add-opposite`.
     """

@@ -6,7 +6,7 @@ import sys
 import warnings
 from collections.abc import Sequence
 
-from cyclopts import App, CycloptsError, Parameter
+from cyclopts import App, CycloptsError, MissingArgumentError, Parameter, UnusedCliTokensError
 
 from eigenlex._version import __version__
 from eigenlex.errors import EigenlexError
@@ -65,7 +65,7 @@ def run(arguments: Sequence[str]) -> int:
             build_app()(dashes_as_paths(arguments), exit_on_error=False, print_error=False)
             sys.stdout.flush()
     except CycloptsError as error:
-        _tell(f"error: {error} See --help.")
+        _tell(f"error: {_plainly(error)} See --help.")
         return 2
     except BrokenPipeError:  # The reader, such as `head`, has what it wants.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
@@ -91,6 +91,17 @@ def main() -> None:
     status = run(sys.argv[1:])
     gc.freeze()
     sys.exit(status)
+
+
+def _plainly(error: CycloptsError) -> str:
+    """Reword the two complaints that the parser makes in its own terms."""
+    if isinstance(error, UnusedCliTokensError):
+        extra = " ".join(error.unused_tokens or ())
+        return f"Did not expect {extra}. A list has commas and no blanks, as in 0.2,0.5."
+    absent = isinstance(error, MissingArgumentError) and error.keyword is None
+    if absent and error.argument and not (error.argument.tokens or error.unused_tokens):
+        return f"{' or '.join(error.argument.names)} is missing."
+    return str(error)
 
 
 def _tell(message: str) -> None:

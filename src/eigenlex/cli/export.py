@@ -10,25 +10,22 @@ from eigenlex.cli.flags import Dim, Json, Overwrite
 from eigenlex.core.counts import Counts
 from eigenlex.core.embedding import Embedding
 from eigenlex.errors import EigenlexError, require_choice
-from eigenlex.formats.count_files import COUNT_FORMATS
-from eigenlex.formats.streams import packed_suffix
-from eigenlex.formats.vectors import VECTOR_FORMATS
+from eigenlex.formats.count_files import COUNT_FORMATS, count_format_for
+from eigenlex.formats.exporting import VECTOR_FORMATS, format_for
 from eigenlex.storage.atomic import refuse_existing
 from eigenlex.storage.manifest import is_stored, read_manifest
 from eigenlex.text.imported import imported_counts
 
-_BY_SUFFIX = {".bin": "word2vec-binary", ".csv": "csv", ".npz": "numpy"}
-
 
 def export(
     source: Path,
-    out: Path,
     /,
+    out: Annotated[Path, Parameter(name=["--output", "-o"])],
     *,
     format: str | None = None,
     dim: Dim = None,
     blank: str | None = None,
-    header: Annotated[bool | None, Parameter(negative="--no-header")] = None,
+    input_header: Annotated[bool | None, Parameter(negative="--no-input-header")] = None,
     encoding: str | None = None,
     errors: str = "strict",
     overwrite: Overwrite = False,
@@ -40,11 +37,11 @@ def export(
         source: A model, counts, or another tool's vectors.
         out: The file to write; for `projector` and `model`, the folder. A name that ends in .gz,
             .bz2 or .xz is compressed.
-        format: For vectors `word2vec` (the default, unless OUT ends in .bin, .csv or .npz),
+        format: For vectors `word2vec` (the default, unless the name ends in .bin, .csv or .npz),
             `word2vec-binary`, `glove`, `projector`, `csv`, `numpy`, or our own `model`. For counts
             `tsv` (the default) or `scipy`.
         blank: What replaces a blank inside a word, which word2vec and GloVe cannot hold.
-        header: Whether the source's first line gives its size, where that is ambiguous.
+        input_header: Whether the source's first line gives its size, where that is ambiguous.
         encoding: The encoding of the source's words, if it is not UTF-8.
         errors: `replace` spells bytes of the source that do not decode as escapes.
     """
@@ -52,12 +49,11 @@ def export(
         require_choice("format", format, (*VECTOR_FORMATS, "model", *COUNT_FORMATS))
     if format not in {"projector", "model"}:
         refuse_existing(out, overwrite=overwrite)
-    if is_stored(source) and (header, encoding, errors) != (None, None, "strict"):
-        raise EigenlexError("--header, --encoding and --errors are for another tool's file.")
-    suffix = packed_suffix(out.name)
+    if is_stored(source) and (input_header, encoding, errors) != (None, None, "strict"):
+        raise EigenlexError("--input-header, --encoding and --errors are for another tool's file.")
     with working():
         if (counts := _counts(source, format)) is not None:
-            format = format or ("scipy" if suffix == ".npz" else "tsv")
+            format = format or count_format_for(out)
             if dim is not None or blank is not None or format not in COUNT_FORMATS:
                 raise EigenlexError(
                     f"{source} holds counts, which take only --format tsv or scipy. Make vectors"
@@ -65,8 +61,8 @@ def export(
                 )
             counts.export(out, format, overwrite=overwrite)
         else:
-            format = format or _BY_SUFFIX.get(suffix, "word2vec")
-            model = _vectors(source, header, encoding, errors)
+            format = format or format_for(out)
+            model = _vectors(source, input_header, encoding, errors)
             _write(model if dim is None else model.truncate(dim), out, format, blank, overwrite)
     if json:
         say_json({"output": str(out), "format": format})

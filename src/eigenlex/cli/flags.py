@@ -27,7 +27,7 @@ Exclude = Annotated[
     bool | None,
     Parameter(
         negative="--no-exclude",
-        help="Strike A, B and C from the answers, as every rule but `paper` does by default.",
+        help="Strike A, B and C from the answers; the default, but for `paper` and `vanilla`.",
     ),
 ]
 
@@ -90,6 +90,7 @@ class FitFlags:
         dim: The number of dimensions (default 300, or what a small corpus has).
         target: The matrix to factor: M, log(M + ε), max(log M, 0) or 2(M - 1)/(M + 1).
         epsilon: The ε of log(M + ε).
+        centered: Subtract log(1 + ε), so that independent words score zero.
         damping: Words above this share of the tokens count for less; 0 for none.
         frequency_power: Weight rows and columns by their frequency to this power.
         tolerance: The largest residual of an eigenpair, as a share of its eigenvalue.
@@ -101,6 +102,7 @@ class FitFlags:
     dim: int | None = None
     target: Literal["ratio", "pmi", "ppmi", "mstar"] | None = None
     epsilon: float | None = None
+    centered: Annotated[bool | None, Parameter(negative="--no-centered")] = None
     damping: float | None = None
     frequency_power: float | None = None
     tolerance: float | None = None

@@ -14,7 +14,13 @@ from eigenlex.core.table import ArrayTable, Rows, Table, row_blocks, stack_rows
 from eigenlex.core.table_store import read_table, write_table
 from eigenlex.core.vocabulary import Vocabulary, read_vocabulary, write_vocabulary
 from eigenlex.errors import EigenlexError, require_choice, require_whole
-from eigenlex.formats.count_files import COUNT_FORMATS, read_counts, tsv_lines, write_matrix
+from eigenlex.formats.count_files import (
+    COUNT_FORMATS,
+    count_format_for,
+    read_counts,
+    tsv_lines,
+    write_matrix,
+)
 from eigenlex.formats.exporting import exporting
 from eigenlex.runtime.progress import stage
 from eigenlex.runtime.threads import each, stream
@@ -83,8 +89,9 @@ class Counts:
                 raise EigenlexError(f"{path}: {error}") from None
         return replace(counts, path=str(Path(path).absolute()))
 
-    def export(self, path: StrPath, format: str = "tsv", *, overwrite: bool = False) -> None:
-        """Write the wide table as `tsv` or `scipy`; two adjacent words count 1."""
+    def export(self, path: StrPath, format: str | None = None, *, overwrite: bool = False) -> None:
+        """Write words by contexts as `tsv`, or as `scipy`, the default for an .npz file."""
+        format = format or count_format_for(path)
         require_choice("The format of counts", format, COUNT_FORMATS)
         with stage("export"), exporting(path, overwrite=overwrite) as file:
             if format == "scipy":
@@ -133,6 +140,15 @@ class Counts:
                 origin_from_json(fields["origin"]),
                 str(Path(path).absolute()),
             )
+
+
+def require_counts(counts: object) -> None:
+    """Refuse anything but counts, and say how to get them."""
+    if not isinstance(counts, Counts):
+        raise EigenlexError(
+            f"Expected Counts; got {type(counts).__name__}. Make them with `eigenlex.count(text)`,"
+            " `Counts.from_matrix(words, matrix)` or a model's `counts()`."
+        )
 
 
 def origin_from_json(fields: Mapping[str, Any] | None) -> Origin | None:

@@ -24,7 +24,8 @@ from eigenlex.core.resamples import (
 from eigenlex.core.rules import RULES, find_rule
 from eigenlex.core.vocabulary import Vocabulary, read_vocabulary, write_vocabulary
 from eigenlex.errors import EigenlexError, require_whole
-from eigenlex.formats.vectors import read_vectors, write_vectors
+from eigenlex.formats.exporting import format_for, write_vectors
+from eigenlex.formats.vectors import read_vectors
 from eigenlex.runtime.progress import stage
 from eigenlex.storage.atomic import StrPath
 from eigenlex.storage.manifest import is_stored
@@ -132,12 +133,21 @@ class Embedding(GensimNames):
     def export(
         self,
         path: StrPath,
-        format: str = "word2vec",
+        format: str | None = None,
         *,
         blank: str | None = None,
         overwrite: bool = False,
     ) -> None:
-        """Write the vectors in another tool's format; `blank` replaces a blank inside a word."""
+        """Write the vectors in another tool's format.
+
+        Args:
+            path: The file; for `projector`, the folder. An ending .gz, .bz2 or .xz compresses.
+            format: `word2vec`, `word2vec-binary`, `glove`, `projector`, `csv` or `numpy`. The
+                default is the first, unless the path ends in .bin, .csv or .npz.
+            blank: What replaces a blank inside a word, which word2vec and GloVe cannot hold.
+            overwrite: Replace the file if it exists.
+        """
+        format = format or format_for(path)
         words, counts = self.vocabulary.words, self.vocabulary.counts
         write_vectors(
             path, words, self.vectors, format, overwrite=overwrite, counts=counts, blank=blank

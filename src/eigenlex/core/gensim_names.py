@@ -10,7 +10,8 @@ from eigenlex.core.matches import Match
 from eigenlex.core.search import WordVectors
 from eigenlex.core.vocabulary import Vocabulary
 from eigenlex.errors import EigenlexError
-from eigenlex.formats.vectors import read_vectors, write_vectors
+from eigenlex.formats.exporting import write_vectors
+from eigenlex.formats.vectors import read_vectors
 from eigenlex.storage.atomic import StrPath
 
 Term = str | Array | tuple[str | Array, float]
@@ -70,6 +71,8 @@ class GensimNames(WordVectors):
 
     def doesnt_match(self, words: Sequence[str]) -> str:
         """Return the word furthest from the mean of those that are known."""
+        if isinstance(words, str):
+            raise EigenlexError(f"Pass a list of words, not the one string {words!r:.60}.")
         known = [word for word in words if word in self]
         if not known:
             raise EigenlexError(f"None of {list(words)} is in the vocabulary. Pass known words.")

@@ -40,9 +40,12 @@ class WordVectors:
     def __contains__(self, word: object) -> bool:
         return word in self.vocabulary
 
-    def __getitem__(self, words: str | Iterable[str]) -> Array:
+    def __getitem__(self, words: str | int | Iterable[str]) -> Array:
+        """Return the vector of a word or of a row number, or the rows of several words."""
         if isinstance(words, str):
             return np.array(self.vectors[self.vocabulary.index(words)])
+        if not isinstance(words, Iterable):
+            return np.array(self.vectors[words])
         rows: Array = self.vectors[[self.vocabulary.index(word) for word in words]]
         return rows
 
@@ -58,7 +61,7 @@ class WordVectors:
         """Return a word's vector. With `unseen`, an unknown word gets one from its spelling."""
         if unseen and word not in self:
             return vector_from_spelling(self.vocabulary, self.vectors, word)
-        return self[word]
+        return self[self.vocabulary.index(word)]
 
     def similarity(self, first: str, second: str, *, unseen: bool = False) -> float:
         """Return the cosine of two words; `unseen` is as in `vector`."""

@@ -82,6 +82,15 @@ class DenseTarget:
         out[:] = matmul(self.matrix[self.size :], basis)
 
 
+def require_target(target: object) -> None:
+    """Refuse anything but a target, and say how to get one."""
+    if not hasattr(target, "matmat") or not hasattr(target, "vocabulary"):
+        raise EigenlexError(
+            f"Expected a Target; got {type(target).__name__}. Make one with `eigenlex.pmi(counts)`"
+            " or a model's `target()`."
+        )
+
+
 def require_dense(size: int, purpose: str) -> None:
     """Refuse a dense square that is too large, with the memory it would take."""
     if size > MAX_DENSE:

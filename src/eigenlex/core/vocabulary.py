@@ -67,6 +67,11 @@ class Vocabulary:
         A word that is not there as typed is spelt as the tokenizer would spell it. Where the
         vocabulary keeps case, the earliest word that differs only by case is taken.
         """
+        if not isinstance(word, str):
+            raise EigenlexError(
+                f"Expected one word; got {type(word).__name__}. `most_similar` takes vectors and"
+                " lists of words."
+            )
         found = self.ids.get(word)
         if found is None and self.tokenizer is not None:
             found = self.ids.get(self.tokenizer.normalize(word))

@@ -17,7 +17,7 @@ _NOTABLE_LOSS = 0.1
 
 def check_reuse(source: Corpus | Counts, recipe: Recipe) -> None:
     """Refuse a given setting that finished work contradicts, and warn of a preset that it does."""
-    name = (source.path or "The counts") if isinstance(source, Counts) else "The corpus"
+    name = (source.path or "The table of counts") if isinstance(source, Counts) else "The corpus"
     differing = _differences(source, recipe)
     _refuse_given(name, differing, recipe, ", or start again from the text")
     no_near = differing.get("near_contexts") == 0

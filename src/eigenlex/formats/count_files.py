@@ -13,7 +13,8 @@ from eigenlex.formats import limits
 from eigenlex.formats.array_files import array_names, read_arrays, write_arrays
 from eigenlex.formats.cells import tsv_cell, tsv_word
 from eigenlex.formats.decoding import as_utf8, codec_of, text_lines
-from eigenlex.formats.streams import HEAD_BYTES, Stream, open_stream, open_streams
+from eigenlex.formats.streams import HEAD_BYTES, Stream, open_stream, open_streams, packed_suffix
+from eigenlex.storage.atomic import StrPath
 
 COUNT_FORMATS = ("tsv", "scipy")
 _NUMBER = re.compile(r" *[-+]?[\d.,]+(?:[eE][-+]?\d+)? *")
@@ -155,3 +156,8 @@ def _ordered(words: list[str], cells: Any) -> tuple[list[str], Any]:
     is_context = (cells.sum(axis=0) > 0).tolist()
     order = sorted(range(len(words)), key=lambda k: (not is_context[k], -totals[k], words[k]))
     return [words[k] for k in order], cells[order][:, order[: sum(is_context)]]
+
+
+def count_format_for(path: StrPath) -> str:
+    """Return the format of counts that a file's ending stands for."""
+    return "scipy" if packed_suffix(Path(path).name) == ".npz" else "tsv"

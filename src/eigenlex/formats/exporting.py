@@ -19,9 +19,23 @@ from eigenlex.formats import limits
 from eigenlex.formats.array_files import write_arrays
 from eigenlex.formats.cells import tsv_cell
 from eigenlex.formats.projector import PROJECTOR_FILES
+from eigenlex.formats.streams import packed_suffix
 from eigenlex.storage.atomic import StrPath, refuse_existing, replacing
 
 VECTOR_FORMATS = ("word2vec", "word2vec-binary", "glove", "projector", "csv", "numpy")
+_BY_SUFFIX = {".bin": "word2vec-binary", ".csv": "csv", ".npz": "numpy"}
+_FOREIGN_SUFFIXES = [
+    ".h5",
+    ".json",
+    ".kv",
+    ".npy",
+    ".parquet",
+    ".pkl",
+    ".pt",
+    ".safetensors",
+    ".tsv",
+    ".xlsx",
+]
 _NOT_TEXT = re.compile("[\0\ud800-\udfff]")
 _BLANK = re.compile(r"[ \t\n\r\v\f]")
 
@@ -142,3 +156,14 @@ def _write_projector(
         numbers_file.writelines(line.encode() for line in _numbers(vectors, "\t"))
         numbers_file.flush()
         labels_file.writelines(f"{label}\n".encode() for label in labels)
+
+
+def format_for(path: StrPath) -> str:
+    """Return the format of vectors that a file's ending stands for; word2vec's by default."""
+    suffix = packed_suffix(Path(path).name)
+    if suffix in _FOREIGN_SUFFIXES:
+        raise EigenlexError(
+            f"{path}: no format of ours ends in {suffix}. Use .txt, .bin, .csv or .npz, or name one"
+            f" with --format: {', '.join(VECTOR_FORMATS)}."
+        )
+    return _BY_SUFFIX.get(suffix, "word2vec")

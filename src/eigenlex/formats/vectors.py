@@ -10,19 +10,16 @@ from eigenlex.errors import EigenlexError, require_choice, require_whole, warn
 from eigenlex.formats import limits, word2vec
 from eigenlex.formats.array_files import array_names, read_arrays
 from eigenlex.formats.decoding import ERRORS, as_utf8, require_encoding
-from eigenlex.formats.exporting import VECTOR_FORMATS, write_vectors
 from eigenlex.formats.hub import hub_finder, hub_name
 from eigenlex.formats.projector import PROJECTOR_FILES, is_projector, read_projector
 from eigenlex.formats.streams import Stream, open_stream
 from eigenlex.formats.tensors import folder_finder, is_safetensors, read_token_table
 from eigenlex.storage.atomic import StrPath
 
-__all__ = ["VECTOR_FORMATS", "read_vectors", "write_vectors"]
-
 _PICKLE = "a pickle, which could run code. In gensim, use `save_word2vec_format`, and pass that"
 _FOREIGN = {
     b"\xba\x16\x4f\x2f": "a fastText model. Pass the .vec file that comes with it",
-    b"\x93NUMPY": "an array without words. In Python, use `Embedding(Vocabulary(words), array)`",
+    b"\x93NUMPY": "an array without words. In Python, use `Embedding(words, array)`",
     b"version https://git-lfs": "a Git LFS pointer. Get the real file with `git lfs pull`",
     **{bytes([0x80, protocol]): _PICKLE for protocol in range(2, 6)},
 }

@@ -106,7 +106,7 @@ def _layout(
             if header is None and int(counts[2]) == 1:
                 warn(
                     f"{stream.name}: line {number} is taken for a header. If it is a word with one"
-                    " number, convert the file with `eigenlex export --no-header`."
+                    " number, convert the file with `eigenlex export --no-input-header`."
                 )
             return _claimed(counts, stream.name), lines
         layout = None if header or len(line) > 64 * limits.MAX_DIM else _first_row(line)

@@ -4,7 +4,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from eigenlex.analysis.attributes.recover import Attributes, attributes
+from eigenlex.analysis.attributes.record import Attributes
+from eigenlex.analysis.attributes.recover import attributes
 from eigenlex.analysis.score import AnalogyScore, score_analogies
 from eigenlex.arrays import Array
 from eigenlex.core.analogies import Analogies

@@ -1,6 +1,5 @@
 """Does a family need its own pairs? Remove them, fit again, and compare with a control."""
 
-import warnings
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -19,7 +18,12 @@ from eigenlex.core.embedding import Embedding
 from eigenlex.core.rules import find_rule
 from eigenlex.core.settings import Recipe
 from eigenlex.core.vocabulary import Vocabulary
-from eigenlex.errors import EigenlexError, EigenlexWarning, require_choice, require_whole
+from eigenlex.errors import (
+    EigenlexError,
+    require_choice,
+    require_whole,
+    told_before,
+)
 from eigenlex.fitting import fit
 from eigenlex.pipeline import configured, to_corpus, to_counts
 from eigenlex.recall import provenance_of
@@ -195,8 +199,7 @@ class _Trial:
         asked = [k for k, score in enumerate(scores) if score.answered]
         groups = [asked] if together and asked else [[k] for k in asked]
         for done, group in enumerate(groups, 1):
-            with silence(), warnings.catch_warnings():
-                warnings.simplefilter("ignore", EigenlexWarning)  # The first fit gave them once.
+            with silence(), told_before():
                 families = Analogies([analogies.families[k] for k in group])
                 found = self._group(families, [results[k] for k in group])
             for k, result in zip(group, found, strict=True):

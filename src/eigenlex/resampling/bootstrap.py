@@ -1,7 +1,6 @@
 """Train again on documents drawn with replacement, with the vocabulary and the settings fixed."""
 
 import tempfile
-import warnings
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import partial
@@ -13,7 +12,7 @@ from eigenlex.core.corpus import Corpus
 from eigenlex.core.embedding import Embedding
 from eigenlex.core.resamples import Packed, Resamples, pack
 from eigenlex.core.settings import Counting, Fitting
-from eigenlex.errors import EigenlexError, EigenlexWarning
+from eigenlex.errors import EigenlexError, told_before
 from eigenlex.fitting import Fit, fit
 from eigenlex.resampling.units import Units, find_units
 from eigenlex.runtime.cluster import spread
@@ -56,8 +55,7 @@ def resample(plan: Plan, k: int) -> Packed:
     from eigenlex.counting.count import count_corpus
 
     memory = current().budget - 2 * plan.start.embedding.vectors.nbytes  # Held, and packed.
-    with using(memory=memory), silence(), warnings.catch_warnings():
-        warnings.simplefilter("ignore", EigenlexWarning)  # The main fit has given them once.
+    with using(memory=memory), silence(), told_before():
         repeats = plan.units.draw(np.random.default_rng([plan.seed, k]))
         counts = count_corpus(plan.units.corpus, plan.counting, repeats, fitting=plan.fitting)
         absent = plan.units.absent(repeats)

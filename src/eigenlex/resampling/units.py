@@ -1,13 +1,15 @@
 """The pieces of a corpus that the bootstrap draws: its documents, or blocks of them."""
 
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 import numpy as np
 
 from eigenlex.arrays import Array
-from eigenlex.core.corpus import BREAK, Corpus
+from eigenlex.core.corpus import BREAK, Corpus, Origin
 from eigenlex.core.disk_array import unmapped
 from eigenlex.errors import EigenlexError, warn
+from eigenlex.formats.streams import files_under
 from eigenlex.runtime.threads import slices
 
 MIN_DOCUMENTS = 30
@@ -54,6 +56,7 @@ def find_units(corpus: Corpus, window: int) -> Units:
     tokens, documents = int(sizes.sum()), np.count_nonzero(sizes)
     effective = tokens**2 / np.square(sizes, dtype=float).sum()
     if round(effective) >= MIN_DOCUMENTS:
+        _check_files(corpus.origin)
         return _units(corpus, "documents")
     # A cut loses the pairs that span it, so blocks are many windows long where the text allows.
     size = min(max(_WINDOWS_IN_BLOCK * window, tokens // _MAX_BLOCKS), tokens // _MIN_BLOCKS)
@@ -74,6 +77,20 @@ def find_units(corpus: Corpus, window: int) -> Units:
         " put one document on each line if the text has more."
     )
     return units
+
+
+def _check_files(origin: Origin) -> None:
+    """Warn if many files, each of which may be one text, were cut into lines or paragraphs."""
+    if origin.reading.documents is not None:
+        return
+    paths = [Path(source) for source in origin.sources]
+    files = sum(len(files_under(path)) if path.is_dir() else 1 for path in paths)
+    if MIN_DOCUMENTS <= files <= origin.documents / 2:
+        warn(
+            f"The {files:,} files were read as {origin.documents:,} documents, which are drawn one"
+            " by one. If each file is one text, pass --documents file, or the intervals will be"
+            " too narrow."
+        )
 
 
 def _units(corpus: Corpus, name: str) -> Units:

@@ -9,7 +9,7 @@ from numpy.typing import DTypeLike
 
 from eigenlex.arrays import Array
 from eigenlex.core.spectrum import Spectrum
-from eigenlex.core.target import Target, dense_core
+from eigenlex.core.target import Target, dense_core, require_target
 from eigenlex.errors import EigenlexError, require_choice, require_number, require_whole
 from eigenlex.runtime.progress import stage
 from eigenlex.solvers.block_lanczos import WIDTH, basis_size, may_miss_copies, solve_lanczos
@@ -38,6 +38,7 @@ def decompose(
             float32 and 1e-9 in float64. LAPACK, which solves small problems, is always exact.
         start: The eigenvectors of a like target, to begin from.
     """
+    require_target(target)
     require_whole("dim", dim)
     require_choice("order", order, ORDERS)
     if dim > target.size:

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from eigenlex.arrays import Array, reciprocal
-from eigenlex.core.counts import Counts
+from eigenlex.core.counts import Counts, require_counts
 from eigenlex.core.table import Rows, SymmetricCounter, Table, row_blocks
 from eigenlex.core.target import MAX_DENSE_CORE
 from eigenlex.errors import EigenlexError
@@ -63,6 +63,7 @@ def build_target(
     counts: Counts, transform: Transform, *, damping: float = 0, frequency_power: float = 0
 ) -> CountedTarget:
     """Transform the ratio M of some counts, with marginals from their (damped) row sums."""
+    require_counts(counts)
     table, size = counts.wide, counts.contexts
     dtype = core_dtype(table)
     factors = damping_factors(counts, damping)

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from eigenlex.arrays import Array
-from eigenlex.core.target import Target, dense_core
+from eigenlex.core.target import Target, dense_core, require_target
 from eigenlex.core.vocabulary import Vocabulary
 from eigenlex.errors import EigenlexError, require_number, require_whole
 from eigenlex.runtime.threads import each, matmul, slices
@@ -25,6 +25,7 @@ def add_noise(
 
     The paper multiplies P(i, j) by exp(ξ). That adds ξ to the PMI; for M, pass `multiplicative`.
     """
+    require_target(target)
     require_number("the scale of the noise", scale, 0, 1e6)
     require_whole("seed", seed, 0)
     core = dense_core(target, "Adding noise")
@@ -39,6 +40,7 @@ def add_noise(
 
 def thin(target: Target, fraction: float, *, seed: int = 0) -> Target:
     """Keep each word with probability `fraction`. The entries that remain are unchanged."""
+    require_target(target)
     require_number("the fraction of words kept", fraction, 0, 1)
     require_whole("seed", seed, 0)
     kept = np.random.default_rng(seed).random(len(target.vocabulary)) < fraction
@@ -66,6 +68,7 @@ def remove_pairs(
     """
     from scipy import sparse
 
+    require_target(target)
     words = target.vocabulary
     if not isinstance(pairs, np.ndarray):
         pairs = _ids(words, (w for pair in pairs if all(w in words for w in pair) for w in pair))

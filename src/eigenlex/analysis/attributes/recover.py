@@ -5,17 +5,15 @@ import numpy as np
 from eigenlex.analysis.attributes.from_counts import from_counts
 from eigenlex.analysis.attributes.from_matrix import from_target
 from eigenlex.analysis.attributes.from_vectors import from_vectors
-from eigenlex.analysis.attributes.record import Attributes, Poles, describe
+from eigenlex.analysis.attributes.record import Attributes, describe
 from eigenlex.analysis.attributes.unmixing import Request
 from eigenlex.core.counts import Counts
 from eigenlex.core.embedding import Embedding
-from eigenlex.core.target import Target
+from eigenlex.core.target import Target, require_target
 from eigenlex.errors import EigenlexError, require_whole, warn
 from eigenlex.runtime.progress import stage
 from eigenlex.runtime.threads import blas_threads
 from eigenlex.targets.counted import CountedTarget
-
-__all__ = ["MAX_COUNT", "Attributes", "Poles", "attributes", "check_request"]
 
 MAX_COUNT = 100
 
@@ -31,6 +29,8 @@ def attributes(
         seed: The seed of the search's starting points.
     """
     check_request(count, seed)
+    if not isinstance(source, Counts | Embedding):
+        require_target(source)
     if len(source.vocabulary) < 2:
         raise EigenlexError("Attributes tell words apart, so they need at least two words.")
     if isinstance(source, CountedTarget):  # Its counts say more, and no epsilon has bent them.

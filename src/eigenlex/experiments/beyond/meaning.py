@@ -60,7 +60,10 @@ def study(inputs: Inputs) -> Study:
         findings.append(Finding.not_run(_FEATURES, "pass --norms"))
     if wordnet is None:
         findings.append(Finding.not_run("WordNet", "install WordNet, or set WNSEARCHDIR"))
-    tables: dict[str, Sequence[Row]] = {"attributes": [*found._rows()], "held-out": [asdict(held)]}
+    tables: dict[str, Sequence[Row]] = {
+        "attributes": found.to_frame().to_dict("records"),
+        "held-out": [asdict(held)],
+    }
     if rows:
         tables["features"] = rows
     return Study(_QUESTION, _METHOD, findings, tables, {"scores": _figure(held, rows)})
