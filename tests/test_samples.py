@@ -45,7 +45,23 @@ def test_counts_1(cli):
         assert eigenlex.merge([counts, counts]).origin.tokens == 2 * counts.origin.tokens
 
 
-@pytest.mark.parametrize("name", ["embedding-1", "counts-1"])
+def test_embedding_1_truncated():
+    whole, cut = (eigenlex.load(SAMPLES / f"embedding-1{end}") for end in ("", "-truncated"))
+    assert cut.vectors.tolist() == [row[:1] for row in EXPECTED["embedding-1"]["vectors"]]
+    for kept, made in zip(cut.resampled(), whole.truncate(1).resampled(), strict=True):
+        np.testing.assert_allclose(kept.vectors, made.vectors, atol=1e-6)
+
+
+def test_what_was_made_elsewhere():
+    model = eigenlex.load(SAMPLES / "embedding-1-imported")
+    assert (model.vocabulary.words, model.provenance) == (["new york", "Ж"], None)
+    assert model.vectors.tolist() == [[1, 0.5], [-2, 0]]
+    counts = eigenlex.load(SAMPLES / "counts-1-imported")
+    assert (counts.vocabulary.words, counts.origin) == (["a", "b", "c"], None)
+    assert counts.to_scipy().toarray().tolist() == [[0, 1.5], [1.5, 2], [0.25, 0]]
+
+
+@pytest.mark.parametrize("name", sorted(path.name for path in SAMPLES.glob("*-*")))
 def test_a_sample_can_be_stored_again(name, tmp_path):
     old = eigenlex.load(SAMPLES / name)
     old.save(tmp_path / name)
