@@ -62,7 +62,6 @@ def main() -> None:
     args = parser.parse_args()
     size = "quick" if args.quick else "full"
 
-    # Linux charges a child with its parent's peak memory, so ours run while this one is small.
     with tempfile.TemporaryDirectory() as empty:
         cold = measure(train_command(size, "default", args.threads), {"NUMBA_CACHE_DIR": empty})
     measure(train_command(size, "default", args.threads))
