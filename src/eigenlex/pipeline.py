@@ -71,16 +71,13 @@ def configured(preset: str, settings: dict[str, Any], last: str = "fitting") -> 
         yield recipe
 
 
-def to_corpus(
-    source: Sources | Corpus, recipe: Recipe, later_disk: Callable[[int], int] | None = None
-) -> Corpus:
+def to_corpus(source: Sources | Corpus, recipe: Recipe) -> Corpus:
     """Read text, or check a corpus that was read before against the recipe."""
     if isinstance(source, Corpus):
         check_reuse(source, recipe)
         return source
     require_cluster()
-    as_given = "tokenizer" not in recipe.given
-    return read_corpus(source, recipe.reading, keep_tokens=as_given, later_disk=later_disk)
+    return _read(source, recipe)
 
 
 def to_counts(source: Sources | Corpus | Counts, recipe: Recipe, *, fits: int = 0) -> Counts:
@@ -93,13 +90,19 @@ def to_counts(source: Sources | Corpus | Counts, recipe: Recipe, *, fits: int = 
         source = Counts.load(folder)
     if not (recipe.reading.input_format or recipe.reading.text_column):
         source = imported_counts(source) or source
-    if isinstance(source, Counts):
+    if isinstance(source, Corpus | Counts):
         check_reuse(source, recipe)
-        plan.require_fits(source, recipe, fits)
+    else:
+        source = _read(source, recipe, plan.later_disk(recipe.counting))
+    plan.require_fits(source, recipe, fits)
+    if isinstance(source, Counts):
         return source
-    corpus = to_corpus(source, recipe, plan.later_disk(recipe.counting))
-    plan.require_fits(corpus, recipe, fits)
-    return count_corpus(corpus, recipe.counting, fitting=recipe.fitting)
+    return count_corpus(source, recipe.counting, fitting=recipe.fitting)
+
+
+def _read(text: Sources, recipe: Recipe, later_disk: Callable[[int], int] | None = None) -> Corpus:
+    as_given = "tokenizer" not in recipe.given
+    return read_corpus(text, recipe.reading, keep_tokens=as_given, later_disk=later_disk)
 
 
 def _count_over(source: Sources | Corpus | Counts, old: Counts, recipe: Recipe) -> Counts:

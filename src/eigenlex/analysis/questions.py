@@ -9,8 +9,7 @@ from typing import Any
 
 from eigenlex.core.analogies import Analogies, Family, Question, WordPairs
 from eigenlex.errors import EigenlexError
-from eigenlex.formats.limits import MAX_QUESTIONS
-from eigenlex.formats.questions import QuestionFile, read_questions
+from eigenlex.formats.questions import QuestionFile, check_size, read_questions
 from eigenlex.storage.atomic import StrPath
 
 BUILT_IN = Path(__file__).parent / "english"
@@ -60,8 +59,5 @@ def _from_rows(families: Mapping[str, Rows]) -> QuestionFile:
                     )
     if found.ratings and (found.quadruples or found.relations):
         raise EigenlexError("These rows mix analogies with rated pairs. Pass one kind at a time.")
-    if found.size > MAX_QUESTIONS:
-        raise EigenlexError(
-            f"These rows make {found.size:,} questions, over {MAX_QUESTIONS:,}. Pass fewer pairs."
-        )
+    check_size(found.size, "The list of rows")
     return found

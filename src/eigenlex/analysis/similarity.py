@@ -45,10 +45,8 @@ def score_pairs(
     intervals: bool | None = False,
 ) -> PairScore:
     """Correlate cosines with ratings, over the pairs within the first `max_words` words."""
-    limit, resamples = (
-        len(embedding.vectors[:max_words]),
-        resamples_for(embedding.resamples, intervals),
-    )
+    limit = len(embedding.vectors[:max_words])
+    resamples = resamples_for(embedding.resamples, intervals)
     words = dict.fromkeys(word for pair in pairs.pairs for word in pair[:2])
     found = case_variants(embedding.vocabulary, words, limit)
     known = [pair for pair in pairs.pairs if found[pair[0]] and found[pair[1]]]

@@ -5,7 +5,7 @@ from eigenlex.cli.flags import Json, Output, Overwrite
 from eigenlex.cli.model_flags import ModelFlags
 from eigenlex.errors import require_whole
 from eigenlex.model.files import ATTRIBUTES, CORPUS, QUESTIONS, write_sample
-from eigenlex.model.names import opaque_words
+from eigenlex.model.grid import made_up_words
 
 
 def simulate(
@@ -26,7 +26,7 @@ def simulate(
     require_whole("seed", seed, 0)
     built = model.build()
     with working():
-        named = model.build(opaque_words(len(built.vocabulary), seed))
+        named = model.build(made_up_words(built, seed))
         analogies = write_sample(named, output, pairs=pairs, seed=seed, overwrite=overwrite)
     questions = sum(len(family.questions) for family in analogies)
     if json:

@@ -119,8 +119,13 @@ PRESETS = {
 
 
 _OTHER_NAMES = {
-    **{"vector_size": "dim", "size": "dim", "workers": "threads", "sample": "damping"},
-    **{"max_final_vocab": "max_words", "max_vocab_size": "max_words", "eps": "epsilon"},
+    "vector_size": "dim",
+    "size": "dim",
+    "workers": "threads",
+    "sample": "damping",
+    "max_final_vocab": "max_words",
+    "max_vocab_size": "max_words",
+    "eps": "epsilon",
 }
 
 

@@ -85,7 +85,7 @@ def read_questions(path: StrPath) -> QuestionFile:
                 before = len(found.ratings)
                 _read_file(as_utf8(stream), found)
                 rated += [stream.name] * (len(found.ratings) > before)
-                _check_size(found.size, stream.name)
+                check_size(found.size, stream.name)
     if len(rated) > 1 or (rated and (found.quadruples or found.relations)):
         raise EigenlexError(
             f"{path} holds several sets, and ratings cannot be pooled. Pass one of its files:"
@@ -96,7 +96,7 @@ def read_questions(path: StrPath) -> QuestionFile:
 
 def _read_file(stream: Stream, found: QuestionFile) -> None:
     data = stream.whole()
-    _check_size(max(data.count(b"\n"), data.count(b"\r")), stream.name)
+    check_size(max(data.count(b"\n"), data.count(b"\r")), stream.name)
     rows = list(_rows(replace(stream, pieces=iter([data]))))
     if not rows:
         return
@@ -223,7 +223,8 @@ def _unexpected(name: str, row: _Row, kind: str) -> EigenlexError:
     )
 
 
-def _check_size(asked: int, name: str) -> None:
+def check_size(asked: int, name: str) -> None:
+    """Refuse the source `name` if it makes a set of too many questions."""
     if asked > limits.MAX_QUESTIONS:
         raise EigenlexError(
             f"{name} brings the set to {asked:,} questions; the limit is"

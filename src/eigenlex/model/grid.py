@@ -122,3 +122,9 @@ class GridModel(PairModel):
                 f"{purpose} is limited to {most:,} words, and {self.attributes} attributes make"
                 f" {levels}^{self.attributes}. Use at most {allowed} attributes."
             )
+
+
+def made_up_words(model: GridModel, seed: int) -> list[str]:
+    """Return a spelling for each of a model's words, or refuse a model that has too many."""
+    model._require_words(MAX_WORDS, "A vocabulary")
+    return opaque_words(model.size, seed)

@@ -9,7 +9,7 @@ from eigenlex.core.corpus import Origin
 from eigenlex.core.embedding import Embedding
 from eigenlex.core.provenance import Provenance
 from eigenlex.core.resamples import Resamples
-from eigenlex.core.settings import Counting, Fitting
+from eigenlex.core.settings import Counting, Fitting, for_vocabulary
 from eigenlex.core.unseen import GRAM_SIZES
 
 REFERENCE = (
@@ -100,7 +100,7 @@ def _reading(origin: Origin | None, words: int) -> str:
 def _counting(counting: Counting | None, words: int) -> str:
     if counting is None:
         return ""
-    contexts = _contexts(counting, words)
+    contexts = for_vocabulary(counting, words).contexts
     which = "all words" if contexts == words else f"the {contexts:,} most frequent words"
     return (
         f"Co-occurrences with {which} were counted within documents, in a window of"
@@ -135,7 +135,7 @@ def _fitting(fitting: Fitting, pairs: int) -> str:
 
 
 def _projection(counting: Counting | None, words: int) -> str:
-    if counting is None or _contexts(counting, words) == words:
+    if counting is None or for_vocabulary(counting, words).contexts == words:
         return ""
     return "Less frequent words were placed by projection on them."
 
@@ -158,10 +158,6 @@ def _spelling(fitting: Fitting) -> str:
         f"Each unit vector was then moved by {fitting.spelling:g} towards the words that share its"
         f" character n-grams (n from {min(GRAM_SIZES)} to {max(GRAM_SIZES)})."
     )
-
-
-def _contexts(counting: Counting, words: int) -> int:
-    return words if counting.contexts == "all" else min(counting.contexts, words)
 
 
 def _resampling(resamples: Resamples | None) -> str:
