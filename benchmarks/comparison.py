@@ -28,7 +28,7 @@ from eigenlex.analysis.comparison.compare import measure_words
 from eigenlex.analysis.comparison.means import Means
 from eigenlex.analysis.comparison.uses import Uses
 from eigenlex.arrays import Array
-from eigenlex.core.corpus import RARE
+from eigenlex.text.corpus import RARE
 
 ADDRESSES, LATIN = DATA / "groups/sotu.csv.xz", DATA / "change/latin/works.csv.xz"
 ENGLISH = DATA / "change/english-uses/uses.csv.xz"

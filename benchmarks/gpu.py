@@ -9,8 +9,8 @@ from corpora import raw_text
 from scores import all_scores, print_table, questions
 
 import eigenlex
-from eigenlex.core.settings import PRESETS
-from eigenlex.pipeline.targets.standard import make_target
+from eigenlex.engine.targets.standard import make_target
+from eigenlex.model.settings import PRESETS
 from eigenlex.runtime.progress import stopwatch
 
 PLAIN = PRESETS["plain"].fitting

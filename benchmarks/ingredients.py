@@ -7,8 +7,8 @@ from corpora import raw_text
 from scores import print_table, top_scores
 
 import eigenlex
-from eigenlex.core.search.stretch import Stretch
-from eigenlex.pipeline.fitting.stretch import orthonormal
+from eigenlex.engine.fitting.stretch import orthonormal
+from eigenlex.model.search.stretch import Stretch
 
 WITHOUT = {
     "without spelling": {"spelling": 0},

@@ -17,9 +17,9 @@ from scores import print_table
 
 import eigenlex
 from eigenlex.arrays import Array, unit_rows
-from eigenlex.core.search.intervals import cosine_bounds
-from eigenlex.theory.models.attributes import AttributeModel
-from eigenlex.theory.sample import as_corpus
+from eigenlex.model.search.intervals import cosine_bounds
+from eigenlex.paper.theory.attributes import AttributeModel
+from eigenlex.paper.theory.sample import as_corpus
 
 RESAMPLES = 25
 FIRST_SEED = 100

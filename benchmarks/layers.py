@@ -8,7 +8,7 @@ from typing import Any
 from measure import DATA, EIGENLEX, WORK, median_run
 
 import eigenlex
-from eigenlex.paper.output.style import COLORS, FAINT, new_figure, save_figure, styled
+from eigenlex.report.style import COLORS, FAINT, new_figure, save_figure, styled
 
 MODELS = ("distilbert/distilgpt2", "google-bert/bert-base-uncased")
 GOOGLE, BATS = DATA / "analogy" / "questions-words.txt", DATA / "analogy" / "BATS_3.0"

@@ -17,11 +17,11 @@ from measure import median_run
 from threadpoolctl import threadpool_limits
 
 import eigenlex
-from eigenlex.core.search.unseen import word_trust
-from eigenlex.core.tables.table import Table, row_blocks
-from eigenlex.core.target import NEAR_CORE
-from eigenlex.pipeline.fitting.ngrams import find_grams
-from eigenlex.pipeline.solvers.block_lanczos import WIDTH
+from eigenlex.engine.fitting.ngram_spelling import find_grams
+from eigenlex.engine.solvers.lanczos import WIDTH
+from eigenlex.model.search.unseen import word_trust
+from eigenlex.model.tables import Table, row_blocks
+from eigenlex.model.target import NEAR_CORE
 from eigenlex.runtime.products import RoundedColumns, RoundedRows
 
 THREADS = 2

@@ -17,8 +17,8 @@ from typing import TypeVar
 from gensim.models.phrases import ENGLISH_CONNECTOR_WORDS, Phrases
 
 import eigenlex
-from eigenlex.core.reading import Reading
-from eigenlex.pipeline.reading.documents import read_documents
+from eigenlex.text.reading.documents import read_documents
+from eigenlex.text.settings import Reading
 
 Result = TypeVar("Result")
 

@@ -9,7 +9,7 @@ from corpora import raw_text
 from measure import DATA, EIGENLEX, WORK, measure
 
 import eigenlex
-from eigenlex.core.corpus import shuffled
+from eigenlex.text.corpus import shuffled
 
 WORDS, MIN_KNOWN = 20_000, 10
 VERB_FORMS = {"-ing": "V;V.PTCP;PRS", "past tense": "V;PST", "third person": "V;3;SG;PRS"}

@@ -15,7 +15,7 @@ from scores import print_table, questions
 
 import eigenlex
 from eigenlex.arrays import Array, unit_rows
-from eigenlex.core.search.intervals import cosine_bounds
+from eigenlex.model.search.intervals import cosine_bounds
 
 PARTS = 8
 SETTINGS = {"dim": 100, "contexts": 3000, "max_words": 15_000}

@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 
 from eigenlex.arrays import Array
-from eigenlex.core.embedding import Embedding, as_embedding
 from eigenlex.errors import EigenlexError, warn
-from eigenlex.io.storage.atomic import StrPath
+from eigenlex.formats.storage.atomic import StrPath
+from eigenlex.model.embedding import Embedding, as_embedding
 from eigenlex.runtime.extras import require
 
 if not TYPE_CHECKING:
@@ -53,8 +53,8 @@ class DocumentVectorizer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         """Train word vectors on the documents, or open those that were given."""
         documents = _documents(X)
         if self.embedding is None:
-            from eigenlex.pipeline.reading.sources import InMemory
-            from eigenlex.pipeline.train import train
+            from eigenlex.engine.train import train
+            from eigenlex.text.reading.sources import InMemory
 
             own = {"dim": self.dim, "min_count": self.min_count}
             settings = {**(self.settings or {}), **{k: v for k, v in own.items() if v is not None}}

@@ -7,15 +7,15 @@ import pytest
 
 import eigenlex
 from eigenlex.analysis.attributes import poisson
-from eigenlex.analysis.attributes.frequency import heed_frequencies
+from eigenlex.analysis.attributes.from_counts import heed_frequencies
 from eigenlex.analysis.attributes.from_source import attributes
-from eigenlex.analysis.attributes.holdout import tune
+from eigenlex.analysis.attributes.recover import tune
 from eigenlex.analysis.attributes.results import strengths_of
-from eigenlex.core.corpus import shuffled
-from eigenlex.core.target import DenseTarget, dense_core
-from eigenlex.paper.studies.planted import compare, match, planted_model
-from eigenlex.pipeline.targets.perturb import add_noise, thin
-from eigenlex.theory.models.attributes import AttributeModel
+from eigenlex.model.target import DenseTarget, dense_core
+from eigenlex.paper.perturb import add_noise, thin
+from eigenlex.paper.studies.recovery import compare, match, planted_model
+from eigenlex.paper.theory.attributes import AttributeModel
+from eigenlex.text.corpus import shuffled
 
 MODELS = {
     "unequal": AttributeModel([0.2, 0.35, 0.5, 0.65, 0.8, 0.4], [0.5, 0.3, 0.2, 0.4, 0.5, 0.25]),

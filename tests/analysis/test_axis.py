@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 import eigenlex
-from eigenlex.analysis.geometry.axis import axis
-from eigenlex.core.search.intervals import cosine_bounds
-from eigenlex.core.search.stretch import Stretch
+from eigenlex.analysis.word_sets.axis import axis
+from eigenlex.model.search.intervals import cosine_bounds
+from eigenlex.model.search.stretch import Stretch
 
 
 @pytest.fixture

@@ -13,7 +13,7 @@ from eigenlex.analysis.comparison.change import _jackknife, measure_change
 from eigenlex.analysis.comparison.means import Means, cluster_weights
 from eigenlex.analysis.comparison.permutation import _blocks, _temper, deal, p_values, q_values
 from eigenlex.analysis.comparison.uses import find_uses
-from eigenlex.core.corpus import BREAK, RARE
+from eigenlex.text.corpus import BREAK, RARE
 
 
 def noise(rng, words, clusters, dim=8):

@@ -9,7 +9,7 @@ import pytest
 from files import put
 
 import eigenlex
-from eigenlex.core.encoding import encoder
+from eigenlex.model.encoding import encoder
 
 TABLE = 'year,text\n1990,t0w0 t0w1\n1991,\n1992,"t1w0\nt1w1"\n1993,zzz\n1994,=t1w2 t0w3 t1w4\n'
 TEXTS = ["t0w0 t0w1", "", "t1w0 t1w1", "zzz", "t1w2 t0w3 t1w4"]

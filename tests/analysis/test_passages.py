@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from speeches import write_table
 
 import eigenlex
-from eigenlex.core.tokenizer import Tokenizer
+from eigenlex.text.tokenizer import Tokenizer
 
 ROWS = [
     {"year": "1901", "text": "The Bank's doors shut. A BANK, they said, needs social security."},

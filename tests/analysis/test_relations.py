@@ -8,13 +8,13 @@ import numpy as np
 import pytest
 
 import eigenlex
-from eigenlex.analysis.relations.naming import change_of
+from eigenlex.analysis.relations.find import change_of
 from eigenlex.analysis.relations.pairing import matching
 from eigenlex.arrays import unit_rows
-from eigenlex.core.corpus import shuffled
-from eigenlex.core.search.offsets.directions import leading_directions
-from eigenlex.core.search.offsets.neighbors import largest, nearest
-from eigenlex.core.search.offsets.rounded import rounded_nearest
+from eigenlex.engine.offsets.modes import leading_directions
+from eigenlex.engine.offsets.neighbors import largest, nearest
+from eigenlex.engine.offsets.rounded import rounded_nearest
+from eigenlex.text.corpus import shuffled
 
 ENDINGS = ("s", "ed", "ing")
 

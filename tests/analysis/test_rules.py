@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 import eigenlex
 from eigenlex.analysis.scoring.offsets import offset_scores
 from eigenlex.arrays import unit_rows
-from eigenlex.core.analogies import Family
+from eigenlex.model.analogies import Family
 
 PAIRS = [(k, k + 8) for k in range(8)]
 BASELINES = {

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 import eigenlex
 from eigenlex.analysis.scoring import answering
-from eigenlex.core.analogies import Family, Question, WordPairs
+from eigenlex.model.analogies import Family, Question, WordPairs
 
 
 def ask(*lines):

@@ -8,8 +8,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import eigenlex
-from eigenlex.analysis.geometry import weat as module
-from eigenlex.core.search.intervals import bounds
+from eigenlex.analysis.word_sets import weat as module
+from eigenlex.model.search.intervals import bounds
 
 WORDS = [f"w{k}" for k in range(40)]
 

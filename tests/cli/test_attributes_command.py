@@ -11,10 +11,10 @@ import pytest
 import eigenlex
 from eigenlex.analysis.attributes.from_source import attributes
 from eigenlex.cli.app import run
-from eigenlex.core.corpus import shuffled
-from eigenlex.io.formats.count_files import COUNT_FORMATS
-from eigenlex.io.formats.exporting import VECTOR_FORMATS
-from eigenlex.theory.models.attributes import AttributeModel
+from eigenlex.formats.count_files import COUNT_FORMATS
+from eigenlex.formats.exporting import VECTOR_FORMATS
+from eigenlex.paper.theory.attributes import AttributeModel
+from eigenlex.text.corpus import shuffled
 
 STRENGTHS, INCIDENCES = [0.8, 0.65, 0.5, 0.35], [0.4, 0.2, 0.3, 0.45]
 

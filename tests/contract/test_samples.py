@@ -9,7 +9,7 @@ import references
 
 import eigenlex
 from eigenlex.arrays import unit_rows
-from eigenlex.io.storage.manifest import FORMATS
+from eigenlex.formats.storage.manifest import FORMATS
 
 SAMPLES = Path(__file__).parents[1] / "samples"
 EXPECTED = json.loads((SAMPLES / "expected.json").read_text(encoding="utf-8"))

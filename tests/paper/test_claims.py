@@ -10,17 +10,16 @@ import numpy as np
 import pytest
 
 import eigenlex
-from eigenlex.core.target import DenseTarget
-from eigenlex.paper.claims import removal, stability, thinning
+from eigenlex.model.target import DenseTarget
 from eigenlex.paper.contents import CLAIMS
 from eigenlex.paper.experiments import perturbed, trials
 from eigenlex.paper.experiments.real_text import RealText
 from eigenlex.paper.experiments.setup import UNIFORM, Setup
 from eigenlex.paper.experiments.trials import dim_grid, halfway, trace
-from eigenlex.pipeline.targets.perturb import remove_pairs
-from eigenlex.theory.models.attributes import AttributeModel
-from eigenlex.theory.models.joint import JointModel
-from eigenlex.theory.predictions import expected_accuracy, forecast_noise
+from eigenlex.paper.perturb import remove_pairs
+from eigenlex.paper.theory.attributes import AttributeModel
+from eigenlex.paper.theory.joint import JointModel
+from eigenlex.paper.theory.predictions import expected_accuracy, forecast_noise
 
 
 def judge(name, **settings):
@@ -65,7 +64,7 @@ def dependent_noise(patch):
 
 
 def biased_vocabulary(patch):
-    for module in (stability, thinning):
+    for module in (perturbations,):
         patch.setattr(module, "random_words", perturbed.biased_words)
 
 
@@ -76,7 +75,7 @@ def more_than_the_pairs(patch):
         side = model.values[:, attribute]
         return remove_pairs(model.target(), np.argwhere(side[:, None] > side), value=2)
 
-    for module in (perturbed, stability, removal):
+    for module in (perturbed, perturbations):
         patch.setattr(module, "without_relation", without)
 
 

@@ -8,7 +8,7 @@ from eigenlex.paper.claims import realism
 from eigenlex.paper.experiments.held_out import held_out_families
 from eigenlex.paper.experiments.real_text import RealText
 from eigenlex.paper.experiments.setup import Setup
-from eigenlex.theory.models.joint import JointModel
+from eigenlex.paper.theory.joint import JointModel
 
 STRENGTHS = np.linspace(0.75, 0.3, 7)
 MODEL = eigenlex.AttributeModel(STRENGTHS)

@@ -12,18 +12,17 @@ from scipy import stats
 
 import eigenlex
 from eigenlex.analysis.scoring.answering import Posed, credits
-from eigenlex.core.search.rules import find_rule
-from eigenlex.core.target import DenseTarget
+from eigenlex.model.search.rules import find_rule
+from eigenlex.model.target import DenseTarget
 from eigenlex.paper.claims.verdict import Check, Verdict
 from eigenlex.paper.contents import FIGURES
 from eigenlex.paper.experiments import shapes
 from eigenlex.paper.experiments.curves import credits_by_dim
-from eigenlex.paper.experiments.eigensystem import Eigensystem
-from eigenlex.paper.experiments.real_text import RealText
+from eigenlex.paper.experiments.real_text import Eigensystem, RealText
 from eigenlex.paper.experiments.setup import Setup
-from eigenlex.pipeline.targets.perturb import remove_pairs
-from eigenlex.theory.files import write_sample
-from eigenlex.theory.models.attributes import AttributeModel
+from eigenlex.paper.perturb import remove_pairs
+from eigenlex.paper.theory.attributes import AttributeModel
+from eigenlex.paper.theory.files import write_sample
 
 QUICK = ("--attributes", 6, "--draws", 2, "--noise", "0.5,1", "--threads", 1)
 MODEL = AttributeModel(np.linspace(0.3, 0.6, 7))

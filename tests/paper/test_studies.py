@@ -9,15 +9,15 @@ from scipy.linalg import subspace_angles
 from scipy.stats import special_ortho_group
 
 import eigenlex
-from eigenlex.analysis.geometry.subspaces import (
+from eigenlex.paper.studies import additivity, removal, run, skip_gram
+from eigenlex.paper.studies.skip_gram import (
     affine_share,
     overlap,
     principal_angles,
     principal_components,
 )
-from eigenlex.paper.studies import additivity, removal, run, skip_gram
-from eigenlex.theory.models.attributes import AttributeModel
-from eigenlex.theory.sample import as_lines
+from eigenlex.paper.theory.attributes import AttributeModel
+from eigenlex.paper.theory.sample import as_lines
 
 pytest.importorskip("matplotlib", reason="the studies draw figures")
 

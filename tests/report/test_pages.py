@@ -5,7 +5,7 @@ import re
 import pytest
 
 import eigenlex
-from eigenlex.core.analogies import Family
+from eigenlex.model.analogies import Family
 from eigenlex.report import explorer
 from eigenlex.report.page import write_report
 

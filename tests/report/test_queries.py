@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 import eigenlex
-from eigenlex.core.tokenizer import Tokenizer
 from eigenlex.report.page import write_report
+from eigenlex.text.tokenizer import Tokenizer
 
 pytest.importorskip("jinja2")
 

@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 import eigenlex
-from eigenlex.core.analogies import Family
+from eigenlex.model.analogies import Family
 from eigenlex.report import explorer
 from eigenlex.report.methods import methods_paragraph
 from eigenlex.report.page import write_report

@@ -9,9 +9,9 @@ from eigenlex.cli.app import run
 from eigenlex.paper.claims.verdict import Check, Verdict
 from eigenlex.paper.contents import CLAIMS, FIGURES
 from eigenlex.paper.experiments.setup import Setup
-from eigenlex.paper.output.style import new_figure, save_figure
 from eigenlex.paper.page import Shown, claims_page
-from eigenlex.theory.models.attributes import AttributeModel
+from eigenlex.paper.theory.attributes import AttributeModel
+from eigenlex.report.style import new_figure, save_figure
 
 
 @pytest.fixture(scope="module")

@@ -12,12 +12,13 @@ import pytest
 from budgets import SETTINGS, assert_same
 
 import eigenlex
+from eigenlex.engine.counting import plan
 from eigenlex.errors import EigenlexWarning
-from eigenlex.io.files import streams
-from eigenlex.pipeline.counting import plan
-from eigenlex.pipeline.reading import blocks, listing
-from eigenlex.pipeline.tokenizing import by_workers, groups
+from eigenlex.formats.files import streams
 from eigenlex.runtime import cluster, workspace
+from eigenlex.text.reading import blocks
+from eigenlex.text.reading import sources as listing
+from eigenlex.text.tokenizing import by_workers, groups
 
 distributed = pytest.importorskip("distributed", reason="needs the extra 'cluster'")
 
@@ -48,9 +49,9 @@ def client(tmp_path_factory):
 @pytest.fixture
 def address(client, monkeypatch):
     def small_pieces():
-        from eigenlex.io.files import streams
-        from eigenlex.pipeline.reading import blocks
-        from eigenlex.pipeline.tokenizing import groups
+        from eigenlex.formats.files import streams
+        from eigenlex.text.reading import blocks
+        from eigenlex.text.tokenizing import groups
 
         streams.PIECE_BYTES, blocks._SMALL_BYTES, groups.SLICE_TOKENS = 1 << 16, 0, 1 << 15
 
@@ -140,7 +141,7 @@ def test_workers_read_as_one_process_does(address, mixed_folder, settings, monke
         os.remove("texts/b.txt")
     alone = read_with_warnings(mixed_folder, **settings)
     assert len(alone[-1]) >= (5 if "metadata" in settings else 2)
-    monkeypatch.setattr("eigenlex.pipeline.reading.files.open_streams", None)  # Not here.
+    monkeypatch.setattr("eigenlex.text.reading.files.open_streams", None)  # Not here.
     assert read_with_warnings(mixed_folder, scheduler=address, **settings) == alone
 
 
@@ -191,7 +192,7 @@ def test_a_worker_killed_midway_changes_nothing(
 
         import psutil
 
-        from eigenlex.pipeline.counting import shards
+        from eigenlex.engine.counting import shards
 
         def dying(*arguments, write_table=shards.write_table):
             write_table(*arguments)

@@ -5,9 +5,9 @@ import pytest
 import references
 
 import eigenlex
-from eigenlex.pipeline.targets import gpu as gpu_target
-from eigenlex.pipeline.targets.build import build_target
-from eigenlex.pipeline.targets.transforms import Transform
+from eigenlex.engine.targets import gpu as gpu_target
+from eigenlex.engine.targets.build import build_target
+from eigenlex.engine.targets.transforms import Transform
 from eigenlex.runtime.device import device_module
 
 

@@ -47,7 +47,8 @@ def test_threads_change_no_bit():
 
 EXACT_SUMS = """
 import numpy as np
-from eigenlex.runtime import products, tiles
+from eigenlex.runtime import products
+from eigenlex.runtime import tiles
 
 rng, width = np.random.default_rng(0), tiles.TILE_COLUMNS
 left, right = (rng.integers(-99, 99, shape, np.int16) for shape in ((13, 1100), (1100, 2 * width)))

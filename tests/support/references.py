@@ -5,10 +5,10 @@ from collections import Counter
 
 import numpy as np
 
-from eigenlex.core.corpus import BREAK, RARE
-from eigenlex.core.reading import Reading
-from eigenlex.pipeline.reading.blocks import Block
-from eigenlex.pipeline.tokenizing.encode import encode
+from eigenlex.text.corpus import BREAK, RARE
+from eigenlex.text.reading.blocks import Block
+from eigenlex.text.settings import Reading
+from eigenlex.text.tokenizing.encode import encode
 
 
 def corpus_of(text, **reading):

@@ -21,17 +21,17 @@ PINS = Path(__file__).parents[1] / "surface.json"
 RECORDS = """
     analysis.comparison.results.Group analysis.comparison.results.WordChange
     analysis.comparison.results.Usage analysis.comparison.results.GroupUsage
-    analysis.comparison.passages.Passage analysis.geometry.weat.Association
+    analysis.comparison.passages.Passage analysis.word_sets.weat.Association
     analysis.comparison.side_by_side.GroupPosition analysis.comparison.side_by_side.GroupEffect
-    analysis.documents.search.Hit
-    analysis.geometry.layers.LayerScore analysis.geometry.layers.LayerFamily
-    analysis.ablation.ablate.FamilyAblation analysis.attributes.results.HeldOut
+    analysis.documents.Hit
+    paper.layers.LayerScore paper.layers.LayerFamily
+    paper.ablation.FamilyAblation analysis.attributes.results.HeldOut
     analysis.attributes.results.Poles analysis.diagnosis.results.Breaker
-    analysis.diagnosis.results.FamilyDiagnosis analysis.geometry.axis.Placed
-    analysis.geometry.axis.SeedPair analysis.scoring.analogies.FamilyScore core.analogies.Family
-    core.analogies.Question core.corpus.Origin core.provenance.Provenance core.reading.Reading
-    core.settings.Counting core.settings.Fitting paper.claims.verdict.Check
-    paper.claims.verdict.Verdict theory.models.attributes.Coefficients theory.models.exact.Mode
+    analysis.diagnosis.results.FamilyDiagnosis analysis.word_sets.axis.Placed
+    analysis.word_sets.axis.SeedPair analysis.scoring.analogies.FamilyScore model.analogies.Family
+    model.analogies.Question text.corpus.Origin model.provenance.Provenance text.settings.Reading
+    model.settings.Counting model.settings.Fitting paper.claims.verdict.Check
+    paper.claims.verdict.Verdict paper.theory.attributes.Coefficients paper.theory.exact.Mode
 """
 """The parts of public results, and the settings that public functions take as keywords."""
 INTERNAL = {

@@ -40,7 +40,13 @@ VERBS = {
     "layers": "Score each layer of a language model on analogies.",
     "fetch": "Download a public corpus or question set.",
 }
-"""Verb `name` is the function `name` of `cli/verbs/name.py`, imported only when it is run."""
+"""Verb `name` is the function `name` of a module of `cli/verbs`, imported only when it is run."""
+_MODULES = {
+    **dict.fromkeys(("neighbors", "similarity", "analogy"), "queries"),
+    **dict.fromkeys(("encode", "search"), "documents"),
+    **dict.fromkeys(("spectrum", "simulate"), "theory"),
+    "merge": "count",
+}
 _READ_TEXT = {
     "compare",
     "passages",
@@ -67,7 +73,8 @@ def build_app() -> App:
         suppress_keyboard_interrupt=False,
     )
     for place, (verb, summary) in enumerate(VERBS.items()):
-        app.command(f"eigenlex.cli.verbs.{verb}:{verb}", name=verb, help=summary, sort_key=place)
+        module = _MODULES.get(verb, verb)
+        app.command(f"eigenlex.cli.verbs.{module}:{verb}", name=verb, help=summary, sort_key=place)
     return app
 
 

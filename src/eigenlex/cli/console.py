@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any
 
 from eigenlex.errors import EigenlexError
-from eigenlex.io.files.cells import guarded
+from eigenlex.formats.files.cells import guarded
 from eigenlex.runtime.device import device_module
 from eigenlex.runtime.memory import default_budget, keep_memory, reuse_memory
 from eigenlex.runtime.progress import stopwatch

@@ -6,9 +6,9 @@ from typing import Annotated, Any
 
 from cyclopts import Parameter
 
-from eigenlex.core.reading import SourceSettings, TextSettings
-from eigenlex.core.settings import CountSettings, FitSettings, PresetName
+from eigenlex.model.settings import CountSettings, FitSettings, PresetName
 from eigenlex.runtime.resources import MachineSettings
+from eigenlex.text.settings import SourceSettings, TextSettings
 
 Output = Annotated[Path, Parameter(name=["--output", "-o"], help="Where to write the result.")]
 OptionalOutput = Annotated[Path | None, Parameter(name=["--output", "-o"])]

@@ -7,8 +7,8 @@ from typing import Annotated, Any
 from cyclopts import Parameter
 
 from eigenlex.cli.console import say, say_csv, say_json, say_table
-from eigenlex.core.search.matches import Matches, unseen_note
 from eigenlex.errors import warn
+from eigenlex.model.search.matches import Matches, unseen_note
 
 Intervals = Annotated[
     bool | None,

@@ -9,10 +9,9 @@ from cyclopts import Parameter
 
 from eigenlex.arrays import Array
 from eigenlex.errors import EigenlexError
-from eigenlex.theory.models.attributes import AttributeModel
-from eigenlex.theory.models.correlated import CorrelatedModel
-from eigenlex.theory.models.grid import GridModel
-from eigenlex.theory.models.ternary import TernaryModel
+from eigenlex.paper.theory.attributes import AttributeModel
+from eigenlex.paper.theory.grid import GridModel
+from eigenlex.paper.theory.variants import CorrelatedModel, TernaryModel
 
 Numbers = Annotated[str | None, Parameter(allow_leading_hyphen=True)]
 

@@ -3,10 +3,10 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from eigenlex.paper.claims import realism, removal, stability, structure, thinning
+from eigenlex.paper.claims import perturbations, realism, structure
 from eigenlex.paper.claims.verdict import Verdict
 from eigenlex.paper.experiments.setup import Setup
-from eigenlex.paper.figures import accuracy, four_words, noise, robustness, spectra
+from eigenlex.paper.figures import accuracy, four_words, robustness, spectra
 from eigenlex.paper.figures.panels import Plate
 
 
@@ -29,7 +29,7 @@ FIGURES: dict[str, Callable[[Setup], Plate]] = {
     "figure-7": accuracy.figure_7,
     "figure-8": robustness.figure_8,
     "figure-9": robustness.figure_9,
-    "figure-10": noise.figure_10,
+    "figure-10": robustness.figure_10,
 }
 CLAIMS = {
     "C1": Claim(
@@ -49,21 +49,23 @@ CLAIMS = {
     ),
     "C4": Claim(
         "Noise σ spares analogies up to K ≈ d + γ·2^(d/2)/σ; the paper omits d and γ = artanh s.",
-        stability.noise_limit,
+        perturbations.noise_limit,
         ("figure-2", "figure-10"),
     ),
     "C5": Claim(
         "The eigenvectors are stable under all three perturbations.",
-        stability.eigenvectors,
+        perturbations.eigenvectors,
         ("figure-10",),
     ),
     "C6": Claim(
         "A random share of the words keeps the analogies, and only rescales the spectrum.",
-        thinning.fewer_words,
+        perturbations.fewer_words,
         ("figure-2", "figure-8", "figure-9"),
     ),
     "C7": Claim(
-        "Analogies outlive the pairs of their own relation.", removal.without_pairs, ("figure-3",)
+        "Analogies outlive the pairs of their own relation.",
+        perturbations.without_pairs,
+        ("figure-3",),
     ),
     "C8": Claim("Real text has roughly the model's form.", realism.real_text, ("figure-1",)),
 }

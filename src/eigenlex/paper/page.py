@@ -10,7 +10,7 @@ from typing import NamedTuple
 from eigenlex.paper.claims.verdict import Check, Verdict
 from eigenlex.paper.contents import CLAIMS
 from eigenlex.paper.experiments.setup import Setup
-from eigenlex.paper.output.frame import PAPER, framed
+from eigenlex.report.frame import PAPER, framed
 
 _PIXELS_PER_INCH = 110
 

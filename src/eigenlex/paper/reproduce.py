@@ -1,28 +1,66 @@
 """Draw the paper's figures and judge its claims."""
 
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Unpack
+from typing import Any, Unpack
 
-from eigenlex.analysis.scoring.pairs import load_analogies
-from eigenlex.analysis.scoring.questions import Questions
-from eigenlex.core.corpus import Corpus
-from eigenlex.core.keywords import ReadKeywords, takes
-from eigenlex.core.settings import Recipe
+from eigenlex.analysis.scoring.questions import Questions, load_analogies
+from eigenlex.engine import stages
 from eigenlex.errors import EigenlexError, flag, require_choice, require_whole, warn
-from eigenlex.io.storage.atomic import StrPath, check_folder, replacing
+from eigenlex.formats.storage.atomic import StrPath, check_folder, replacing
+from eigenlex.model.keywords import ReadKeywords, takes
+from eigenlex.model.results import Tabular
+from eigenlex.model.settings import Recipe
 from eigenlex.paper.claims.verdict import Verdict
 from eigenlex.paper.contents import CLAIMS, FIGURES
 from eigenlex.paper.experiments.real_text import RealText
 from eigenlex.paper.experiments.setup import Setup
-from eigenlex.paper.output.style import save_figure
 from eigenlex.paper.page import Shown, claims_page
-from eigenlex.paper.results import Reproduction
-from eigenlex.pipeline import stages
-from eigenlex.pipeline.reading.sources import Sources
+from eigenlex.report.style import save_figure
 from eigenlex.runtime.extras import require
 from eigenlex.runtime.progress import stage
+from eigenlex.text.corpus import Corpus
+from eigenlex.text.reading.sources import Sources
+
+
+@dataclass(frozen=True)
+class Reproduction(Tabular):
+    """The result of `reproduce`.
+
+    Attributes:
+        verdicts: The verdict on each claim, by its name from `C1` to `C8`.
+        files: Everything that was written.
+        not_run: The paper's panels that were left out for want of a corpus or of questions.
+    """
+
+    verdicts: Mapping[str, Verdict]
+    files: Sequence[Path]
+    not_run: Sequence[str]
+
+    def as_dict(self) -> dict[str, Any]:
+        """Return plain data."""
+        claims = [
+            {**row, "checks": [check.as_dict() for check in v.checks], "remarks": list(v.remarks)}
+            for row, v in zip(self._rows(), self.verdicts.values(), strict=True)
+        ]
+        return {
+            "claims": claims,
+            "files": list(map(str, self.files)),
+            "not_run": list(self.not_run),
+        }
+
+    def _rows(self) -> Iterable[Any]:
+        return [
+            {
+                "id": name,
+                "claim": CLAIMS[name].statement,
+                "holds": v.holds,
+                "measured": " ".join(v.findings),
+            }
+            for name, v in self.verdicts.items()
+        ]
+
 
 PAGE = "index.html"
 _SUFFIXES = (".png", ".pdf", ".csv")

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from eigenlex._version import __version__
 from eigenlex.analysis.comparison.results import DISCOVERY, Usage, WordChange
 from eigenlex.errors import EigenlexError
-from eigenlex.io.storage.atomic import StrPath, refuse_existing, replacing
+from eigenlex.formats.storage.atomic import StrPath, refuse_existing, replacing
 from eigenlex.report.inline import asset, content_policy, data_element, script, style
 from eigenlex.runtime.progress import stage
 

@@ -12,12 +12,12 @@ from eigenlex.analysis.relations.find import relations
 from eigenlex.analysis.relations.results import Relations
 from eigenlex.analysis.scoring.analogies import AnalogyScore, score_analogies
 from eigenlex.arrays import Array
-from eigenlex.core.analogies import Analogies
-from eigenlex.core.embedding import Embedding
-from eigenlex.core.search.offsets.modes import MIN_PAIRS
+from eigenlex.engine.offsets.modes import MIN_PAIRS
+from eigenlex.engine.training_data import Source, provenance_of
 from eigenlex.errors import EigenlexError, for_command
-from eigenlex.pipeline.training_data import Source, provenance_of
-from eigenlex.report.facts import without_folders
+from eigenlex.model.analogies import Analogies
+from eigenlex.model.embedding import Embedding
+from eigenlex.report.methods import without_folders
 from eigenlex.runtime.progress import stage
 from eigenlex.runtime.threads import inner, matmul
 

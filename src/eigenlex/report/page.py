@@ -1,26 +1,73 @@
-"""The report: one HTML file that works offline."""
+"""The report: one HTML file that works offline.
+
+A relation's pairs as arrows in a plane. `assets/relations.js` draws them.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from eigenlex._version import __version__
+from eigenlex.analysis.relations.results import Relation
 from eigenlex.analysis.scoring.analogies import FamilyScore
-from eigenlex.analysis.scoring.pairs import known_pairs, load_analogies
-from eigenlex.analysis.scoring.questions import Questions
-from eigenlex.core.analogies import Analogies
-from eigenlex.core.embedding import Embedding, as_embedding
+from eigenlex.analysis.scoring.questions import Questions, known_pairs, load_analogies
+from eigenlex.arrays import Array, unit_rows
+from eigenlex.engine.training_data import Source, provenance_of
 from eigenlex.errors import require_whole
-from eigenlex.io.storage.atomic import StrPath, refuse_existing, replacing
-from eigenlex.pipeline.training_data import Source, provenance_of
-from eigenlex.report import facts, methods
-from eigenlex.report.arrows import arrows, as_query, pair_query
+from eigenlex.formats.storage.atomic import StrPath, refuse_existing, replacing
+from eigenlex.model.analogies import Analogies
+from eigenlex.model.embedding import Embedding, as_embedding
+from eigenlex.report import methods
 from eigenlex.report.explorer import ExplorerPlan, explorer_data, plan_explorer
 from eigenlex.report.findings import Findings, gather
 from eigenlex.report.inline import asset, content_policy, data_element, script, style
 from eigenlex.runtime.extras import require
 from eigenlex.runtime.progress import stage
+
+_CONSIDERED = 30
+_ROWS = 9
+"""Arrows keep this part of the height apart, so that their words can be read."""
+
+
+def arrows(model: Embedding, relation: Relation) -> list[dict[str, Any]]:
+    """Project some of the best pairs: across is the relation's direction, up is what parts them."""
+    pairs = relation.pairs[:_CONSIDERED]
+    ends = unit_rows(model[[word for pair in pairs for word in pair]]).reshape(len(pairs), 2, -1)
+    across = relation.direction
+    middles = ends.mean(axis=1) - ends.mean(axis=(0, 1))
+    up = np.linalg.svd(middles - np.outer(middles @ across, across), full_matrices=False)[2][0]
+    places = ends @ np.column_stack([across, up * np.sign(up[np.abs(up).argmax()])])
+    return [
+        {
+            "pair": pairs[k],
+            "query": pair_query(relation, k),
+            "ends": places[k].astype(float).round(3).tolist(),
+        }
+        for k in _apart(places[:, :, 1])
+    ]
+
+
+def _apart(heights: Array) -> list[int]:
+    """Take each pair in turn, unless an end of its arrow is level with that of one taken."""
+    gap, taken = np.ptp(heights) / _ROWS, [0]
+    for k in range(1, len(heights)):
+        if np.abs(heights[taken] - heights[k]).min() > gap:
+            taken.append(k)
+    return taken
+
+
+def pair_query(relation: Relation, k: int) -> str:
+    """Return the explorer's query for pair `k`: its analogy with the best other pair."""
+    return as_query([*relation.pairs[k == 0], *relation.pairs[k]])
+
+
+def as_query(words: list[str]) -> str:
+    """Write words as the explorer reads them."""
+    return (", " if any(" " in word for word in words) else " ").join(words)
+
 
 MAX_WORDS = 30_000
 MAX_FAMILIES = 200
@@ -137,8 +184,8 @@ def _about(model: Embedding) -> dict[str, Any]:
     made = model.provenance
     return {
         "origin": made and made.origin,
-        "facts": made and made.origin and facts.corpus_facts(made.origin),
-        "settings": made and facts.settings(made),
+        "facts": made and made.origin and methods.corpus_facts(made.origin),
+        "settings": made and methods.settings(made),
         "paragraph": made and methods.methods_paragraph(model, made),
         "reference": methods.REFERENCE,
     }

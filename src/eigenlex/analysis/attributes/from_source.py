@@ -7,20 +7,20 @@ from pathlib import Path
 from typing import Unpack, cast
 
 from eigenlex.analysis.attributes import recover
-from eigenlex.analysis.attributes.holdout import score_held_out
+from eigenlex.analysis.attributes.recover import score_held_out
 from eigenlex.analysis.attributes.results import Attributes
-from eigenlex.core.corpus import Corpus
-from eigenlex.core.counts import Counts
-from eigenlex.core.embedding import Embedding
-from eigenlex.core.keywords import CountKeywords, takes
-from eigenlex.core.settings import Counting, Recipe
-from eigenlex.core.target import Target
+from eigenlex.engine import stages
+from eigenlex.engine.inputs import input_kind
+from eigenlex.engine.training_data import Source, corpus_of, counts_of
 from eigenlex.errors import EigenlexError, as_written, flag, require_choice
-from eigenlex.io.storage.manifest import is_stored
-from eigenlex.pipeline import stages
-from eigenlex.pipeline.inputs import input_kind
-from eigenlex.pipeline.reading.sources import Sources, sort_sources
-from eigenlex.pipeline.training_data import Source, corpus_of, counts_of
+from eigenlex.formats.storage.manifest import is_stored
+from eigenlex.model.counts import Counts
+from eigenlex.model.embedding import Embedding
+from eigenlex.model.keywords import CountKeywords, takes
+from eigenlex.model.settings import Counting, Recipe
+from eigenlex.model.target import Target
+from eigenlex.text.corpus import Corpus
+from eigenlex.text.reading.sources import Sources, sort_sources
 
 _Data = Corpus | Counts | Target | Embedding
 

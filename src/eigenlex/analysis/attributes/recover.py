@@ -1,19 +1,97 @@
-"""One way in to the recovery of attributes."""
+"""One way in to the recovery of attributes, and its score on held-out text."""
+
+from dataclasses import replace
 
 import numpy as np
 
-from eigenlex.analysis.attributes.from_counts import from_counts
-from eigenlex.analysis.attributes.from_matrix import from_target
-from eigenlex.analysis.attributes.from_vectors import from_vectors
-from eigenlex.analysis.attributes.results import Attributes, describe
-from eigenlex.analysis.attributes.unmixing import Request
-from eigenlex.core.counts import Counts
-from eigenlex.core.embedding import Embedding
-from eigenlex.core.target import Target, require_target
+from eigenlex.analysis.attributes.from_counts import from_counts, smoothed_pmi
+from eigenlex.analysis.attributes.from_matrix import (
+    agreement,
+    centred_product,
+    from_factors,
+    from_target,
+    principal_axes,
+    shares,
+)
+from eigenlex.analysis.attributes.results import Attributes, Estimate, HeldOut, describe
+from eigenlex.analysis.attributes.unmixing import (
+    Request,
+    couplings_of,
+    hold_most,
+    rotation,
+    settle,
+    skewed,
+    two_valued,
+    whiten,
+)
+from eigenlex.arrays import Array
+from eigenlex.engine.counting.count import count_corpus
+from eigenlex.engine.targets.counted import CountedTarget
 from eigenlex.errors import EigenlexError, require_whole, warn
-from eigenlex.pipeline.targets.counted import CountedTarget
+from eigenlex.model.counts import Counts
+from eigenlex.model.embedding import Embedding
+from eigenlex.model.settings import Counting
+from eigenlex.model.target import Target, require_target
 from eigenlex.runtime.progress import stage
-from eigenlex.runtime.threads import blas_threads
+from eigenlex.runtime.threads import blas_threads, inner, matmul
+from eigenlex.text.corpus import Corpus
+
+MAX_FITTED = 10_000
+_CONTROLS = 3
+
+
+def from_vectors(embedding: Embedding, request: Request) -> Estimate:
+    """Find two-valued directions; failing those, the directions more skewed than chance makes.
+
+    Vectors do not say how noisy they are, so their eigenvalues cannot give the count.
+    """
+    size = min(len(embedding), MAX_FITTED)
+    coordinates, more = _principal_coordinates(embedding.vectors, size, request.most)
+    core, rng = coordinates[:size], request.rng()
+    values = two_valued(core, rng, noisy=True) if core.size else core
+    if values.shape[1] >= (request.count or 1):
+        more = not hold_most(core, values)
+        values, scores = settle(coordinates, values, steps=10)
+    elif dim := min(request.count or _skewed_axes(core, rng), core.shape[1]):
+        values, scores = settle(coordinates[:, :dim], skewed(core[:, :dim]), steps=1)
+        more = more or dim < core.shape[1]
+    else:
+        values, scores, more = coordinates[:, :0], coordinates[:, :0], False
+    top = values[:size]
+    couplings, _ = couplings_of(top, ((core.T @ (top - top.mean(axis=0))) ** 2).sum(axis=0))
+    frequencies = embedding.vocabulary.counts
+    incidences = shares(top, None if frequencies is None else frequencies[:size])
+    if (read := from_factors(embedding.vectors[:size], top)) is not None:
+        couplings, incidences = read[0], read[1] if frequencies is None else incidences
+    return Estimate(values, scores, couplings, incidences, size, "vectors", not more)
+
+
+def _principal_coordinates(vectors: Array, size: int, most: int) -> tuple[Array, bool]:
+    """Return every word on the first words' principal axes, and whether there are more axes."""
+    mean = vectors[:size].mean(axis=0, dtype=float)
+    centred = vectors[:size] - mean
+    variances, axes = np.linalg.eigh(inner(centred, centred))
+    rank = int((variances > max(1e-9 * variances[-1], 1e-20)).sum())
+    # Any split of the words lies in a space of nearly as many dimensions as there are words.
+    axes = axes[:, ::-1][:, : min(rank, most, max(1, size // 2))]
+    return matmul(vectors, axes) - mean @ axes, rank > axes.shape[1]
+
+
+def _skewed_axes(core: Array, rng: np.random.Generator) -> int:
+    """Count the axes more skewed than any is once the coordinates get random signs."""
+    if not core.size:
+        return 0
+    controls = (core * rng.choice([-1, 1], core.shape) for _ in range(_CONTROLS))
+    chance = max(_skews(control).max() for control in controls)
+    return int((_skews(core) > 1.5 * chance).sum())
+
+
+def _skews(coordinates: Array) -> Array:
+    basis = whiten(coordinates, np.full(len(coordinates), 1 / len(coordinates)))
+    scores = np.clip(basis @ rotation(basis), -6, 6)
+    skews: Array = np.abs((scores * scores * scores).mean(axis=0))
+    return skews
+
 
 MAX_COUNT = 100
 
@@ -62,3 +140,69 @@ def _counts_behind(target: CountedTarget) -> Counts:
     last = table.take(np.arange(max(0, target.size - 256), target.size)).values
     unit = int(np.gcd.reduce(last)) if table.exact and len(last) else 1
     return Counts(target.vocabulary, table, unit=unit)
+
+
+_ROUNDS = 20
+
+
+def score_held_out(
+    corpus: Corpus, counting: Counting, *, count: int | None = None, seed: int = 0
+) -> HeldOut:
+    """Recover attributes from a random half of the documents, and score them on the other."""
+    rng = np.random.default_rng(seed)
+    seen, unseen = _halves(corpus, counting, rng)
+    values = attributes(seen, count=count, seed=seed).values[: seen.contexts].astype(float)
+    if not values.size:
+        raise EigenlexError("Half of the text shows no attribute, so there is nothing to score.")
+    with stage("held out"):
+        fitted, scored = smoothed_pmi(seen), smoothed_pmi(unseen)
+        axes = principal_axes(fitted, values.shape[1]).vectors.astype(float)
+        total = centred_product(scored, scored)
+        return HeldOut(
+            count=values.shape[1],
+            attributes=_explained(values, fitted, scored) / total,
+            tuned=_explained(tune(values, fitted), fitted, scored) / total,
+            low_rank=_explained(axes, fitted, scored) / total,
+            signs=_explained(np.sign(axes), fitted, scored) / total,
+            shuffled=_explained(rng.permutation(values), fitted, scored) / total,
+            ceiling=centred_product(fitted, scored) / total,
+        )
+
+
+def _halves(corpus: Corpus, counting: Counting, rng: np.random.Generator) -> list[Counts]:
+    if corpus.origin.documents < 2:
+        raise EigenlexError(
+            "The text is one document, so none can be held out. Put one document on each line."
+        )
+    lengths = np.diff(corpus.breaks, append=len(corpus.ids))
+    halves = np.append(rng.permutation(len(lengths) - 1) % 2, 0)
+    counting = replace(counting, near_contexts=0)
+    return [
+        count_corpus(corpus, counting, np.repeat((halves == half).astype(np.uint8), lengths))
+        for half in (0, 1)
+    ]
+
+
+def tune(values: Array, target: Target) -> Array:
+    """Flip values, an attribute at a time, wherever that lowers a word's squared error."""
+    values = values.copy()
+    for _ in range(_ROUNDS):
+        before, means = values.copy(), values.mean(axis=0)
+        centred = values - means
+        gram, seen = centred.T @ centred, target.matmat(centred).astype(float)
+        seen -= seen.mean(axis=0)
+        couplings, _ = couplings_of(values, (centred * seen).sum(axis=0))
+        for k in np.flatnonzero(couplings * np.diag(gram) > 0):
+            missed = seen[:, k] - (values - means) @ (couplings * gram[k])
+            values[:, k] = np.where(values[:, k] + missed / (couplings[k] * gram[k, k]) > 0, 1, -1)
+        if (values == before).all():
+            break
+    return values
+
+
+def _explained(columns: Array, fitted: Target, scored: Target) -> float:
+    """Return the sum of squares that Σ γ x xᵀ takes from one target, with γ fitted to another."""
+    couplings, _ = couplings_of(columns, agreement(fitted, columns))
+    centred = columns - columns.mean(axis=0)
+    squares = couplings @ (centred.T @ centred) ** 2 @ couplings
+    return float(2 * couplings @ agreement(scored, columns) - squares)

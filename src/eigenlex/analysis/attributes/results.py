@@ -9,10 +9,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from eigenlex.arrays import Array
-from eigenlex.core.display.tables import Tabular
-from eigenlex.core.vocabulary import Vocabulary
-from eigenlex.io.files.cells import guarded
-from eigenlex.io.storage.atomic import StrPath, replacing
+from eigenlex.formats.files.cells import guarded
+from eigenlex.formats.storage.atomic import StrPath, replacing
+from eigenlex.model.results import Tabular
+from eigenlex.text.vocabulary import Vocabulary
 
 POLE_WORDS = 10
 

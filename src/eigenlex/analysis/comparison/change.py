@@ -11,7 +11,7 @@ import numpy as np
 
 from eigenlex.analysis.comparison.means import Means
 from eigenlex.arrays import Array
-from eigenlex.core.search.intervals import LEVEL
+from eigenlex.model.search.intervals import LEVEL
 from eigenlex.runtime.jit import kernel
 
 MIN_CLUSTERS = 4

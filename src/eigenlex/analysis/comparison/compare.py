@@ -15,16 +15,16 @@ from eigenlex.analysis.comparison.results import DISCOVERY, Group, Usage, WordCh
 from eigenlex.analysis.comparison.study import Study, prepare, studying
 from eigenlex.analysis.comparison.usage import describe_usage
 from eigenlex.analysis.comparison.uses import Uses
-from eigenlex.analysis.geometry.word_sets import find_words
+from eigenlex.analysis.word_sets.lookup import find_words
 from eigenlex.arrays import Array
-from eigenlex.core.account import counted
-from eigenlex.core.corpus import Corpus
-from eigenlex.core.display.plots import dot_plot
-from eigenlex.core.display.tables import Tabular
-from eigenlex.core.keywords import ReadKeywords, takes
 from eigenlex.errors import EigenlexError
-from eigenlex.pipeline.reading.sources import Sources
+from eigenlex.model.keywords import ReadKeywords, takes
+from eigenlex.model.results import Tabular
+from eigenlex.model.sketches import dot_plot
 from eigenlex.runtime.progress import stage
+from eigenlex.text.account import counted
+from eigenlex.text.corpus import Corpus
+from eigenlex.text.reading.sources import Sources
 
 
 @dataclass(frozen=True)

@@ -10,14 +10,14 @@ from eigenlex.analysis.comparison.change import MIN_CLUSTERS
 from eigenlex.analysis.comparison.grouping import MAX_GROUPS, Values, cut_periods, named_groups
 from eigenlex.analysis.comparison.results import Group
 from eigenlex.arrays import Array
-from eigenlex.core.corpus import Corpus
-from eigenlex.errors import EigenlexError, warn
-from eigenlex.io.files.tables import listed
-from eigenlex.pipeline.bootstrap.clusters import (
+from eigenlex.engine.bootstrap.clusters import (
     Clusters,
     find_clusters,
     require_documents,
 )
+from eigenlex.errors import EigenlexError, warn
+from eigenlex.formats.files.tables import listed
+from eigenlex.text.corpus import Corpus
 
 _FEW_DEALINGS = 1e5
 

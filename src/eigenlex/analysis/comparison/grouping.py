@@ -7,13 +7,13 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from eigenlex.arrays import Array
-from eigenlex.core.account import counted
-from eigenlex.core.documents import Documents, Field, as_number, unknown_value, value_key
-from eigenlex.errors import EigenlexError, warn
-from eigenlex.io.files.tables import listed
-from eigenlex.pipeline.bootstrap.clusters import (
+from eigenlex.engine.bootstrap.clusters import (
     distinct_values,
 )
+from eigenlex.errors import EigenlexError, warn
+from eigenlex.formats.files.tables import listed
+from eigenlex.text.account import counted
+from eigenlex.text.documents import Documents, Field, as_number, unknown_value, value_key
 
 MAX_GROUPS = 30
 

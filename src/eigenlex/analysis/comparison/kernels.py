@@ -3,9 +3,9 @@
 import numpy as np
 
 from eigenlex.arrays import Array
-from eigenlex.core.corpus import BREAK
 from eigenlex.runtime.jit import kernel
 from eigenlex.runtime.simd import LANES, add_scaled_rows, prefetch
+from eigenlex.text.corpus import BREAK
 
 _AHEAD = 8
 

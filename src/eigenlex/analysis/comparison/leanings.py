@@ -21,15 +21,15 @@ from eigenlex.analysis.comparison.permutation import deal, p_values
 from eigenlex.analysis.comparison.study import Study, pooled_vectors, prepare, studying
 from eigenlex.analysis.comparison.windows import WIDE, plain_window
 from eigenlex.arrays import Array, unit_rows
-from eigenlex.core.corpus import Corpus
-from eigenlex.core.embedding import Embedding
-from eigenlex.core.search.intervals import LEVEL
+from eigenlex.engine.bootstrap.clusters import cluster_fields
+from eigenlex.engine.inputs import input_kind, one_path
+from eigenlex.engine.training_data import corpus_of
 from eigenlex.errors import EigenlexError
-from eigenlex.pipeline.bootstrap.clusters import cluster_fields
-from eigenlex.pipeline.inputs import input_kind, one_path
-from eigenlex.pipeline.reading.sources import Sources
-from eigenlex.pipeline.training_data import corpus_of
+from eigenlex.model.embedding import Embedding
+from eigenlex.model.search.intervals import LEVEL
 from eigenlex.runtime.threads import blas_threads, inner
+from eigenlex.text.corpus import Corpus
+from eigenlex.text.reading.sources import Sources
 
 _ANCHORS, _ANCHOR_USES, _TYPICAL = 10_000, 200, 1000
 

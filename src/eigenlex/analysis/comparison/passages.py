@@ -8,17 +8,17 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any, Unpack
 
-from eigenlex.core.account import counted
-from eigenlex.core.corpus import Corpus
-from eigenlex.core.display.tables import Tabular
-from eigenlex.core.keywords import takes
-from eigenlex.core.reading import Reading, TextSettings
-from eigenlex.core.settings import choose_recipe
-from eigenlex.core.tokenizer import Tokenizer
+from eigenlex.engine.inputs import input_kind
 from eigenlex.errors import EigenlexError, flag, require_whole, warn
-from eigenlex.pipeline.inputs import input_kind
-from eigenlex.pipeline.reading.documents import read_documents
-from eigenlex.pipeline.reading.sources import Sources
+from eigenlex.model.keywords import takes
+from eigenlex.model.results import Tabular
+from eigenlex.model.settings import choose_recipe
+from eigenlex.text.account import counted
+from eigenlex.text.corpus import Corpus
+from eigenlex.text.reading.documents import read_documents
+from eigenlex.text.reading.sources import Sources
+from eigenlex.text.settings import Reading, TextSettings
+from eigenlex.text.tokenizer import Tokenizer
 
 WINDOW = 15
 _STOPS = "。，、！？；："

@@ -9,7 +9,7 @@ import numpy as np
 from eigenlex.analysis.comparison.passages import WINDOW, Finder
 from eigenlex.analysis.comparison.study import Study
 from eigenlex.errors import EigenlexError, suppress_warnings
-from eigenlex.pipeline.reading.documents import read_documents
+from eigenlex.text.reading.documents import read_documents
 
 QUOTES = 2
 

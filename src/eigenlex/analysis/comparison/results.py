@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
-from eigenlex.core.display.tables import Tabular
+from eigenlex.model.results import Tabular
 
 DISCOVERY = 0.05
 """A word is said to differ if its false discovery rate is at most this."""

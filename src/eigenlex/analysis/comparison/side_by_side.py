@@ -16,16 +16,16 @@ from eigenlex.analysis.comparison.leanings import (
 )
 from eigenlex.analysis.comparison.permutation import q_values
 from eigenlex.analysis.comparison.results import Group
-from eigenlex.analysis.geometry.seeds import Pairs, find_seeds, poles
-from eigenlex.analysis.geometry.weat import find_sets
-from eigenlex.analysis.geometry.word_sets import find_words, set_offset
+from eigenlex.analysis.word_sets.axis import Pairs, find_seeds, poles
+from eigenlex.analysis.word_sets.lookup import find_words, set_offset
+from eigenlex.analysis.word_sets.weat import find_sets
 from eigenlex.arrays import unit_rows
-from eigenlex.core.corpus import Corpus
-from eigenlex.core.display.plots import dot_plot
-from eigenlex.core.display.tables import Tabular
-from eigenlex.core.embedding import Embedding
 from eigenlex.errors import EigenlexError
-from eigenlex.pipeline.reading.sources import Sources
+from eigenlex.model.embedding import Embedding
+from eigenlex.model.results import Tabular
+from eigenlex.model.sketches import dot_plot
+from eigenlex.text.corpus import Corpus
+from eigenlex.text.reading.sources import Sources
 
 
 @dataclass(frozen=True)

@@ -14,18 +14,18 @@ from eigenlex.analysis.comparison.grouping import Values
 from eigenlex.analysis.comparison.means import Means
 from eigenlex.analysis.comparison.uses import Uses, find_uses
 from eigenlex.arrays import Array, unit_rows
-from eigenlex.core.corpus import Corpus, Origin
-from eigenlex.core.settings import choose_recipe
-from eigenlex.core.vocabulary import Vocabulary
+from eigenlex.engine.bootstrap.clusters import cluster_fields
+from eigenlex.engine.fitting.fit import fit
+from eigenlex.engine.inputs import input_kind
+from eigenlex.engine.stages import configured, to_corpus, to_counts
 from eigenlex.errors import EigenlexError, require_whole, suppress_warnings, warn
-from eigenlex.io.files.tables import listed
-from eigenlex.pipeline.bootstrap.clusters import cluster_fields
-from eigenlex.pipeline.fitting.fit import fit
-from eigenlex.pipeline.inputs import input_kind
-from eigenlex.pipeline.reading.sources import Sources
-from eigenlex.pipeline.stages import configured, to_corpus, to_counts
+from eigenlex.formats.files.tables import listed
+from eigenlex.model.settings import choose_recipe
 from eigenlex.runtime.budget import require_memory
 from eigenlex.runtime.progress import stage
+from eigenlex.text.corpus import Corpus, Origin
+from eigenlex.text.reading.sources import Sources
+from eigenlex.text.vocabulary import Vocabulary
 
 DIM = 128
 _USES_IN_GROUP, _MOST_USES = 5000, 640_000

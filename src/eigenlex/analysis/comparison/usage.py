@@ -10,7 +10,7 @@ from eigenlex.analysis.comparison.results import GroupUsage, Usage
 from eigenlex.analysis.comparison.study import Study
 from eigenlex.analysis.comparison.windows import WIDE, columns_around
 from eigenlex.arrays import Array, unit_rows
-from eigenlex.core.search.word_vectors import best_ids
+from eigenlex.model.search.word_vectors import best_ids
 from eigenlex.runtime.threads import slices, thread_map
 
 SHOWN = 8

@@ -10,9 +10,9 @@ from eigenlex.analysis.comparison.kernels import average_uses, gather, tally_use
 from eigenlex.analysis.comparison.means import Means, cluster_weights
 from eigenlex.analysis.comparison.windows import NARROW, Window, discriminating_window, plain_window
 from eigenlex.arrays import Array
-from eigenlex.core.corpus import Corpus
-from eigenlex.pipeline.counting.index import Index, build_index
+from eigenlex.engine.counting.index import Index, build_index
 from eigenlex.runtime.threads import slices, thread_map
+from eigenlex.text.corpus import Corpus
 
 CONTEXTS = 30_000
 _BATCH_USES = 20_000

@@ -11,7 +11,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from eigenlex.arrays import Array, unit_rows
-from eigenlex.pipeline.counting.index import SPARE, Index
+from eigenlex.engine.counting.index import SPARE, Index
 from eigenlex.runtime.simd import LANES
 from eigenlex.runtime.threads import blas_threads, matmul, slices, stream
 

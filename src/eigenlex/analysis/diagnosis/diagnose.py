@@ -2,23 +2,137 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import dataclass, replace
 
-from eigenlex.analysis.diagnosis.halves import Halves, count_half
-from eigenlex.analysis.diagnosis.measures import Examiner
-from eigenlex.analysis.diagnosis.results import Diagnosis
-from eigenlex.analysis.scoring.analogies import score_analogies
-from eigenlex.analysis.scoring.pairs import load_analogies, rank_correlation
-from eigenlex.analysis.scoring.questions import Questions
-from eigenlex.core.analogies import Analogies, Family, Question
-from eigenlex.core.embedding import Embedding, as_embedding
-from eigenlex.core.search.rules import find_rule
+import numpy as np
+
+from eigenlex.analysis.diagnosis import additivity
+from eigenlex.analysis.diagnosis.halves import Halves, SplitRows, count_half
+from eigenlex.analysis.diagnosis.results import Breaker, Diagnosis, FamilyDiagnosis
+from eigenlex.analysis.scoring.analogies import FamilyScore, score_analogies
+from eigenlex.analysis.scoring.questions import (
+    Questions,
+    aligned_pairs,
+    known_pairs,
+    load_analogies,
+    rank_correlation,
+)
+from eigenlex.arrays import Array, row_norms
+from eigenlex.engine.targets.counted import CountedTarget
+from eigenlex.engine.targets.standard import make_target
+from eigenlex.engine.training_data import Source, corpus_of, counts_of, provenance_of
 from eigenlex.errors import EigenlexError, require_whole
-from eigenlex.io.storage.atomic import StrPath
-from eigenlex.pipeline.targets.counted import CountedTarget
-from eigenlex.pipeline.targets.standard import make_target
-from eigenlex.pipeline.training_data import Source, corpus_of, counts_of, provenance_of
+from eigenlex.formats.storage.atomic import StrPath
+from eigenlex.model.analogies import Analogies, Family, Question
+from eigenlex.model.embedding import Embedding, as_embedding
+from eigenlex.model.search.rules import find_rule
 from eigenlex.runtime.progress import stage
-from eigenlex.runtime.threads import thread_map
+from eigenlex.runtime.threads import slices, thread_map
+
+MIN_PAIRS = 4
+MAX_PAIRS = 400
+"""A larger family is measured on a random sample of its pairs."""
+STAND_INS = 20
+"""One analogy is set against this many look-alikes of each of b and d."""
+NO_SIGNAL = "its rows differ by no more than counting noise"
+
+
+@dataclass(frozen=True, eq=False)
+class Examiner:
+    """A model, with the rows of its target from each half of the data."""
+
+    model: Embedding
+    halves: Halves
+    max_words: int | None
+    top: int
+    seed: int
+
+    def family(self, family: Family, score: FamilyScore) -> FamilyDiagnosis:
+        """Measure a family against its own words, paired anew."""
+        listed = aligned_pairs(family)
+        pairs = known_pairs(listed, self.model.vocabulary, self.max_words)
+        found = FamilyDiagnosis(family.name, score.accuracy, score.answered, len(pairs))
+        if len(pairs) < MIN_PAIRS:
+            known = f"{len(pairs)} of {len(listed)}"
+            return replace(found, note=f"too few known pairs ({known}; it takes {MIN_PAIRS})")
+        rng = np.random.default_rng(self.seed)
+        pairs = pairs[np.sort(rng.permutation(len(pairs))[:MAX_PAIRS])]
+        words, places = np.unique(pairs, return_inverse=True)
+        rows, places = self.halves.rows(words), places.reshape(-1, 2)
+        found = self._measured(found, pairs, rows.differences(places))
+        if found.note is not None:
+            return found
+        predicted = additivity.pairing_score(self.halves.fitted(words), places, rng)
+        note = "its pairs share too many words to be paired anew" if predicted is None else None
+        return replace(found, predicted=predicted, note=note)
+
+    def analogy(self, words: Sequence[str], score: FamilyScore) -> FamilyDiagnosis:
+        """With no family to shuffle, b and then d give way to the words most like them."""
+        ids = np.array([self.model.vocabulary.index(word) for word in words])
+        found = FamilyDiagnosis(score.name, score.accuracy, score.answered, 2)
+        rows, true = self.halves.rows(ids), np.arange(4).reshape(1, 4)
+        found = self._measured(found, ids.reshape(2, 2), rows.differences(true.reshape(2, 2)))
+        if found.note is not None:
+            return found
+        others = self._look_alikes(ids)
+        false = np.repeat(true, others.size, axis=0)
+        lines = np.arange(others.size)
+        false[lines, np.repeat([1, 3], others.shape[1])] = 4 + lines
+        rivals = self.halves.fitted(np.append(ids, others))
+        predicted = additivity.reciprocal_rank(rivals, true, false)
+        note = "there are no other words to compare with" if predicted is None else None
+        return replace(found, predicted=predicted, note=note)
+
+    def _look_alikes(self, ids: Array) -> Array:
+        """Return the context words whose rows are nearest to that of b, and to that of d."""
+        wanted, size = self.halves.fitted(ids[1::2]), self.halves.target.size
+
+        def likeness(span: slice) -> Array:
+            rows = self.halves.fitted(np.arange(span.start, span.stop))
+            cosines: Array = wanted @ rows.T / row_norms(rows)
+            return cosines
+
+        order = np.argsort(-np.hstack(thread_map(likeness, slices(size, 256))), kind="stable")
+        return np.array([line[~np.isin(line, ids)][:STAND_INS] for line in order])
+
+    def _measured(
+        self, found: FamilyDiagnosis, pairs: Array, offsets: SplitRows
+    ) -> FamilyDiagnosis:
+        counts, vectors = self.model.vocabulary.counts, self.model.vectors
+        if counts is not None and (counts[pairs] > 0).all():
+            found = replace(found, frequency=float(np.exp(np.log(counts[pairs]).mean())))
+        if not additivity.has_signal(offsets):
+            return replace(found, note=NO_SIGNAL)
+        departure = additivity.departure(offsets)
+        return replace(
+            found,
+            departure=departure.corrected,
+            raw_departure=departure.raw,
+            noise=departure.noise,
+            dimension=additivity.onset(vectors[pairs[:, 1]] - vectors[pairs[:, 0]]),
+            breaking=self._breaking(pairs, offsets) if departure.corrected > 1e-6 else (),
+            carrying=self._carrying(offsets.whole),
+        )
+
+    def _breaking(self, pairs: Array, offsets: SplitRows) -> tuple[Breaker, ...]:
+        words, cells = self.model.vocabulary.words, additivity.disagreement(offsets)
+        shares = cells.sum(axis=0) / np.maximum(cells.sum(axis=0), 0).sum()
+        # Of two pairs, both lie as far from their mean; the one with the larger offset is named.
+        blame = np.abs(offsets.whole) if len(pairs) == 2 else cells
+        worst = pairs[blame.argmax(axis=0)]
+        return tuple(
+            Breaker(words[c], float(shares[c]), (words[worst[c, 0]], words[worst[c, 1]]))
+            for c in self._leading(shares)
+        )
+
+    def _carrying(self, offsets: Array) -> tuple[tuple[str, ...], tuple[str, ...]]:
+        words = self.model.vocabulary.words
+        pull = np.maximum(additivity.shared_energy(offsets), 0) * np.sign(offsets.sum(axis=0))
+        first, second = (tuple(words[c] for c in self._leading(side)) for side in (-pull, pull))
+        return first, second
+
+    def _leading(self, values: Array) -> list[int]:
+        return [c for c in np.argsort(-values, kind="stable")[: self.top] if values[c] > 0]
 
 
 def diagnose(

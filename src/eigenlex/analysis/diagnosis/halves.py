@@ -13,13 +13,13 @@ import numpy as np
 from scipy import special
 
 from eigenlex.arrays import Array, reciprocal
-from eigenlex.core.corpus import Corpus
-from eigenlex.core.counts import Counts
-from eigenlex.core.tables.table import Table
-from eigenlex.pipeline.counting.count import count_corpus
-from eigenlex.pipeline.counting.window import window_weights
-from eigenlex.pipeline.targets.counted import CountedTarget
-from eigenlex.pipeline.targets.transforms import Transform
+from eigenlex.engine.counting.count import count_corpus
+from eigenlex.engine.counting.window import window_weights
+from eigenlex.engine.targets.counted import CountedTarget
+from eigenlex.engine.targets.transforms import Transform
+from eigenlex.model.counts import Counts
+from eigenlex.model.tables import Table
+from eigenlex.text.corpus import Corpus
 
 PASSAGE = 10_000
 """A long document, which may be the only one, is dealt out in passages of this many tokens."""

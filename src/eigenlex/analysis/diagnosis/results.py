@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from eigenlex.core.display.plots import dot_plot
-from eigenlex.core.display.tables import Tabular
+from eigenlex.model.results import Tabular
+from eigenlex.model.sketches import dot_plot
 
 
 @dataclass(frozen=True)

@@ -8,8 +8,8 @@ import numpy as np
 
 from eigenlex.analysis.relations.hypercube import third_sides
 from eigenlex.arrays import Array, unit_rows
-from eigenlex.core.search.offsets.modes import MIN_PAIRS
-from eigenlex.core.search.offsets.neighbors import distances, offsets
+from eigenlex.engine.offsets.modes import MIN_PAIRS
+from eigenlex.engine.offsets.neighbors import distances, offsets
 from eigenlex.runtime.threads import matmul, thread_map
 
 _STEP_WEIGHT, _CLASS_WEIGHT = 0.2, 0.15

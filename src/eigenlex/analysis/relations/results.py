@@ -11,12 +11,12 @@ from typing import NamedTuple
 import numpy as np
 
 from eigenlex.arrays import Array
-from eigenlex.core.analogies import Analogies, Family
-from eigenlex.core.display.tables import Listing, Tabular
-from eigenlex.core.vocabulary import Vocabulary
 from eigenlex.errors import EigenlexError
-from eigenlex.io.files.cells import guarded
-from eigenlex.io.storage.atomic import StrPath, check_folder, replacing, writing_to
+from eigenlex.formats.files.cells import guarded
+from eigenlex.formats.storage.atomic import StrPath, check_folder, replacing, writing_to
+from eigenlex.model.analogies import Analogies, Family
+from eigenlex.model.results import Listing, Tabular
+from eigenlex.text.vocabulary import Vocabulary
 
 ASKED_PAIRS = 50
 """Each pair is asked with every other, so a family's questions take only its best pairs."""

@@ -8,14 +8,14 @@ import numpy as np
 
 from eigenlex.analysis.scoring.answering import Posed, average_credits, credits, pose
 from eigenlex.arrays import Array
-from eigenlex.core.analogies import Analogies, Family, backwards, by_pair
-from eigenlex.core.display.plots import dot_plot
-from eigenlex.core.display.tables import Tabular
-from eigenlex.core.embedding import Embedding
-from eigenlex.core.search.intervals import score_bounds
-from eigenlex.core.search.resamples import resamples_for
-from eigenlex.core.search.rules import Rule, find_rule
-from eigenlex.core.vocabulary import Vocabulary
+from eigenlex.model.analogies import Analogies, Family, backwards, by_pair
+from eigenlex.model.embedding import Embedding
+from eigenlex.model.results import Tabular
+from eigenlex.model.search.intervals import score_bounds
+from eigenlex.model.search.resamples import resamples_for
+from eigenlex.model.search.rules import Rule, find_rule
+from eigenlex.model.sketches import dot_plot
+from eigenlex.text.vocabulary import Vocabulary
 
 _OPTIONAL = ("low", "high", "ocs", "pcs")
 

@@ -10,12 +10,11 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from eigenlex.arrays import Array, unit_rows
-from eigenlex.core.analogies import Question
-from eigenlex.core.search.casing import case_variants
-from eigenlex.core.search.rules import Rule
-from eigenlex.core.vocabulary import Vocabulary
+from eigenlex.model.analogies import Question
+from eigenlex.model.search.rules import Rule, case_variants
 from eigenlex.runtime.device import device_module, module_of, to_host
 from eigenlex.runtime.threads import slices, thread_map
+from eigenlex.text.vocabulary import Vocabulary
 
 _PRODUCT_CELLS = 1 << 25
 _BATCH_CELLS = 1 << 17

@@ -8,8 +8,8 @@ import numpy as np
 
 from eigenlex.analysis.scoring.answering import pose
 from eigenlex.arrays import Array, unit_rows
-from eigenlex.core.analogies import Family, by_pair
-from eigenlex.core.embedding import Embedding
+from eigenlex.model.analogies import Family, by_pair
+from eigenlex.model.embedding import Embedding
 
 SHUFFLES = 50
 MAX_SHUFFLED_PAIRS = 300

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from eigenlex.arrays import Array, unit_rows
-from eigenlex.core.analogies import WordPairs
-from eigenlex.core.display.tables import Tabular
-from eigenlex.core.embedding import Embedding
-from eigenlex.core.search.casing import case_variants
-from eigenlex.core.search.intervals import score_bounds
-from eigenlex.core.search.resamples import resamples_for
+from eigenlex.model.analogies import WordPairs
+from eigenlex.model.embedding import Embedding
+from eigenlex.model.results import Tabular
+from eigenlex.model.search.intervals import score_bounds
+from eigenlex.model.search.resamples import resamples_for
+from eigenlex.model.search.rules import case_variants
 
 
 @dataclass(frozen=True)

@@ -18,7 +18,7 @@ from eigenlex.cli.flags import (
 from eigenlex.errors import warn
 
 if TYPE_CHECKING:
-    from eigenlex.analysis.ablation.ablate import Ablation
+    from eigenlex.paper.ablation import Ablation
 
 _LEGENDS = {
     "matrix": (
@@ -62,7 +62,7 @@ def ablate(
         rule: The rule by which accuracy is scored, as in `evaluate` (default `add`).
         seed: The seed of the controls (default 0).
     """
-    from eigenlex.analysis.ablation import ablate as ablation
+    from eigenlex.paper import ablation
 
     one_format(json, csv)
     with working(**given(resources)):

@@ -18,7 +18,7 @@ from eigenlex.cli.flags import (
     given,
 )
 from eigenlex.errors import EigenlexError, require_whole
-from eigenlex.io.storage.atomic import refuse_existing
+from eigenlex.formats.storage.atomic import refuse_existing
 
 if TYPE_CHECKING:
     from eigenlex.analysis.attributes.results import Attributes, HeldOut

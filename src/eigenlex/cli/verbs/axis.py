@@ -3,25 +3,26 @@
 from pathlib import Path
 from typing import Any
 
-from eigenlex.analysis.geometry import axis as placing
-from eigenlex.cli.axis_plot import check_plot, save_axis, save_axis_by_group
+from eigenlex.analysis.word_sets import axis as placing
 from eigenlex.cli.console import one_format, say, say_csv, say_json, say_table, working
 from eigenlex.cli.flags import Csv, Json, MaxWords, Overwrite, Paths, Vectors, given
-from eigenlex.cli.group_flags import (
+from eigenlex.cli.matches import Intervals, span, without
+from eigenlex.cli.study_flags import (
     Breaks,
     Cluster,
     Groups,
     OptionalBy,
     Seed,
+    WordList,
     require_by,
     say_groups,
     warn_of_intervals,
+    word_list,
 )
-from eigenlex.cli.matches import Intervals, span, without
-from eigenlex.cli.word_flags import WordList, word_list
-from eigenlex.core.embedding import Embedding
-from eigenlex.core.search.resamples import resamples_for
 from eigenlex.errors import EigenlexError, flag, require_whole, warn
+from eigenlex.model.embedding import Embedding
+from eigenlex.model.search.resamples import resamples_for
+from eigenlex.report.plots import check_plot, save_axis, save_axis_by_group
 
 
 def axis(

@@ -4,15 +4,22 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from eigenlex.analysis.comparison.results import Usage, WordChange, flat
-from eigenlex.cli.axis_plot import check_plot
 from eigenlex.cli.console import one_format, say, say_csv, say_json, say_table, timing, working
-from eigenlex.cli.course_plot import save_courses
 from eigenlex.cli.flags import Csv, Json, OptionalOutput, Overwrite, ResourceFlags, TextFlags, given
-from eigenlex.cli.group_flags import Breaks, By, Cluster, Groups, Seed, say_groups
 from eigenlex.cli.matches import span
+from eigenlex.cli.study_flags import (
+    Breaks,
+    By,
+    Cluster,
+    Groups,
+    Seed,
+    WordList,
+    say_groups,
+    word_list,
+)
 from eigenlex.cli.verbs.info import account_lines
-from eigenlex.cli.word_flags import WordList, word_list
 from eigenlex.errors import EigenlexError, require_whole, warn
+from eigenlex.report.plots import check_plot, save_courses
 
 if TYPE_CHECKING:
     from eigenlex.analysis.comparison.compare import Comparison

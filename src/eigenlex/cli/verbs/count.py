@@ -1,4 +1,4 @@
-"""`eigenlex count`."""
+"""`eigenlex count` and `merge`."""
 
 from pathlib import Path
 
@@ -14,9 +14,9 @@ from eigenlex.cli.flags import (
     given,
 )
 from eigenlex.cli.verbs.info import account_lines, describe
-from eigenlex.core.counts import Counts
-from eigenlex.io.storage.writer import check_output
-from eigenlex.pipeline import stages
+from eigenlex.engine import stages
+from eigenlex.formats.storage.writer import check_output
+from eigenlex.model.counts import Counts
 
 
 def count(
@@ -57,3 +57,24 @@ def announce(counts: Counts, output: Path, seconds: dict[str, float], *, json: b
     for line in account_lines(facts):
         say(line)
     say(timing(seconds))
+
+
+def merge(
+    counts: list[Path],
+    /,
+    *,
+    output: Output,
+    resources: ResourceFlags = None,
+    overwrite: Overwrite = False,
+    json: Json = False,
+) -> None:
+    """Add stored counts over one vocabulary.
+
+    Args:
+        counts: Folders of counts. Count new text with `count --vocabulary OLD` to make them fit.
+    """
+    check_output(output, overwrite=overwrite)
+    with working(**given(resources)) as seconds:
+        total = stages.merge(counts)
+        total.save(output, overwrite=overwrite)
+    announce(total, output, seconds, json=json)

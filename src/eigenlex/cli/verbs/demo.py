@@ -10,13 +10,21 @@ from pathlib import Path
 
 from eigenlex.cli.console import say, say_json, working
 from eigenlex.cli.flags import Json, OptionalOutput, Overwrite
-from eigenlex.io.storage.atomic import check_folder, replacing
-from eigenlex.io.storage.writer import check_output
+from eigenlex.formats.storage.atomic import check_folder, replacing
+from eigenlex.formats.storage.writer import check_output
 from eigenlex.paper.demo.page import demo_page
-from eigenlex.paper.demo.pictures import as_characters
-from eigenlex.paper.demo.run import ATTRIBUTES, GUESS, MODEL, PAIRS, WORDS, Demo, run_demo
+from eigenlex.paper.demo.run import (
+    ATTRIBUTES,
+    GUESS,
+    MODEL,
+    PAIRS,
+    WORDS,
+    Demo,
+    as_characters,
+    run_demo,
+)
+from eigenlex.paper.theory.files import CORPUS, QUESTIONS
 from eigenlex.runtime.progress import stage
-from eigenlex.theory.files import CORPUS, QUESTIONS
 
 _FOLDER, _PAGE = "eigenlex-demo", "index.html"
 _SIGNS, _PLAIN_SIGNS = "─╱●◉→█·", "-/o@>#|"

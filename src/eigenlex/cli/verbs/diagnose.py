@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING
 
 from eigenlex.cli.console import one_format, percent, say, say_csv, say_json, say_table, working
 from eigenlex.cli.flags import Csv, Json, MaxWords, Paths, Questions, ResourceFlags, given
-from eigenlex.core.embedding import Embedding
 from eigenlex.errors import warn
+from eigenlex.model.embedding import Embedding
 
 if TYPE_CHECKING:
     from eigenlex.analysis.diagnosis.results import Diagnosis, FamilyDiagnosis

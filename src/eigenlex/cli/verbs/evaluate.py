@@ -20,8 +20,8 @@ from eigenlex.cli.flags import (
     given,
 )
 from eigenlex.cli.matches import Intervals, span, without
-from eigenlex.core.embedding import Embedding
 from eigenlex.errors import EigenlexError, flag, warn
+from eigenlex.model.embedding import Embedding
 from eigenlex.runtime.progress import stage
 
 _MISSING_SHOWN = 8

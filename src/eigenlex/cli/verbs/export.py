@@ -5,17 +5,17 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from eigenlex.analysis.scoring.dimensions import on_principal_axes, warn_if_unordered
+from eigenlex.analysis.scoring.evaluate import on_principal_axes, warn_if_unordered
 from eigenlex.cli.console import say, say_json, working
 from eigenlex.cli.flags import Dim, Json, Overwrite
-from eigenlex.core.counts import Counts
-from eigenlex.core.embedding import Embedding
+from eigenlex.engine.inputs import input_kind, open_counts
 from eigenlex.errors import EigenlexError, require_choice
-from eigenlex.io.formats.count_files import COUNT_FORMATS, count_format_for
-from eigenlex.io.formats.exporting import EXPORT_FORMATS, format_for
-from eigenlex.io.storage.atomic import refuse_existing
-from eigenlex.io.storage.manifest import is_stored
-from eigenlex.pipeline.inputs import input_kind, open_counts
+from eigenlex.formats.count_files import COUNT_FORMATS, count_format_for
+from eigenlex.formats.exporting import EXPORT_FORMATS, format_for
+from eigenlex.formats.storage.atomic import refuse_existing
+from eigenlex.formats.storage.manifest import is_stored
+from eigenlex.model.counts import Counts
+from eigenlex.model.embedding import Embedding
 
 
 def export(

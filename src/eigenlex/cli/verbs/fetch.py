@@ -7,8 +7,8 @@ from cyclopts import Parameter
 
 from eigenlex.cli.console import say, say_json, working
 from eigenlex.cli.flags import Json
-from eigenlex.io.datasets import fetch as downloads
-from eigenlex.io.datasets.catalog import CATALOG
+from eigenlex.formats.datasets import fetch as downloads
+from eigenlex.formats.datasets.fetch import CATALOG
 
 _DUMPS = {"wikipedia-LANGUAGE": "the articles of one Wikipedia, such as wikipedia-de (CC BY-SA)"}
 

@@ -6,13 +6,13 @@ from typing import Any
 
 from eigenlex.cli.console import say, say_json
 from eigenlex.cli.flags import Json
-from eigenlex.core.account import counted
-from eigenlex.core.counts import Counts
-from eigenlex.core.embedding import Embedding
-from eigenlex.core.reading import READING_VERSION
-from eigenlex.io.storage.manifest import is_stored, read_manifest
-from eigenlex.io.storage.reader import opening
-from eigenlex.pipeline.stages import load
+from eigenlex.engine.stages import load
+from eigenlex.formats.storage.manifest import is_stored, read_manifest
+from eigenlex.formats.storage.reader import opening
+from eigenlex.model.counts import Counts
+from eigenlex.model.embedding import Embedding
+from eigenlex.text.account import counted
+from eigenlex.text.settings import READING_VERSION
 
 
 def info(source: Path, /, *, json: Json = False) -> None:

@@ -5,14 +5,14 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from eigenlex.analysis.geometry import layers as probing
-from eigenlex.cli.axis_plot import check_plot
 from eigenlex.cli.console import one_format, percent, say, say_csv, say_json, say_table, working
 from eigenlex.cli.flags import Csv, Json, OptionalOutput, Overwrite, Questions, given
-from eigenlex.cli.layers_plot import save_plot
 from eigenlex.errors import EigenlexError
-from eigenlex.io.formats.language_models import Pooling
-from eigenlex.io.storage.writer import check_output
+from eigenlex.formats.storage.writer import check_output
+from eigenlex.paper import layers as probing
+from eigenlex.paper.language_models import Pooling
+from eigenlex.paper.layers import save_plot
+from eigenlex.report.plots import check_plot
 
 
 def layers(

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING, Any
 
-from eigenlex.analysis.geometry.word_sets import split_words
+from eigenlex.analysis.word_sets.lookup import split_words
 from eigenlex.cli.console import one_format, say, say_csv, say_json, say_table, working
 from eigenlex.cli.flags import (
     Csv,
@@ -13,9 +13,9 @@ from eigenlex.cli.flags import (
     Vectors,
     given,
 )
-from eigenlex.core.embedding import Embedding
 from eigenlex.errors import EigenlexError, require_whole, warn
-from eigenlex.io.storage.atomic import check_folder
+from eigenlex.formats.storage.atomic import check_folder
+from eigenlex.model.embedding import Embedding
 
 if TYPE_CHECKING:
     from eigenlex.analysis.relations.results import Relations

@@ -11,8 +11,8 @@ from eigenlex.cli.flags import (
     Vectors,
     given,
 )
-from eigenlex.core.embedding import Embedding
 from eigenlex.errors import warn
+from eigenlex.model.embedding import Embedding
 
 
 def report(

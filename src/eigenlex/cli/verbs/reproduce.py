@@ -11,7 +11,7 @@ from eigenlex.cli.console import say, say_json, working
 from eigenlex.cli.flags import Json, Output, Overwrite, Paths, TextFlags, given
 from eigenlex.cli.model_flags import parse_numbers
 from eigenlex.errors import EigenlexError, flag
-from eigenlex.io.storage.atomic import check_folder
+from eigenlex.formats.storage.atomic import check_folder
 
 
 @Parameter(name="*", group="The paper's parameters")

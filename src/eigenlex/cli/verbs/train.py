@@ -15,9 +15,9 @@ from eigenlex.cli.flags import (
     given,
 )
 from eigenlex.cli.verbs.info import account_lines, bootstrap_line, describe, settings_line
+from eigenlex.engine.train import train as train_model
 from eigenlex.errors import warn
-from eigenlex.io.storage.writer import check_output
-from eigenlex.pipeline.train import train as train_model
+from eigenlex.formats.storage.writer import check_output
 from eigenlex.runtime.memory import release_memory
 
 

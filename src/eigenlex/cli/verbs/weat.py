@@ -3,21 +3,23 @@
 from pathlib import Path
 from typing import Any
 
-from eigenlex.analysis.geometry.weat import weat as run_test
+from eigenlex.analysis.word_sets.weat import weat as run_test
 from eigenlex.cli.console import one_format, say, say_csv, say_json, say_table, working
 from eigenlex.cli.flags import Csv, Json, Paths, Vectors, given
-from eigenlex.cli.group_flags import (
+from eigenlex.cli.matches import Intervals, span
+from eigenlex.cli.study_flags import (
     Breaks,
     Cluster,
     Groups,
     OptionalBy,
     Seed,
+    WordList,
+    read_test,
     require_by,
     say_groups,
     warn_of_intervals,
+    word_list,
 )
-from eigenlex.cli.matches import Intervals, span
-from eigenlex.cli.word_flags import WordList, read_test, word_list
 from eigenlex.errors import EigenlexError
 
 

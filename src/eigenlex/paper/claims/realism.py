@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from eigenlex.analysis.scoring.pairs import rank_correlation
+from eigenlex.analysis.scoring.questions import rank_correlation
 from eigenlex.arrays import Array
 from eigenlex.paper.claims.verdict import Check, Verdict
 from eigenlex.paper.experiments.held_out import HeldOutFamily, Shares, held_out_families

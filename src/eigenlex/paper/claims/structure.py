@@ -6,17 +6,16 @@ import numpy as np
 from scipy.linalg import hadamard
 
 from eigenlex.arrays import Array
-from eigenlex.core.target import Target, dense_core
+from eigenlex.engine.solvers.decompose import decompose
+from eigenlex.engine.targets import standard
+from eigenlex.model.target import Target, dense_core
 from eigenlex.paper.claims.verdict import EXACT, Check, Verdict
 from eigenlex.paper.experiments.setup import NARROW, UNIFORM, Setup
 from eigenlex.paper.experiments.trials import Curve, band_ends, clean_curves, mean_accuracy, mean_at
-from eigenlex.pipeline.solvers.decompose import decompose
-from eigenlex.pipeline.targets import standard
-from eigenlex.theory.models.attributes import AttributeModel
-from eigenlex.theory.models.correlated import CorrelatedModel
-from eigenlex.theory.models.grid import GridModel
-from eigenlex.theory.models.ternary import TernaryModel
-from eigenlex.theory.score_model import ModelScore, score_model
+from eigenlex.paper.theory.attributes import AttributeModel
+from eigenlex.paper.theory.grid import GridModel
+from eigenlex.paper.theory.score_model import ModelScore, score_model
+from eigenlex.paper.theory.variants import CorrelatedModel, TernaryModel
 
 
 def kronecker(setup: Setup) -> Verdict:

@@ -3,10 +3,9 @@
 from collections.abc import Mapping
 from html import escape
 
-from eigenlex.paper.demo.pictures import as_svg
-from eigenlex.paper.demo.run import ATTRIBUTES, PAIRS, WORDS, Demo
-from eigenlex.paper.output.frame import framed
-from eigenlex.report.playground import playground_html
+from eigenlex.paper.demo.playground import playground_html
+from eigenlex.paper.demo.run import ATTRIBUTES, PAIRS, WORDS, Demo, as_svg
+from eigenlex.report.frame import framed
 
 
 def demo_page(demo: Demo, commands: Mapping[str, str]) -> str:

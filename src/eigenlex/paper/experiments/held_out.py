@@ -13,18 +13,18 @@ from eigenlex.analysis.diagnosis.halves import Halves, SplitRows
 from eigenlex.analysis.relations.find import relations
 from eigenlex.analysis.relations.results import ASKED_PAIRS
 from eigenlex.arrays import Array
-from eigenlex.core.corpus import Corpus
-from eigenlex.core.counts import Counts
-from eigenlex.core.settings import PRESETS
-from eigenlex.core.tables.table import Table
-from eigenlex.core.target import Target
+from eigenlex.engine.counting.count import count_corpus
+from eigenlex.engine.solvers.decompose import decompose
+from eigenlex.engine.targets import standard
+from eigenlex.engine.targets.counted import CountedTarget
+from eigenlex.engine.train import train
 from eigenlex.errors import suppress_warnings
+from eigenlex.model.counts import Counts
+from eigenlex.model.settings import PRESETS
+from eigenlex.model.tables import Table
+from eigenlex.model.target import Target
 from eigenlex.paper.experiments.real_text import RealText
-from eigenlex.pipeline.counting.count import count_corpus
-from eigenlex.pipeline.solvers.decompose import decompose
-from eigenlex.pipeline.targets import standard
-from eigenlex.pipeline.targets.counted import CountedTarget
-from eigenlex.pipeline.train import train
+from eigenlex.text.corpus import Corpus
 
 MIN_PAIRS = 12
 MAX_DIM = 500

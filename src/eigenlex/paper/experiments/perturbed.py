@@ -6,19 +6,19 @@ from typing import NamedTuple
 import numpy as np
 
 from eigenlex.arrays import Array
-from eigenlex.core.target import DenseTarget, Target, dense_core
+from eigenlex.engine.solvers.decompose import decompose
+from eigenlex.model.target import DenseTarget, Target, dense_core
 from eigenlex.paper.experiments.setup import NARROW, UNIFORM, Setup, shared
 from eigenlex.paper.experiments.trials import Curve, dim_grid, halfway, trace, trace_spectrum
-from eigenlex.pipeline.solvers.decompose import decompose
-from eigenlex.pipeline.targets.perturb import add_noise, keep_words, remove_pairs, thin
-from eigenlex.runtime.threads import thread_map
-from eigenlex.theory.models.attributes import AttributeModel
-from eigenlex.theory.predictions import (
+from eigenlex.paper.perturb import add_noise, keep_words, remove_pairs, thin
+from eigenlex.paper.theory.attributes import AttributeModel
+from eigenlex.paper.theory.predictions import (
     NoiseForecast,
     expected_accuracy,
     forecast_noise,
     subspace_angle,
 )
+from eigenlex.runtime.threads import thread_map
 
 KEPT, SLIGHT_NOISE = 0.15, 0.1
 """The share of words that the paper keeps, and the noise that it adds to them."""

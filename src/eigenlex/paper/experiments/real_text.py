@@ -5,22 +5,89 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
+from scipy import linalg
+from threadpoolctl import threadpool_limits
 
 from eigenlex.analysis.scoring.answering import Posed, pose
 from eigenlex.arrays import Array
-from eigenlex.core.analogies import Analogies, Family
-from eigenlex.core.corpus import BREAK, RARE, Corpus, shuffled
-from eigenlex.core.counts import Counts
-from eigenlex.core.settings import PRESETS
-from eigenlex.core.spectrum import Spectrum
-from eigenlex.core.target import Target
+from eigenlex.engine.counting.count import count_corpus
+from eigenlex.engine.targets import standard
 from eigenlex.errors import EigenlexError, require_whole
+from eigenlex.model.analogies import Analogies, Family
+from eigenlex.model.counts import Counts
+from eigenlex.model.settings import PRESETS
+from eigenlex.model.spectrum import Spectrum
+from eigenlex.model.target import Target, dense_core
 from eigenlex.paper.experiments.curves import PROTOCOLS, credits_by_dim
-from eigenlex.paper.experiments.eigensystem import Eigensystem
-from eigenlex.pipeline.counting.count import count_corpus
-from eigenlex.pipeline.targets import standard
-from eigenlex.pipeline.targets.perturb import remove_pairs
+from eigenlex.paper.perturb import remove_pairs
+from eigenlex.runtime.resources import current
 from eigenlex.runtime.threads import thread_map
+from eigenlex.text.corpus import BREAK, RARE, Corpus, shuffled
+
+
+@dataclass(frozen=True, eq=False)
+class Eigensystem:
+    """A target with all its eigenvalues, rising, and its eigenvectors as columns."""
+
+    target: Target
+    values: Array
+    vectors: Array
+
+    @classmethod
+    def of(cls, target: Target) -> "Eigensystem":
+        """Solve by LAPACK, in the target's own precision."""
+        with threadpool_limits(current().threads):
+            return cls(target, *_eigh(dense_core(target, "The full spectrum")))
+
+    def leading(self, dim: int) -> Spectrum:
+        """Return the top eigenpairs."""
+        return _spectrum(self.target, self.values[-dim:], self.vectors[:, -dim:])
+
+    def after(self, edited: Target, words: Array, dim: int) -> Spectrum:
+        """Return the top eigenpairs of a target that differs only among some words.
+
+        In the old eigenbasis the change is U·C·Uᵀ, with a column of U for each word. The part of
+        a new eigenvector in the lower modes Λ is then exactly (λ - Λ)⁻¹·U·c for some c. So the
+        upper modes, with that expression at three values of λ, span nearly all of the answer.
+        """
+        size, rows = len(self.values), self.vectors[words].T
+        cut = max(0, size - dim - dim // 4 - 16)
+        lower, upper = self.values[:cut, None], self.values[cut:]
+        shifts = self.values[size - 1 - dim // np.array([1, 4, 32])]
+        floor = 1e-6 * np.abs(self.values).max()
+        with threadpool_limits(current().threads):
+            tails = [rows[:cut] / np.maximum(shift - lower, floor) for shift in shifts]
+            basis = linalg.qr(np.hstack(tails), mode="economic")[0]
+            reach = np.vstack([basis.T @ rows[:cut], rows[cut:]])
+            small = reach @ self.change(edited, words) @ reach.T
+            small += linalg.block_diag(basis.T @ (lower * basis), np.diag(upper))
+            values, axes = _eigh(small)
+            axes, width = axes[:, -dim:], basis.shape[1]
+            vectors = self.vectors[:, cut:] @ axes[width:]
+            vectors += (self.vectors[:, :cut] @ basis) @ axes[:width]
+        return _spectrum(edited, values[-dim:], vectors)
+
+    def change(self, edited: Target, words: Array) -> Array:
+        """Return C, the difference of the two targets among some words."""
+        change: Array = edited.rows(words)[:, words] - self.target.rows(words)[:, words]
+        return change
+
+
+def _eigh(matrix: Array) -> tuple[Array, Array]:
+    """Solve in place. NumPy's `eigh` would work in float64, at twice the time and memory."""
+    values, vectors = linalg.eigh(matrix.T, driver="evd", overwrite_a=True, check_finite=False)
+    return values, vectors
+
+
+def _spectrum(target: Target, values: Array, vectors: Array) -> Spectrum:
+    """Put rising pairs in falling order. Residuals are measured on 64 of them, and else NaN."""
+    values, vectors = values[::-1].astype(float), np.ascontiguousarray(vectors[:, ::-1])
+    probed = np.unique(np.linspace(0, len(values) - 1, 64).astype(int))
+    errors = target.matmat(vectors[:, probed]) - vectors[:, probed] * values[probed]
+    residuals = np.full(len(values), np.nan)
+    residuals[probed] = np.linalg.norm(errors, axis=0)
+    return Spectrum(target, values, vectors, residuals)
+
 
 MIN_WORDS, MAX_WORDS = 50, 16_384
 CONTROL_WORDS = 1500

@@ -11,7 +11,7 @@ import numpy as np
 
 from eigenlex.errors import require_number, require_whole
 from eigenlex.paper.experiments.real_text import RealText
-from eigenlex.theory.models.attributes import AttributeModel
+from eigenlex.paper.theory.attributes import AttributeModel
 
 NARROW, UNIFORM = 0.001, None
 """Spreads of the strengths: the standard deviation of a normal around ½, or uniform on (0, 1)."""

@@ -7,16 +7,16 @@ from math import comb
 import numpy as np
 
 from eigenlex.arrays import Array
-from eigenlex.core.spectrum import Spectrum
-from eigenlex.core.target import Target
+from eigenlex.engine.solvers.decompose import decompose
+from eigenlex.engine.targets import standard
+from eigenlex.model.spectrum import Spectrum
+from eigenlex.model.target import Target
 from eigenlex.paper.experiments.curves import credits_by_dim
 from eigenlex.paper.experiments.setup import Setup, shared
-from eigenlex.paper.output.style import Row
-from eigenlex.pipeline.solvers.decompose import decompose
-from eigenlex.pipeline.targets import standard
+from eigenlex.paper.theory.grid import GridModel
+from eigenlex.paper.theory.score_model import pose_model, residuals, unspanned
+from eigenlex.report.style import Row
 from eigenlex.runtime.threads import thread_map
-from eigenlex.theory.models.grid import GridModel
-from eigenlex.theory.score_model import pose_model, residuals, unspanned
 
 TARGET_NAMES = {"ratio": "M", "pmi": "log M", "shifted": "log(M + ε)", "mstar": "M*"}
 

@@ -17,9 +17,21 @@ from eigenlex.paper.experiments.perturbed import (
 from eigenlex.paper.experiments.setup import NARROW, UNIFORM, Setup
 from eigenlex.paper.experiments.trials import TARGET_NAMES, band_ends, clean_curves, summary
 from eigenlex.paper.figures import on_text
-from eigenlex.paper.figures.captions import RULE, common, draws, of_models, strengths
-from eigenlex.paper.figures.panels import DASHED, TARGET_LOOKS, Lines, Look, Plate, series, shades
-from eigenlex.paper.output.style import COLORS, INK, Row
+from eigenlex.paper.figures.panels import (
+    DASHED,
+    RULE,
+    TARGET_LOOKS,
+    Lines,
+    Look,
+    Plate,
+    common,
+    draws,
+    of_models,
+    series,
+    shades,
+    strengths,
+)
+from eigenlex.report.style import COLORS, INK, Row
 
 _UPPER_LEFT = {"loc": "upper left"}
 

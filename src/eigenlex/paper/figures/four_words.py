@@ -7,8 +7,8 @@ import numpy as np
 
 from eigenlex.paper.experiments.setup import Setup
 from eigenlex.paper.figures.panels import Drawn, Plate
-from eigenlex.paper.output.style import COLORS, FAINT, INK, Row
-from eigenlex.theory.models.attributes import AttributeModel
+from eigenlex.paper.theory.attributes import AttributeModel
+from eigenlex.report.style import COLORS, FAINT, INK, Row
 
 _WORDS = ("queen", "king", "woman", "man")
 _STRENGTHS = (0.5, 0.3)

@@ -4,9 +4,16 @@ from dataclasses import replace
 
 from eigenlex.paper.experiments.curves import PROTOCOLS
 from eigenlex.paper.experiments.real_text import RealText, Scores, Zeroed
-from eigenlex.paper.figures.captions import of_text
-from eigenlex.paper.figures.panels import DASHED, PREDICTED, TARGET_LOOKS, Lines, Look, series
-from eigenlex.paper.output.style import INK, Row
+from eigenlex.paper.figures.panels import (
+    DASHED,
+    PREDICTED,
+    TARGET_LOOKS,
+    Lines,
+    Look,
+    of_text,
+    series,
+)
+from eigenlex.report.style import INK, Row
 
 _FAMILY_LEGEND = {"fontsize": 5.5, "ncols": 2, "loc": "upper left", "columnspacing": 0.8}
 _UPPER_LEFT = {"loc": "upper left"}

@@ -1,4 +1,4 @@
-"""Figures 8 and 9: the PMI with fewer words, beside the prediction."""
+"""Figures 8 to 10: the PMI with fewer words or with noise, beside the predictions."""
 
 from dataclasses import replace
 from functools import partial
@@ -6,20 +6,37 @@ from functools import partial
 import numpy as np
 
 from eigenlex.arrays import Array
+from eigenlex.engine.solvers.decompose import decompose
 from eigenlex.paper.experiments.perturbed import (
     KEPT,
     THINNED_MORE,
+    breakdowns,
+    graded_model,
+    noise_angle,
+    noisy_curves,
     random_words,
 )
-from eigenlex.paper.experiments.setup import UNIFORM, Setup
-from eigenlex.paper.figures.captions import common, draws, of_models, strengths
-from eigenlex.paper.figures.panels import PREDICTED, Heat, Lines, Look, Plate, series, shades
-from eigenlex.paper.output.style import Row
-from eigenlex.pipeline.solvers.decompose import decompose
-from eigenlex.pipeline.targets.perturb import thin
+from eigenlex.paper.experiments.setup import NARROW, UNIFORM, Setup
+from eigenlex.paper.experiments.trials import summary
+from eigenlex.paper.figures.panels import (
+    PREDICTED,
+    RULE,
+    Heat,
+    Lines,
+    Look,
+    Plate,
+    common,
+    draws,
+    of_models,
+    series,
+    shades,
+    strengths,
+)
+from eigenlex.paper.perturb import thin
+from eigenlex.paper.theory.attributes import AttributeModel
+from eigenlex.paper.theory.predictions import forecast_noise, marchenko_pastur
+from eigenlex.report.style import COLORS, Row
 from eigenlex.runtime.threads import thread_map
-from eigenlex.theory.models.attributes import AttributeModel
-from eigenlex.theory.predictions import marchenko_pastur
 
 _BLOCK = 128
 _MAX_SAMPLED = 512
@@ -95,3 +112,156 @@ def _thinned_spectrum(setup: Setup, model: AttributeModel, count: int) -> Array:
 
     mean: Array = np.mean(thread_map(one, setup.seeds("words", 20)), axis=0)
     return mean
+
+
+_SIZES = {-2: ":", 0: "-", 2: (0, (4, 1.5))}
+"""The dashes of each number of attributes in Figure 10, by its distance from the usual one."""
+_DOTS: Look = {"marker": "o", "linestyle": ""}
+_PAPERS_SCALE = r"K / ($2^{d/2}/\sigma$)"
+
+
+def figure_10(setup: Setup) -> Plate:
+    """Draw the noisy PMI's spectrum, where its analogies fail, and how far its modes turn."""
+    caption = (
+        "At the paper's strength, the breakdowns coincide on its scale 2^(d/2)/σ (c). At other"
+        " strengths they do not (e), and our limit, which knows the strength, places them all (f)."
+        " The lower row is not in the paper."
+    )
+    key = (
+        f"{RULE} Colour is the noise σ, as in a. Dotted, solid and dashed lines in b and c are"
+        f" d = {', '.join(str(setup.attributes + more) for more in _SIZES)}. Panel c starts at"
+        f" K = d, and its upright lines are at 0.6 and 5/3. {common(setup)}"
+    )
+    panels = [_noisy_spectrum(setup), *_collapses(setup), _angles(setup), *_limits(setup)]
+    return Plate("Noise", caption, panels, key=key)
+
+
+def _mean_spectrum(setup: Setup, scale: float, more: int) -> Array:
+    curves = noisy_curves(setup, NARROW, scale, more=more)
+    mean: Array = np.mean([curve.eigenvalues for curve in curves], axis=0)
+    return mean
+
+
+def _noise_colors(setup: Setup) -> dict[float, Look]:
+    scales = sorted(set(setup.noise))
+    colors = zip(scales, shades(len(scales)), strict=True)
+    return {scale: {"color": color} for scale, color in colors}
+
+
+def _noisy_spectrum(setup: Setup) -> Lines:
+    model = AttributeModel([0.5] * setup.attributes)
+    rows: list[Row] = []
+    looks = {"without noise, 2ᵈγ": PREDICTED}
+    for scale, look in _noise_colors(setup).items():
+        values, name = _mean_spectrum(setup, scale, 0)[: model.size // 2 - 4], f"σ = {scale:g}"
+        edge = forecast_noise(model, scale).edge
+        rows += series(name, rank=1 + np.arange(len(values)), eigenvalue=values, edge=edge)
+        looks[name] = {**look, "marker": ".", "linewidth": 0.6}
+    exact = model.eigenvalues("pmi", top=model.attributes)
+    rows += series("without noise, 2ᵈγ", rank=1 + np.arange(len(exact)), eigenvalue=exact)
+    title, axes = "Spectrum of the noisy log M", {"yscale": "log"}
+    about = of_models(model.attributes, NARROW, _draws(setup))
+    return Lines("a", title, rows, "rank", "eigenvalue", looks, axes=axes, parameters=about)
+
+
+def _collapses(setup: Setup) -> list[Lines]:
+    floors: list[Row] = []
+    scores: list[Row] = []
+    looks: dict[str, Look] = {"semicircle law": {**PREDICTED, "linewidth": 1.3}}
+    for more, dashes in _SIZES.items():
+        model = AttributeModel([0.5] * (setup.attributes + more))
+        for scale, look in _noise_colors(setup).items():
+            name, forecast = f"d = {model.attributes}, σ = {scale:g}", forecast_noise(model, scale)
+            floor = _mean_spectrum(setup, scale, more)[model.attributes : -1] / forecast.edge
+            floors += series(name, share=(0.5 + np.arange(len(floor))) / len(floor), scaled=floor)
+            rows = summary(noisy_curves(setup, NARROW, scale, more=more), name)
+            rows = [row for row in rows if row["dim"] >= model.attributes]
+            scores += [{**row, "scaled": row["dim"] / forecast.breakdown} for row in rows]
+            label = f"d = {model.attributes}" if scale == max(setup.noise) else None
+            looks[name] = {**look, "linestyle": dashes, "linewidth": 1.2, "label": label}
+    x = np.linspace(1, -1, 101)
+    above = (np.arccos(x) - x * np.sqrt(1 - x**2)) / np.pi
+    floors += series("semicircle law", share=above, scaled=x)
+    axes = {"xscale": "linear", "xlabel": "share of the noise's eigenvalues that are larger"}
+    axes["ylabel"] = r"eigenvalue / ($2\sigma\,2^{d/2}$)"
+    about = f"{strengths(NARROW)}, {draws(_draws(setup))} ({_draws(setup, 2)} at the largest d)"
+    title = "The noise floor, rescaled"
+    spectra = Lines("b", title, floors, "share", "scaled", axes=axes, looks=looks, parameters=about)
+    return [
+        spectra,
+        replace(
+            spectra,
+            letter="c",
+            title="Accuracy, rescaled",
+            rows=scores,
+            x="scaled",
+            y="accuracy",
+            marks=[0.6, 5 / 3],
+            axes={"xlabel": _PAPERS_SCALE, "xlim": (0.07, 8)},
+        ),
+    ]
+
+
+def _draws(setup: Setup, more: int = 0) -> int:
+    return len(noisy_curves(setup, NARROW, setup.noise[0], more=more))
+
+
+def _angles(setup: Setup) -> Lines:
+    model, scales = graded_model(setup.attributes), np.geomspace(0.01, 10, 10).tolist()
+    forecasts = [forecast_noise(model, scale) for scale in scales]
+    rows = [
+        *series("Davis–Kahan bound", noise=scales, angle=[f.angle_bound for f in forecasts]),
+        *series("first order", noise=scales, angle=[f.angle for f in forecasts]),
+        *series("measured", noise=scales, angle=[noise_angle(setup, scale) for scale in scales]),
+    ]
+    looks: dict[str, Look] = {
+        "Davis–Kahan bound": {"color": COLORS[1]},
+        "first order": PREDICTED,
+        "measured": {"color": COLORS[0], **_DOTS},
+    }
+    axes = {"yscale": "log", "xlabel": "noise σ", "ylabel": r"$\|\sin\Theta\|_F$"}
+    title, count = "How far the attribute subspace turns", draws(len(setup.seeds("angles", 5)))
+    about = f"d = {model.attributes}, s evenly from 0.3 to 0.7, {count}"
+    return Lines("d", title, rows, "noise", "angle", looks, axes=axes, parameters=about)
+
+
+def _limits(setup: Setup) -> list[Lines]:
+    """Draw the K at which accuracy halves: against the strength, and against both predictions."""
+    d, cases = setup.attributes, [case for case in breakdowns(setup) if not case.more]
+    if not cases:
+        return []
+    fine, rows = np.linspace(0.05, 0.95, 46), []
+    looks: dict[str, Look] = {}
+    for scale, look in _noise_colors(setup).items():
+        name, guide = f"σ = {scale:g}", f"our limit, σ = {scale:g}"
+        forecasts = [forecast_noise(AttributeModel([strength] * d), scale) for strength in fine]
+        for strength, forecast in zip(fine, forecasts, strict=True):
+            if np.isfinite(forecast.limit):
+                rows += series(guide, strength=strength, scaled=forecast.limit / forecast.breakdown)
+        for case in (case for case in cases if case.scale == scale):
+            scaled = case.found / case.forecast.breakdown
+            rows += series(name, strength=case.strength, scaled=scaled, found=case.found)
+        named = scale == cases[-1].scale
+        looks[name] = {**look, **_DOTS, "label": "measured" if named else None}
+        looks[guide] = {**look, "linestyle": "-", "lw": 1, "label": "our limit" if named else None}
+    rows += series("the paper's", strength=[0, 1], scaled=1)
+    looks["the paper's"] = PREDICTED
+    axes = {"xscale": "linear", "xlabel": "strength s", "ylabel": _PAPERS_SCALE, "ylim": (0, 3.2)}
+    title, about = "Where accuracy falls through ½", f"d = {d}, all attributes of one strength"
+    by_strength = Lines("e", title, rows, "strength", "scaled", looks, axes=axes, parameters=about)
+
+    found = [case.found for case in cases]
+    rows = [
+        *series("our limit", dim=[case.forecast.limit for case in cases], found=found),
+        *series("the paper's", dim=[case.forecast.breakdown for case in cases], found=found),
+        *series("equal", dim=[d, 2**d / 2], found=[d, 2**d / 2]),
+    ]
+    looks = {
+        "our limit": {"color": COLORS[0], **_DOTS},
+        "the paper's": {"color": COLORS[1], "marker": "x", "linestyle": ""},
+        "equal": PREDICTED,
+    }
+    axes = {"yscale": "log", "xlabel": "predicted K", "ylabel": "measured K"}
+    title, about = "Both predictions", "The points of e"
+    both = Lines("f", title, rows, "dim", "found", looks, axes=axes, parameters=about)
+    return [by_strength, both]

@@ -3,7 +3,7 @@
 import numpy as np
 
 from eigenlex.arrays import Array
-from eigenlex.core.target import dense_core
+from eigenlex.model.target import dense_core
 from eigenlex.paper.experiments.setup import NARROW, UNIFORM, Setup
 from eigenlex.paper.experiments.shapes import (
     lognormal_distance,
@@ -12,9 +12,21 @@ from eigenlex.paper.experiments.shapes import (
     positive,
     rival_spectrum,
 )
-from eigenlex.paper.figures.captions import common, draws, of_models, of_text
-from eigenlex.paper.figures.panels import PREDICTED, Heat, Lines, Look, Panel, Plate, series, shades
-from eigenlex.paper.output.style import COLORS, Row
+from eigenlex.paper.figures.panels import (
+    PREDICTED,
+    Heat,
+    Lines,
+    Look,
+    Panel,
+    Plate,
+    common,
+    draws,
+    of_models,
+    of_text,
+    series,
+    shades,
+)
+from eigenlex.report.style import COLORS, Row
 
 _SPREADS = {"sd 0.001": NARROW, "sd 0.02": 0.02, "sd 0.1": 0.1, "uniform": UNIFORM}
 _RIVAL_DIM = 100

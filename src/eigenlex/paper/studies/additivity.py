@@ -7,14 +7,14 @@ import numpy as np
 
 from eigenlex.analysis.diagnosis.diagnose import diagnose
 from eigenlex.analysis.scoring.analogies import score_analogies
-from eigenlex.analysis.scoring.pairs import MIN_RANKED, rank_correlation
-from eigenlex.core.analogies import Analogies, Family
-from eigenlex.core.corpus import Corpus
-from eigenlex.core.counts import Counts
-from eigenlex.paper.output.style import COLORS, FAINT, Row, new_figure, styled
+from eigenlex.analysis.scoring.questions import MIN_RANKED, rank_correlation
+from eigenlex.engine.train import train
+from eigenlex.model.analogies import Analogies, Family
+from eigenlex.model.counts import Counts
 from eigenlex.paper.studies.study import MAX_WORDS, Finding, Inputs, StudiedText, Study, number
-from eigenlex.pipeline.train import train
-from eigenlex.theory.models.attributes import AttributeModel
+from eigenlex.paper.theory.attributes import AttributeModel
+from eigenlex.report.style import COLORS, FAINT, Row, new_figure, styled
+from eigenlex.text.corpus import Corpus
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -9,16 +9,15 @@ from scipy.stats import rankdata, special_ortho_group
 
 from eigenlex.analysis.attributes.from_counts import smoothed_pmi
 from eigenlex.analysis.attributes.from_matrix import principal_axes, principal_coordinates
-from eigenlex.analysis.attributes.holdout import score_held_out
-from eigenlex.analysis.attributes.recover import attributes
+from eigenlex.analysis.attributes.recover import attributes, score_held_out
 from eigenlex.analysis.attributes.results import Attributes, HeldOut
 from eigenlex.arrays import Array
-from eigenlex.core.corpus import shuffled
-from eigenlex.core.settings import PRESETS
-from eigenlex.paper.output.style import COLORS, FAINT, INK, Row, new_figure, styled
+from eigenlex.engine import stages
+from eigenlex.model.settings import PRESETS
 from eigenlex.paper.studies.norms import Norms, read_norms, read_wordnet
 from eigenlex.paper.studies.study import PRESET, Finding, Inputs, StudiedText, Study
-from eigenlex.pipeline import stages
+from eigenlex.report.style import COLORS, FAINT, INK, Row, new_figure, styled
+from eigenlex.text.corpus import shuffled
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

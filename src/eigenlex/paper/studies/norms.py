@@ -9,11 +9,11 @@ from pathlib import Path
 from statistics import median
 
 from eigenlex.errors import EigenlexError
-from eigenlex.io.files.cells import as_number
-from eigenlex.io.files.decoding import SAVE_AS_UTF8, as_utf8
-from eigenlex.io.files.dialects import WordRows
-from eigenlex.io.files.streams import open_streams
-from eigenlex.io.files.tables import Table, column_key, find_column, read_table
+from eigenlex.formats.files.cells import as_number
+from eigenlex.formats.files.decoding import SAVE_AS_UTF8, as_utf8
+from eigenlex.formats.files.dialects import WordRows
+from eigenlex.formats.files.streams import open_streams
+from eigenlex.formats.files.tables import Table, column_key, find_column, read_table
 
 _WORDNET_FOLDER = "/usr/share/wordnet"
 _NOUNS = (

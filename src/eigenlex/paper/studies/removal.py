@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from eigenlex.analysis.ablation.ablate import LEVELS, Ablation, ablate
-from eigenlex.paper.output.style import COLORS, FAINT, Row, new_figure, styled
+from eigenlex.paper.ablation import LEVELS, Ablation, ablate
 from eigenlex.paper.studies.study import MAX_WORDS, PRESET, Finding, Inputs, Study, number
-from eigenlex.theory.models.attributes import AttributeModel
+from eigenlex.paper.theory.attributes import AttributeModel
+from eigenlex.report.style import COLORS, FAINT, Row, new_figure, styled
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

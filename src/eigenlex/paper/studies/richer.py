@@ -8,17 +8,20 @@ import numpy as np
 
 from eigenlex.analysis.scoring.analogies import score_analogies
 from eigenlex.arrays import Array
-from eigenlex.core.target import Target, dense_core
-from eigenlex.paper.output.style import COLORS, FAINT, Row, new_figure, styled
+from eigenlex.engine import stages
+from eigenlex.engine.solvers.decompose import decompose
+from eigenlex.engine.targets.standard import pmi
+from eigenlex.model.target import Target, dense_core
 from eigenlex.paper.studies.study import PRESET, Finding, Inputs, Study
-from eigenlex.pipeline import stages
-from eigenlex.pipeline.solvers.decompose import decompose
-from eigenlex.pipeline.targets.standard import pmi
-from eigenlex.theory.models.attributes import AttributeModel
-from eigenlex.theory.models.continuous import continuous_model
-from eigenlex.theory.models.hierarchy import random_hierarchy_model, tree_model
-from eigenlex.theory.models.joint import JointModel
-from eigenlex.theory.models.polysemy import polysemous_model
+from eigenlex.paper.theory.attributes import AttributeModel
+from eigenlex.paper.theory.joint import JointModel
+from eigenlex.paper.theory.richer import (
+    continuous_model,
+    polysemous_model,
+    random_hierarchy_model,
+    tree_model,
+)
+from eigenlex.report.style import COLORS, FAINT, Row, new_figure, styled
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

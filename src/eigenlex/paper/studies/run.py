@@ -10,15 +10,15 @@ from pathlib import Path
 from typing import Any
 
 from eigenlex._version import __version__
-from eigenlex.analysis.scoring.pairs import load_analogies
+from eigenlex.analysis.scoring.questions import load_analogies
 from eigenlex.errors import EigenlexError, require_choice, require_whole
-from eigenlex.io.formats.huggingface import hub_name
-from eigenlex.io.storage.atomic import StrPath, replacing
-from eigenlex.paper.output.style import save_figure, save_table
+from eigenlex.formats.huggingface import hub_name
+from eigenlex.formats.storage.atomic import StrPath, replacing
 from eigenlex.paper.studies.study import Inputs, StudiedText, Study
-from eigenlex.pipeline.reading.sources import find_paths
-from eigenlex.pipeline.tokenizing.sentences import require_rereadable
+from eigenlex.report.style import save_figure, save_table
 from eigenlex.runtime.extras import require
+from eigenlex.text.reading.sources import find_paths
+from eigenlex.text.tokenizing.sentences import require_rereadable
 
 STUDIES = ("recovery", "meaning", "additivity", "removal", "trained", "richer")
 """Study `name` is the function `study` of the module `name.py` beside this one."""

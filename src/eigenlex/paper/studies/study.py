@@ -11,13 +11,13 @@ from typing import TYPE_CHECKING
 
 from eigenlex.analysis.diagnosis.diagnose import diagnose
 from eigenlex.analysis.diagnosis.results import Diagnosis
-from eigenlex.core.analogies import Analogies
-from eigenlex.core.corpus import Corpus
-from eigenlex.core.counts import Counts
-from eigenlex.core.settings import PRESETS
-from eigenlex.paper.output.style import Row
-from eigenlex.pipeline import stages
-from eigenlex.pipeline.fitting.fit import Fit, fit
+from eigenlex.engine import stages
+from eigenlex.engine.fitting.fit import Fit, fit
+from eigenlex.model.analogies import Analogies
+from eigenlex.model.counts import Counts
+from eigenlex.model.settings import PRESETS
+from eigenlex.report.style import Row
+from eigenlex.text.corpus import Corpus
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

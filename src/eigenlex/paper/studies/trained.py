@@ -6,18 +6,18 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from eigenlex.analysis.geometry.subspaces import overlap, principal_angles, principal_components
 from eigenlex.analysis.scoring.analogies import score_analogies
-from eigenlex.analysis.scoring.pairs import rank_correlation
+from eigenlex.analysis.scoring.questions import rank_correlation
 from eigenlex.arrays import Array, unit_rows
-from eigenlex.core.embedding import Embedding
-from eigenlex.core.search.casing import case_variants
-from eigenlex.core.vocabulary import Vocabulary
 from eigenlex.errors import EigenlexError, for_command
-from eigenlex.paper.output.style import COLORS, Row, literal, new_figure, styled
+from eigenlex.model.embedding import Embedding
+from eigenlex.model.search.rules import case_variants
 from eigenlex.paper.studies import skip_gram
+from eigenlex.paper.studies.skip_gram import overlap, principal_angles, principal_components
 from eigenlex.paper.studies.study import MAX_WORDS, Finding, Inputs, StudiedText, Study, number
+from eigenlex.report.style import COLORS, Row, literal, new_figure, styled
 from eigenlex.runtime.extras import require
+from eigenlex.text.vocabulary import Vocabulary
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

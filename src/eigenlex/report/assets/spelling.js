@@ -74,7 +74,7 @@ class Lexicon {
     return ids.find((id) => id !== undefined) ?? -1;
   }
 
-  /** Returns what an unknown word may have meant, as core/missing_words.py does. */
+  /** Returns what an unknown word may have meant, as text/vocabulary.py does. */
   suggest(word) {
     const typed = [...word.toLowerCase()].slice(0, 100);
     const stored = storedForms(typed.join(""), this.words);

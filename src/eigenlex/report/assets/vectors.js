@@ -39,7 +39,7 @@ function unpack({ bits, codes, steps }, dim) {
   };
 }
 
-/** The interval of `cosine_bounds` in core/search/intervals.py. A test holds the two together. */
+/** The interval of `cosine_bounds` in model/search/intervals.py. A test holds the two together. */
 function cosineBounds(estimate, replicates, { student, correction }) {
   const average = mean(replicates);
   const variance = (mean(replicates.map((value) => (value - average) ** 2)) * replicates.length) / (replicates.length - 1);

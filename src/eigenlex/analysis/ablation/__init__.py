@@ -1,1 +1,0 @@
-"""Training again without the pairs of a family."""

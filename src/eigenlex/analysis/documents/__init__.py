@@ -1,1 +1,0 @@
-"""The documents of a corpus as vectors, and those nearest to a text."""

@@ -1,1 +1,0 @@
-"""Axes and subspaces of word vectors."""

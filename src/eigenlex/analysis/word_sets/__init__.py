@@ -1,0 +1,1 @@
+"""Sets of words that a user names: their axes and their associations."""

@@ -1,0 +1,253 @@
+"""Where words lie along a contrast, such as he:she, that seed words define."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from eigenlex.analysis.scoring.offsets import concentration
+from eigenlex.analysis.word_sets.lookup import find_words, set_offset, split_words
+from eigenlex.arrays import Array, unit_rows
+from eigenlex.errors import EigenlexError, require_whole, warn
+from eigenlex.formats.storage.atomic import StrPath
+from eigenlex.model.embedding import Embedding, as_embedding
+from eigenlex.model.results import Tabular
+from eigenlex.model.search.intervals import cosine_bounds
+from eigenlex.model.search.resamples import resamples_for
+from eigenlex.model.search.rules import cosines
+from eigenlex.model.search.word_vectors import best_ids
+from eigenlex.model.sketches import dot_plot
+from eigenlex.text.vocabulary import Vocabulary
+
+Side = str | Iterable[str]
+Pairs = Iterable[str | Sequence[Side]]
+_POLE_WORDS = 3
+
+
+@dataclass(frozen=True, eq=False)
+class Seeds:
+    """The pairs that the vocabulary knows.
+
+    Attributes:
+        names: The two sides of each pair, as text.
+        ids: The words of all sides, one side after another.
+        sizes: How many words each side has.
+        missing: The unknown words.
+    """
+
+    names: tuple[tuple[str, str], ...]
+    ids: Array
+    sizes: Array
+    missing: tuple[str, ...]
+
+    def offsets(self, rows: Array) -> Array:
+        """Return each pair's direction from a to b, given the vectors of `ids`."""
+        sides = np.split(rows, np.cumsum(self.sizes)[:-1])
+        return unit_rows(np.array(list(map(set_offset, sides[::2], sides[1::2]))))
+
+    def checked_offsets(self, vectors: Array) -> Array:
+        """Return the `offsets` in a model's vectors, unless they add up to no direction."""
+        offsets = self.offsets(vectors[self.ids])
+        if np.linalg.norm(offsets.mean(axis=0)) < 1e-6:
+            raise EigenlexError("The pairs cancel out. Put the same side first in every pair.")
+        return offsets
+
+
+def find_seeds(pairs: Pairs, vocabulary: Vocabulary) -> Seeds:
+    """Look the seeds up. An unknown word is left out, and so is a pair that loses a side."""
+    found: dict[tuple[tuple[int, ...], ...], None] = {}
+    missing: list[str] = []
+    for pair in [pairs] if isinstance(pairs, str) else pairs:
+        both = _split(pair, vocabulary) if isinstance(pair, str) else tuple(pair)
+        sides = [split_words(side, vocabulary) for side in both]
+        if len(sides) != 2 or not all(sides):
+            raise EigenlexError(
+                f"A seed pair is two words, as in he:she, or two sets, as in he,man:she,woman;"
+                f" got {pair!r}."
+            )
+        ids = [dict.fromkeys(map(vocabulary.find, side)) for side in sides]
+        missing += [word for side in sides for word in side if word not in vocabulary]
+        a, b = (tuple(i for i in side if i is not None) for side in ids)
+        if shared := [vocabulary.words[i] for i in a if i in b]:
+            raise EigenlexError(
+                f"A pair has one word twice, {shared[0]!r}. Its sides must contrast."
+            )
+        if a and b:
+            found[a, b] = None
+    if not found:
+        if missing:
+            vocabulary.index(missing[-1])  # Raises, with near matches.
+        raise EigenlexError("Give at least one seed pair, as in he:she.")
+    missing = list(dict.fromkeys(missing))
+    if missing:
+        warn(
+            f"These seed words are not in the vocabulary: {', '.join(map(repr, missing))}. They are"
+            " left out, and so is a pair that has no other word on their side."
+        )
+    known = [side for pair in found for side in pair]
+    names = [", ".join(vocabulary.words[i] for i in side) for side in known]
+    paired = tuple(zip(names[::2], names[1::2], strict=True))
+    return Seeds(paired, np.concatenate(known), np.array(list(map(len, known))), tuple(missing))
+
+
+def poles(names: Iterable[tuple[str, str]]) -> tuple[str, str]:
+    """Return the first few seed words of the negative side, and those of the positive side."""
+
+    def shortened(sides: Iterable[str]) -> str:
+        words = ", ".join(sides).split(", ")
+        more = f" and {len(words) - _POLE_WORDS} more" if len(words) > _POLE_WORDS else ""
+        return ", ".join(words[:_POLE_WORDS]) + more
+
+    negative, positive = map(shortened, zip(*names, strict=True))
+    return negative, positive
+
+
+def _split(pair: str, vocabulary: Vocabulary) -> tuple[str, ...]:
+    """Split at the colon; where the words hold colons too, at the one that leaves known words."""
+    cuts = [(pair[:i], pair[i + 1 :]) for i, char in enumerate(pair) if char == ":"]
+    known = (c for c in cuts if all(w in vocabulary for s in c for w in split_words(s, vocabulary)))
+    return next(known, tuple(pair.split(":")))
+
+
+TOP = 10
+UNUSED_SEARCH = "--top and --max-words choose the words to place, and are not used with --words."
+
+
+@dataclass(frozen=True)
+class Placed:
+    """A word's cosine with the axis, with its 95% interval if there are resamples."""
+
+    word: str
+    position: float
+    low: float | None = None
+    high: float | None = None
+
+
+@dataclass(frozen=True)
+class SeedPair:
+    """A seed pair; `agreement` is the cosine of its offset with the axis of the other pairs.
+
+    Where a side is a set, it has its words with a comma and a blank between.
+    """
+
+    a: str
+    b: str
+    agreement: float | None
+
+
+@dataclass(frozen=True)
+class Axis(Tabular):
+    """The result of `axis`.
+
+    Attributes:
+        words: By falling position: from the side of the b words to that of the a words.
+        pairs: The seed pairs.
+        agreement: The mean cosine between two pairs' offsets (OCS); None for a single pair.
+        low: The lower end of the 95% interval of `agreement`; None without resamples.
+        high: Its upper end.
+        missing: The words that were asked for, or given as seeds, but are unknown.
+    """
+
+    words: tuple[Placed, ...]
+    pairs: tuple[SeedPair, ...]
+    agreement: float | None
+    low: float | None
+    high: float | None
+    missing: tuple[str, ...]
+
+    @property
+    def poles(self) -> tuple[str, str]:
+        """The first few seed words of the negative side, and those of the positive side."""
+        return poles((pair.a, pair.b) for pair in self.pairs)
+
+    @property
+    def summary(self) -> str:
+        """The axis and the agreement of its pairs, in words."""
+        sides = "Negative is towards {}; positive towards {}.".format(*self.poles)
+        if self.agreement is None:
+            return f"{sides} Give two pairs or more to see how well they agree."
+        interval = "" if self.low is None else f", 95% interval {self.low:.3f} to {self.high:.3f}"
+        return f"{sides} The pairs agree with a mean cosine of {self.agreement:.3f}{interval}."
+
+    def _rows(self) -> Iterable[Any]:
+        return [{k: v for k, v in vars(word).items() if v is not None} for word in self.words]
+
+    def _plot(self) -> str:
+        return dot_plot(((w.word, w.position, w.low, w.high) for w in self.words), title="position")
+
+    def _caption(self) -> str:
+        return self.summary
+
+
+def axis(
+    embedding: Embedding | StrPath,
+    pairs: Pairs,
+    *,
+    words: Iterable[str] | None = None,
+    top: int = 10,
+    max_words: int | None = None,
+    intervals: bool | None = None,
+) -> Axis:
+    """Rank words by their cosine with the mean direction from a to b.
+
+    Args:
+        embedding: The vectors, or their path.
+        pairs: Seed pairs, each as `"he:she"` or `("he", "she")`. A side may be a set of words,
+            as in `"he,man:she,woman"` or `(["he", "man"], ["she", "woman"])`.
+        words: The words to place; by default, the `top` at each end that are not seeds.
+        top: How many words to find at each end.
+        max_words: Look for those among this many of the first words.
+        intervals: Whether to give 95% intervals; by default, if the model has resamples.
+    """
+    require_whole("--top", top)
+    if max_words is not None:
+        require_whole("--max-words", max_words)
+    if words is not None and (top != TOP or max_words is not None):
+        warn(UNUSED_SEARCH)
+    embedding = as_embedding(embedding)._unstretched()
+    vocabulary, resamples = embedding.vocabulary, resamples_for(embedding.resamples, intervals)
+    seeds = find_seeds(pairs, vocabulary)
+    offsets = seeds.checked_offsets(embedding.vectors)
+    missing: tuple[str, ...] = ()
+    if words is None:
+        ids = _extremes(embedding, offsets, seeds.ids, top, max_words)
+    else:
+        ids, missing = find_words(vocabulary, words)
+    needed = np.append(seeds.ids, ids)
+    values = _measure(seeds, embedding.vectors[needed])
+    spans: list[Any] = [(None, None)] * len(values)
+    if resamples is not None:
+        again = [_measure(seeds, resamples.vectors(k, needed)) for k in range(len(resamples))]
+        spans = np.column_stack(cosine_bounds(values, np.array(again))).tolist()
+    placed = [Placed(vocabulary.words[i], float(values[k]), *spans[k]) for k, i in enumerate(ids)]
+    agreement = concentration(offsets)
+    low, high = (None, None) if agreement is None else spans[-1]
+    ranked = tuple(sorted(placed, key=lambda word: -word.position))
+    judged = _judge_pairs(seeds, offsets)
+    return Axis(ranked, judged, agreement, low, high, (*seeds.missing, *missing))
+
+
+def _measure(seeds: Seeds, rows: Array) -> Array:
+    """Return the position of each row after the seeds' own, and last the agreement of the pairs."""
+    offsets = seeds.offsets(rows[: len(seeds.ids)])
+    positions = cosines(offsets.sum(axis=0, keepdims=True), rows[len(seeds.ids) :])[0]
+    return np.append(positions.astype(float), concentration(offsets) or 0.0)
+
+
+def _extremes(
+    embedding: Embedding, offsets: Array, seeds: Array, top: int, max_words: int | None
+) -> Array:
+    positions = cosines(offsets.sum(axis=0, keepdims=True), embedding.vectors[:max_words])[0]
+    return np.union1d(*(best_ids(sign * positions, top, seeds) for sign in (1, -1)))
+
+
+def _judge_pairs(seeds: Seeds, offsets: Array) -> tuple[SeedPair, ...]:
+    """Set each pair against the others, with a warning for one that points the other way."""
+    if len(seeds.names) == 1:
+        return (SeedPair(*seeds.names[0], None),)
+    agreements = (offsets * unit_rows(offsets.sum(axis=0) - offsets)).sum(axis=1).tolist()
+    named = list(zip(seeds.names, agreements, strict=True))
+    if against := [f"{a}:{b}" for (a, b), value in named if value < 0]:
+        warn(f"These pairs point against the rest: {', '.join(against)}. Check their order.")
+    return tuple(SeedPair(*name, value) for name, value in named)

@@ -1,0 +1,180 @@
+"""The word-embedding association test of Caliskan, Bryson and Narayanan (2017)."""
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+
+from eigenlex.analysis.word_sets.lookup import find_words, set_offset
+from eigenlex.arrays import Array, unit_rows
+from eigenlex.errors import EigenlexError, warn
+from eigenlex.formats.storage.atomic import StrPath
+from eigenlex.model.embedding import Embedding, as_embedding
+from eigenlex.model.results import Tabular
+from eigenlex.model.search.intervals import bounds
+from eigenlex.model.search.resamples import Resamples, resamples_for
+from eigenlex.model.sketches import dot_plot
+from eigenlex.text.vocabulary import Vocabulary
+
+SPLITS = 200_000
+"""The p-value counts every split of the targets if there are at most so many, or else a sample."""
+_SPLITS_AT_ONCE = 2000
+
+
+@dataclass(frozen=True)
+class Association:
+    """A word of the set `x` or `y`, with its mean cosine with A less that with B."""
+
+    word: str
+    set: str
+    association: float
+
+
+@dataclass(frozen=True)
+class Weat(Tabular):
+    """The result of `weat`.
+
+    Attributes:
+        effect: The mean association of X less that of Y, over the sample standard deviation of
+            both together. It is positive if X leans to A and Y to B.
+        p: The share of the splits of X and Y with a difference at least as large; one-sided. It
+            covers the choice of words, not that of documents.
+        low: The lower end of the effect's 95% interval over documents; None without resamples.
+        high: Its upper end.
+        splits: How many splits were counted.
+        exact: Whether those are all that there are.
+        words: The targets, by falling association.
+        sizes: How many words of `x`, `y`, `a` and `b` are known.
+        missing: The unknown words.
+    """
+
+    effect: float
+    p: float
+    low: float | None
+    high: float | None
+    splits: int
+    exact: bool
+    words: tuple[Association, ...]
+    sizes: dict[str, int]
+    missing: tuple[str, ...]
+
+    @property
+    def summary(self) -> str:
+        """The effect and its p-value, in words."""
+        interval = "" if self.low is None else f", 95% interval {self.low:.2f} to {self.high:.2f}"
+        splits = f"all {self.splits:,}" if self.exact else f"{self.splits:,} random"
+        sizes = ", ".join(f"{size} in {name.upper()}" for name, size in self.sizes.items())
+        return (
+            f"Effect size {self.effect:.2f}{interval}; positive if X leans to A and Y to B."
+            f" One-sided p = {self.p:.2g}, over {splits} splits. Words: {sizes}."
+        )
+
+    def _rows(self) -> Iterable[Any]:
+        return self.words
+
+    def _plot(self) -> str:
+        bars = ((f"{w.word} ({w.set})", w.association, None, None) for w in self.words)
+        return dot_plot(bars, title="association")
+
+    def _caption(self) -> str:
+        return self.summary
+
+
+def weat(
+    embedding: Embedding | StrPath,
+    x: Iterable[str],
+    y: Iterable[str],
+    a: Iterable[str],
+    b: Iterable[str],
+    *,
+    intervals: bool | None = None,
+) -> Weat:
+    """Test whether the target words X lean more than Y to the attribute words A, against B.
+
+    Args:
+        embedding: The vectors, or their path.
+        x: One set of targets, such as careers.
+        y: The other, such as family.
+        a: One set of attributes, such as male terms.
+        b: The other, such as female terms.
+        intervals: Whether to give a 95% interval; by default, if the model has resamples.
+    """
+    embedding = as_embedding(embedding)._unstretched()
+    resamples = resamples_for(embedding.resamples, intervals)
+    sets, missing = find_sets(embedding.vocabulary, x, y, a, b)
+    first, second = associations([embedding.vectors[ids] for ids in sets])
+    if math.isnan(effect := _effect(first, second)):
+        raise EigenlexError("All targets lean alike, so there is no effect size. Check the sets.")
+    p, splits, exact = _p_value(first, second)
+    low, high = (None, None) if resamples is None else _interval(effect, sets, resamples)
+    targets = [
+        Association(embedding.vocabulary.words[i], name, float(value))
+        for name, ids, values in (("x", sets[0], first), ("y", sets[1], second))
+        for i, value in zip(ids, values, strict=True)
+    ]
+    ranked = tuple(sorted(targets, key=lambda target: -target.association))
+    sizes = dict(zip("xyab", map(len, sets), strict=True))
+    return Weat(effect, p, low, high, splits, exact, ranked, sizes, missing)
+
+
+def find_sets(vocabulary: Vocabulary, *sets: Iterable[str]) -> tuple[list[Array], tuple[str, ...]]:
+    """Return the ids of the known words of X, Y, A and B, and the unknown words."""
+    found = [find_words(vocabulary, s, f"--{name}") for name, s in zip("xyab", sets, strict=True)]
+    ids = [known for known, _ in found]
+    for (i, one), (j, other) in combinations(enumerate("xyab"), 2):
+        if shared := [repr(vocabulary.words[k]) for k in np.intersect1d(ids[i], ids[j])]:
+            warn(f"--{one} and --{other} both hold {', '.join(shared)}, which distorts the test.")
+    return ids, tuple(dict.fromkeys(word for _, unknown in found for word in unknown))
+
+
+def associations(rows: list[Array]) -> tuple[Array, Array]:
+    """Return the associations of X and of Y, given the vectors of all four sets."""
+    x, y, a, b = rows
+    direction = set_offset(b, a)
+    return unit_rows(x.astype(float)) @ direction, unit_rows(y.astype(float)) @ direction
+
+
+def _effect(first: Array, second: Array) -> float:
+    spread = np.append(first, second).std(ddof=1)
+    return float((first.mean() - second.mean()) / spread) if spread > 1e-9 else math.nan
+
+
+def _p_value(first: Array, second: Array) -> tuple[float, int, bool]:
+    """Return the p-value, the number of splits, and whether those are all."""
+    # The smaller set is the one that is drawn; for Y the signs turn.
+    drawn, rest = (first, second) if len(first) <= len(second) else (-second, -first)
+    values, size = np.append(drawn, rest), len(drawn)
+    observed, every = drawn.sum() - 1e-9, math.comb(len(values), size)
+    if every <= SPLITS:
+        if every < 20:
+            warn(f"So few targets have only {every} splits, and no p-value can be under 0.05.")
+        sums = np.fromiter(map(sum, combinations(values.tolist(), size)), float)
+        return float(np.mean(sums >= observed)), every, True
+    rng, copies = np.random.default_rng(0), np.tile(values, (_SPLITS_AT_ONCE, 1))
+    batches = (rng.permuted(copies, axis=1) for _ in range(SPLITS // _SPLITS_AT_ONCE))
+    matched = sum(int((rows[:, :size].sum(axis=1) >= observed).sum()) for rows in batches)
+    return (matched + 1) / (SPLITS + 1), SPLITS, False
+
+
+def _interval(
+    effect: float, sets: list[Array], resamples: Resamples
+) -> tuple[float, float] | tuple[None, None]:
+    """Find the effect again in each resample, on the words that it holds."""
+    effects = []
+    for k in range(len(resamples)):
+        rows = [found[found.any(axis=1)] for found in (resamples.vectors(k, ids) for ids in sets)]
+        if all(map(len, rows)) and not math.isnan(again := _effect(*associations(rows))):
+            effects.append(again)
+    if len(effects) < 2:
+        warn(
+            "Most resamples lack a whole set of words, so there is no interval. Use commoner ones."
+        )
+        return None, None
+    # No split of n values into two sets has a larger effect.
+    sizes = len(sets[0]), len(sets[1])
+    most = math.sqrt(sum(sizes) * (sum(sizes) - 1) / math.prod(sizes))
+    low, high = np.clip(bounds(np.array(effect), np.array(effects)), -most, most)
+    return min(float(low), effect), max(float(high), effect)

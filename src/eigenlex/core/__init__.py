@@ -1,1 +1,0 @@
-"""The value types and their settings."""

@@ -1,1 +1,0 @@
-"""How values show in a terminal or a notebook."""

@@ -1,1 +1,0 @@
-"""Tables of counts, in memory and on disk."""

@@ -1,0 +1,200 @@
+"""The counting loops. A row is built in a scratch array that stays in the cache, then packed.
+
+The symmetric core at half the work: count what follows each word, then add the transpose.
+Cells are whole numbers of 32 bits until both halves are added, so the result is exactly that of
+counting row by row. Only a pair of two very frequent words can pass 32 bits; those have a small
+square of their own, the head.
+"""
+
+import numpy as np
+
+from eigenlex.arrays import Array
+from eigenlex.engine.counting.index import SPARE, Index
+from eigenlex.runtime.jit import inlined, kernel, lean_kernel
+from eigenlex.runtime.simd import LANES, choose, lowest_bit, nonzero_bits, prefetch
+from eigenlex.runtime.threads import slices, thread_map
+
+_AHEAD = 12  # Occurrences lie far apart, so the text is asked for this many of them early.
+
+
+def new_scratch(width: int, largest: int) -> Array:
+    """Return an empty row for sums up to `largest`. With 32 bits it fits the first cache."""
+    return np.zeros(
+        ((width + SPARE) // LANES + 1) * LANES, np.uint32 if largest < 2**32 else np.uint64
+    )
+
+
+@inlined
+def _pack(scratch: Array, columns: Array, values: Array, used: int) -> int:
+    """Move the cells of `scratch` that are not zero to the end of the output."""
+    at = np.uint64(used)
+    for start in range(0, len(scratch), LANES):
+        bits = nonzero_bits(scratch, start)
+        while bits:
+            column = np.uint64(start + lowest_bit(bits))
+            columns[at], values[at] = column, scratch[column]
+            scratch[column] = 0
+            at += np.uint64(1)
+            bits &= bits - np.uint64(1)
+    return np.int64(at)  # type: ignore[return-value]
+
+
+@lean_kernel
+def count_wide(
+    text: Array,
+    starts: Array,
+    places: Array,
+    words: Array,
+    contexts: int,
+    weights: Array,
+    scratch: Array,
+    out: tuple[Array, Array, Array],
+) -> None:
+    """Fill sparse rows with the weighted contexts on both sides of each of `words`."""
+    row_starts, columns, values = out
+    window, stop, one = len(weights), contexts, np.uint64(1)
+    for row in range(len(words)):
+        for p in range(starts[words[row]], starts[words[row] + 1]):
+            coming = np.int64(places[min(p + _AHEAD, len(places) - 1)])
+            for offset in (-window, -window // 3, window // 3, window):
+                prefetch(text, coming + offset)
+            left = right = np.uint64(places[p])
+            for k in range(window):
+                left -= one
+                if text[left] == stop:
+                    break
+                scratch[text[left]] += weights[k]
+            for k in range(window):
+                right += one
+                if text[right] == stop:
+                    break
+                scratch[text[right]] += weights[k]
+        for spare in range(contexts, len(scratch)):
+            scratch[spare] = 0
+        row_starts[row + 1] = _pack(scratch, columns, values, row_starts[row])
+
+
+@lean_kernel
+def count_near(
+    text: Array,
+    starts: Array,
+    places: Array,
+    words: Array,
+    contexts: int,
+    near: int,
+    scratch: Array,
+    out: tuple[Array, Array, Array],
+) -> None:
+    """Fill sparse rows with the first `near` contexts at offsets -2, -1, 1 and 2, side by side."""
+    row_starts, columns, values = out
+    for row in range(len(words)):
+        for p in range(starts[words[row]], starts[words[row] + 1]):
+            prefetch(text, np.int64(places[min(p + 3 * _AHEAD, len(places) - 1)]))
+            place = np.int64(places[p])
+            for side in range(2):
+                step, nowhere = 2 * side - 1, 4 * near + 2 * side
+                first = text[np.uint64(place + step)]
+                if first != contexts:
+                    second = text[np.uint64(place + 2 * step)]
+                    scratch[choose(first < near, (1 + side) * near + first, nowhere)] += 1
+                    scratch[choose(second < near, 3 * side * near + second, nowhere + 1)] += 1
+        for spare in range(4 * near, len(scratch)):
+            scratch[spare] = 0
+        row_starts[row + 1] = _pack(scratch, columns, values, row_starts[row])
+
+
+@kernel
+def add_rows(
+    starts: Array, cells: Array, counts: Array, width: int, out: tuple[Array, Array, Array]
+) -> None:
+    """Fill sparse rows with the sum of several blocks of them that are stacked in the input."""
+    row_starts, columns, values = out
+    scratch = np.zeros((width // LANES + 1) * LANES, np.uint64)
+    height = len(row_starts) - 1
+    for row in range(height):
+        for stacked in range(row, len(starts) - 1, height):
+            for k in range(np.uint64(starts[stacked]), np.uint64(starts[stacked + 1])):
+                scratch[cells[k]] += counts[k]
+        row_starts[row + 1] = _pack(scratch, columns, values, row_starts[row])
+
+
+MAX_HEAD = 2048
+_SQUARE_AHEAD = 16
+_TILE = 64
+_LINE = 16
+_BLOCK_WORK = 1 << 18
+
+
+def count_square(index: Index, weights: Array) -> Array | None:
+    """Return the counts among the contexts as float32, or None if the head would be too large."""
+    size = index.contexts
+    occurrences = np.diff(index.starts[: size + 1])
+    safe = (2**32 - 1) // int(weights.sum())
+    frequent = int(np.flatnonzero(occurrences > safe).max(initial=-1)) + 1
+    if frequent > MAX_HEAD or safe == 0:
+        return None
+    cells, head = np.empty((size, size), np.uint32), np.zeros((frequent, frequent), np.uint64)
+    narrow = weights.astype(np.uint32)
+    work = np.cumsum(occurrences + size // 16) // _BLOCK_WORK
+    blocks = np.split(np.arange(size), np.flatnonzero(np.diff(work)) + 1)
+
+    def count(words: Array) -> None:
+        scratch, text = (
+            np.zeros(size + SPARE + 1, np.uint32),
+            (index.text, index.starts, index.places),
+        )
+        _count_after(*text, words[0], words[-1] + 1, narrow, safe, scratch, cells, head)
+
+    thread_map(count, blocks)
+    square = cells.view(np.float32)
+    thread_map(lambda rows: _add_transpose(cells, rows.start, square), slices(size, _TILE))
+    square[:frequent, :frequent] = (head + head.T).astype(np.int64)
+    return square
+
+
+@lean_kernel
+def _count_after(
+    text: Array,
+    starts: Array,
+    places: Array,
+    low: int,
+    high: int,
+    weights: Array,
+    safe: int,
+    scratch: Array,
+    cells: Array,
+    head: Array,
+) -> None:
+    size, window = len(cells), len(weights)
+    for word in range(low, high):
+        for first in range(starts[word], starts[word + 1], safe):
+            for p in range(first, min(first + safe, starts[word + 1])):
+                coming = np.int64(places[min(p + _SQUARE_AHEAD, len(places) - 1)])
+                for offset in (1, window // 2, window):
+                    prefetch(text, coming + offset)
+                at = np.uint64(places[p])
+                for k in range(window):
+                    at += np.uint64(1)
+                    if text[at] == size:
+                        break
+                    scratch[text[at]] += weights[k]
+            for column in range(len(head) if word < len(head) else 0):
+                head[word, column] += scratch[column]
+                scratch[column] = 0
+        for column in range(size):
+            cells[word, column] = scratch[column]
+            scratch[column] = 0
+
+
+@lean_kernel
+def _add_transpose(cells: Array, top: int, square: Array) -> None:
+    """Finish a band of rows from the diagonal on, and its mirror. `square` overlays `cells`."""
+    size = len(cells)
+    for left in range(top, size, _LINE):
+        stop = np.uint64(min(left + _LINE, size))
+        for i in range(np.uint64(top), np.uint64(min(top + _TILE, size))):
+            at = np.int64(i) - top
+            prefetch(cells, np.int64(i) * size + left + 2 * _LINE)
+            prefetch(cells, (left + 2 * _LINE + at % _LINE) * size + top + at // _LINE * _LINE)
+            for j in range(np.uint64(left if left > top + at else top + at), stop):
+                square[i, j] = square[j, i] = np.int64(cells[i, j]) + np.int64(cells[j, i])

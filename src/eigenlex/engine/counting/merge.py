@@ -1,0 +1,176 @@
+"""Adding counts, so that a growing corpus is never counted twice."""
+
+import hashlib
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import asdict, replace
+from typing import Any
+
+import numpy as np
+
+from eigenlex.arrays import Array
+from eigenlex.engine.counting.summed import SummedTable
+from eigenlex.errors import EigenlexError, flag, warn
+from eigenlex.model.counts import Counts
+from eigenlex.model.tables import ArrayTable, Rows, Table
+from eigenlex.runtime.budget import require_memory
+from eigenlex.text.account import Account
+from eigenlex.text.corpus import Origin
+from eigenlex.text.vocabulary import Vocabulary
+
+_TOKEN_SETTINGS = ("tokenizer", "language")
+_RENUMBERED_CELL = 80  # Bytes, at the height of SciPy's conversions.
+
+
+def add_counts(parts: Sequence[Counts]) -> Counts:
+    """Return the counts of all the texts together, exactly.
+
+    The parts must share their words, unless each holds every pair of every word in its text.
+    """
+    if not parts:
+        raise EigenlexError("There are no counts to merge. Pass at least one.")
+    names = [part.path or f"counts {k}" for k, part in enumerate(parts, 1)]
+    origin = _joint_origin(parts, names)
+    held = sum(len(part.vocabulary) for part in parts)
+    require_memory(0, f"Merging {len(parts)} counts", words=held, fix="merge fewer at a time")
+    _require_alike(parts, names, ("window", "weighting", *_TOKEN_SETTINGS))
+    _require_same_phrases(parts, names)
+    other = next((k for k, p in enumerate(parts) if _words(p) != _words(parts[0])), None)
+    if other is not None:
+        if not all(map(_is_complete, parts)):
+            raise EigenlexError(
+                f"{names[0]} and {names[other]} have different vocabularies"
+                f" ({_first_difference(_words(parts[0]), _words(parts[other]))}). Count the new"
+                f" text over the old words: `eigenlex count TEXT --vocabulary {names[0]} -o NEW`"
+            )
+        parts = _over_union(parts)
+    _require_alike(parts, names, ("contexts", "near_contexts"))
+    if len({part.origin.fingerprint for part in parts if part.origin}) < len(parts):
+        warn("Two of these counts come from the same text, which now counts twice.")
+    frequencies = np.asarray(sum(np.asarray(part.vocabulary.counts) for part in parts))
+    near = [part.near for part in parts if part.near is not None]
+    return replace(
+        parts[0],
+        vocabulary=replace(parts[0].vocabulary, counts=frequencies),
+        wide=SummedTable([part.wide for part in parts]),
+        near=SummedTable(near) if near else None,
+        origin=origin,
+        path=None,
+    )
+
+
+def _words(counts: Counts) -> list[str]:
+    return list(counts.vocabulary.words)
+
+
+def _settings(counts: Counts) -> dict[str, Any]:
+    assert counts.counting and counts.origin
+    return {**asdict(counts.origin.reading), **asdict(counts.counting)}
+
+
+def _require_alike(parts: Sequence[Counts], names: list[str], settings: Sequence[str]) -> None:
+    first = _settings(parts[0])
+    for name, other in zip(names, map(_settings, parts), strict=True):
+        for key in settings:
+            if other[key] != first[key]:
+                raise EigenlexError(
+                    f"{names[0]} was counted with {flag(key)}={first[key]}, but"
+                    f" {name} with {other[key]}. Count one of them again, passing the other as"
+                    " --vocabulary, which also copies its settings."
+                )
+
+
+def _require_same_phrases(parts: Sequence[Counts], names: list[str]) -> None:
+    phrases = [set(getattr(part.vocabulary.tokenizer, "phrases", None) or ()) for part in parts]
+    for name, own in zip(names, phrases, strict=True):
+        if own != phrases[0]:
+            raise EigenlexError(
+                f"{names[0]} and {name} join different phrases. Count one of them again, passing"
+                " the other as --vocabulary, which also copies its phrases."
+            )
+
+
+def _joint_origin(parts: Sequence[Counts], names: list[str]) -> Origin:
+    origins = []
+    for part, name in zip(parts, names, strict=True):
+        if part.origin is None or part.counting is None or not part.wide.exact:
+            raise EigenlexError(
+                f"{name} was not counted from text by eigenlex, so its settings are unknown."
+                " Add such matrices in SciPy, and pass the sum to Counts.from_matrix."
+            )
+        origins.append(part.origin)
+    prints = sorted(origin.fingerprint for origin in origins)
+    return Origin(
+        tuple(source for origin in origins for source in origin.sources),
+        hashlib.sha256(" ".join(prints).encode()).hexdigest()[:32] if prints[1:] else prints[0],
+        sum(origin.tokens for origin in origins),
+        sum(origin.documents for origin in origins),
+        origins[0].reading,
+        _joint_account([origin.account for origin in origins]),
+    )
+
+
+def _joint_account(accounts: list[Account | None]) -> Account | None:
+    known = [account for account in accounts if account is not None]
+    read = (entry for account in known for entry in account.read)
+    left_out = (entry for account in known for entry in account.left_out)
+    return Account.of(read, left_out) if len(known) == len(accounts) else None
+
+
+def _first_difference(one: list[str], other: list[str]) -> str:
+    for place, pair in enumerate(zip(one, other, strict=False), 1):
+        if pair[0] != pair[1]:
+            return f"word {place:,} is {pair[0]!r} in one and {pair[1]!r} in the other"
+    return f"{len(one):,} words against {len(other):,}"
+
+
+def _is_complete(counts: Counts) -> bool:
+    """Say whether no word and no context was left out."""
+    assert counts.origin and counts.counting
+    words = len(counts.vocabulary)
+    return (
+        np.asarray(counts.vocabulary.counts).sum() == counts.origin.tokens
+        and not counts.origin.reading.stop_words
+        and counts.contexts == words
+        and counts.counting.near_contexts in (0, words)
+    )
+
+
+def _over_union(parts: Sequence[Counts]) -> list[Counts]:
+    """Renumber complete counts over all their words, by falling frequency."""
+    seen: Counter[str] = Counter()
+    for part in parts:
+        seen.update(dict(zip(part.vocabulary, np.asarray(part.vocabulary.counts), strict=True)))
+    union = Vocabulary(sorted(seen, key=lambda word: (-seen[word], word)))
+    size, moved = len(union), []
+    cells = sum(int(t.costs().sum()) for part in parts for t in (part.wide, part.near) if t)
+    fix = "count the new text with --vocabulary"
+    require_memory(_RENUMBERED_CELL * cells, "Merging unlike vocabularies", words=size, fix=fix)
+    for part in parts:
+        assert part.counting
+        ids = np.array([union.ids[word] for word in part.vocabulary])
+        frequencies = np.zeros(size, np.int64)
+        frequencies[ids] = np.asarray(part.vocabulary.counts)
+        near = size if part.near else 0
+        moved.append(
+            replace(
+                part,
+                vocabulary=replace(part.vocabulary, words=union.words, counts=frequencies),
+                wide=_renumbered(part.wide, ids, size),
+                near=part.near and _renumbered(part.near, ids, size),
+                counting=replace(part.counting, contexts=size, near_contexts=near),
+            )
+        )
+    return moved
+
+
+def _renumbered(table: Table, ids: Array, size: int) -> Table:
+    from scipy import sparse
+
+    cells = table.take(np.arange(len(ids))).to_scipy(table.shape[1]).tocoo()
+    groups, contexts = np.divmod(cells.col, len(ids))
+    width = size * table.shape[1] // len(ids)
+    places = (ids[cells.row], groups * size + ids[contexts])
+    matrix = sparse.csr_array((cells.data, places), (size, width))
+    rows = Rows(matrix.indptr.astype(np.int64), matrix.indices.astype(np.uint32), matrix.data)
+    return ArrayTable(rows, width)

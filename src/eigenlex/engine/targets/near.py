@@ -1,0 +1,90 @@
+"""The target of the near contexts: the two words on each side, each place counted apart.
+
+That table N is not square, so what is factored is N·Nᵀ, whose eigenvectors are its singular ones.
+"""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from eigenlex.arrays import Array, reciprocal
+from eigenlex.engine.targets.build import damping_factors
+from eigenlex.engine.targets.counted import SparseMatrix, TransformedRows, relative_power
+from eigenlex.engine.targets.kernel import row_sums, transposed
+from eigenlex.engine.targets.transforms import Transform
+from eigenlex.model.counts import Counts
+from eigenlex.model.tables import ArrayTable, row_blocks, stack_rows
+from eigenlex.model.target import NEAR_CORE
+from eigenlex.runtime.threads import thread_map
+from eigenlex.text.vocabulary import Vocabulary
+
+SIDES = 4
+TRANSFORM = Transform("pmi", 1.0, centered=True)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class NearTarget:
+    """N·E²·Nᵀ over the core words, E being the weights of the columns."""
+
+    vocabulary: Vocabulary
+    source: TransformedRows
+    core: SparseMatrix
+    transpose: SparseMatrix
+    column_squares: Array
+    weights: Array
+
+    @property
+    def size(self) -> int:
+        """The number of core words."""
+        return len(self.weights)
+
+    @property
+    def dtype(self) -> np.dtype[Any]:
+        """The precision of the entries."""
+        return self.column_squares.dtype
+
+    def matmat(self, block: Array) -> Array:
+        """Return the core times a block."""
+        return self.core @ self._to_columns(block)
+
+    def rows(self, ids: Array) -> Array:
+        """Return the dense rows of any words."""
+        return (self.core @ (self.source.dense(ids) * self.column_squares).T).T
+
+    def project(self, basis: Array, out: Array) -> None:
+        """Fill `out` with the rows beyond the core times a basis."""
+        self.source.project(self.size, self._to_columns(basis), out)
+
+    def _to_columns(self, block: Array) -> Array:
+        columns: Array = self.transpose @ block.astype(self.dtype, copy=False)
+        columns *= self.column_squares[:, None]
+        return columns
+
+
+def build_near_target(counts: Counts, threshold: float, power: float) -> NearTarget:
+    """Transform near counts as the wide ones are, with damping above `threshold`."""
+    table = counts.near
+    assert table is not None
+    width = table.shape[1]
+    damping = damping_factors(counts, threshold)[: max(NEAR_CORE, width // SIDES)]
+    size, column_damping = len(damping), np.tile(damping[: width // SIDES], SIDES)
+    rows = stack_rows(thread_map(table.take, row_blocks(table, 0, size)))
+    columns = transposed(rows, width)
+    by_row, by_column = row_sums(rows, column_damping), row_sums(columns, damping)
+    scales = [(damping @ by_row * reciprocal(sums)).astype("f4") for sums in (by_column, by_row)]
+    source = TransformedRows(ArrayTable(rows, width), TRANSFORM, column_damping, scales[0])
+    mirror = TransformedRows(ArrayTable(columns, size), TRANSFORM, damping, scales[1])
+    core, transpose = (
+        SparseMatrix(thread_map(side.excess, row_blocks(side.table)), TRANSFORM.background)
+        for side in (source, mirror)
+    )
+    column_weights = relative_power(column_damping * by_column, power)
+    return NearTarget(
+        counts.vocabulary,
+        replace(source, table=table),
+        core,
+        transpose,
+        (column_weights**2).astype(np.float32),
+        relative_power(damping * by_row, power),
+    )

@@ -1,0 +1,64 @@
+"""The whole way from text to a model, in one call."""
+
+from typing import Unpack
+
+from eigenlex.engine.bootstrap import resample
+from eigenlex.engine.bootstrap.clusters import cluster_fields
+from eigenlex.engine.bootstrap.units import find_units
+from eigenlex.engine.fitting.fit import fit
+from eigenlex.engine.inputs import input_kind
+from eigenlex.engine.stages import configured, to_corpus, to_counts
+from eigenlex.errors import EigenlexError, require_whole, warn
+from eigenlex.formats.storage.manifest import stored_folder
+from eigenlex.model.counts import Counts
+from eigenlex.model.embedding import Embedding
+from eigenlex.model.keywords import TrainKeywords, takes
+from eigenlex.text.corpus import Corpus
+from eigenlex.text.reading.sources import Sources
+
+
+@takes(TrainKeywords)
+def train(
+    source: Sources | Corpus | Counts,
+    *,
+    preset: str = "default",
+    bootstrap: int | None = None,
+    cluster: str | None = None,
+    seed: int = 0,
+    **settings: Unpack[TrainKeywords],
+) -> Embedding:
+    """Turn text or counts into word vectors.
+
+    Args:
+        source: Text, as paths, glob patterns, strings or lists of tokens; a corpus; or counts,
+            stored or not.
+        preset: `default`, `v1`, `plain` or `paper`.
+        bootstrap: Also train on this many resamples of the documents, which gives every query
+            its intervals; 25 are enough. The vectors themselves do not change.
+        cluster: Resample the values of this field, such as authors, not documents. By default the
+            lines of one file are a cluster, among five files or more; `document` turns that off.
+        seed: The seed of the resamples; nothing else is random.
+        **settings: The keywords below, over the preset.
+    """
+    require_whole("--seed", seed, 0)
+    with configured(preset, settings) as recipe:
+        if not bootstrap:
+            for name in ["--cluster"] * (cluster is not None) + ["--seed"] * (seed != 0):
+                warn(f"{name} is for --bootstrap, and is not used.")
+            return fit(
+                to_counts(source, recipe, models_in_memory=1), recipe.fitting, preset=preset
+            ).embedding
+        require_whole("--bootstrap", bootstrap, 2, resample.MAX_RESAMPLES)
+        if isinstance(source, Counts) or stored_folder(source):
+            raise EigenlexError(
+                "--bootstrap resamples documents, which counts do not keep. Pass the text itself."
+            )
+        if input_kind(source, recipe.reading) == "counts":
+            warn(
+                "The file looks like counts, but is read as text, since --bootstrap resamples"
+                " documents. Pass the text itself, or --input-format=text if this is right."
+            )
+        corpus = to_corpus(source, recipe, cluster_fields(cluster))
+        units = find_units(corpus, recipe.counting.window, cluster)
+        main = fit(to_counts(corpus, recipe, models_in_memory=3), recipe.fitting, preset=preset)
+        return resample.bootstrap(units, main, int(bootstrap), int(seed))

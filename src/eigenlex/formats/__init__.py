@@ -1,0 +1,1 @@
+"""Storage, and the files of other tools, as plain words and arrays."""

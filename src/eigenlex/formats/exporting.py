@@ -1,0 +1,171 @@
+"""Writing vectors for other tools."""
+
+import csv
+import gzip
+import importlib
+import io
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, nullcontext
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from eigenlex.arrays import Array
+from eigenlex.errors import EigenlexError, require_choice
+from eigenlex.formats.array_files import write_arrays
+from eigenlex.formats.files import limits
+from eigenlex.formats.files.cells import tsv_cell
+from eigenlex.formats.files.streams import packed_suffix
+from eigenlex.formats.projector import PROJECTOR_FILES
+from eigenlex.formats.storage.atomic import StrPath, refuse_existing, replacing
+
+VECTOR_FORMATS = ("word2vec", "word2vec-binary", "glove", "projector", "csv", "numpy")
+"""Those that hold the vectors as they are."""
+EXPORT_FORMATS = (*VECTOR_FORMATS, "model2vec")
+_BY_SUFFIX = {".bin": "word2vec-binary", ".csv": "csv", ".npz": "numpy"}
+_FOREIGN_SUFFIXES = [
+    ".h5",
+    ".json",
+    ".kv",
+    ".npy",
+    ".parquet",
+    ".pkl",
+    ".pt",
+    ".safetensors",
+    ".tsv",
+    ".xlsx",
+]
+_NOT_TEXT = re.compile("[\0\ud800-\udfff]")
+_BLANK = re.compile(r"[ \t\n\r\v\f]")
+
+
+def write_vectors(
+    path: StrPath,
+    words: Sequence[str],
+    vectors: Array,
+    format: str,
+    *,
+    overwrite: bool,
+    counts: Array | None = None,
+    blank: str | None = None,
+) -> None:
+    """Write words and their vectors in one of `VECTOR_FORMATS`.
+
+    `counts` are a second column of labels for the projector. `blank` takes the place of each
+    blank inside a word.
+    """
+    require_choice("--format", format, EXPORT_FORMATS)
+    vectors = vectors.astype("<f4", copy=False)
+    if blank is not None:
+        words = _without_blanks(words, blank)
+    check_rows(words, vectors)
+    if format == "projector":
+        _write_projector(Path(path), words, vectors, counts, overwrite=overwrite)
+        return
+    with exporting(path, overwrite=overwrite) as file:
+        if format == "numpy":
+            write_arrays(file, words, vectors=vectors)
+        elif format == "csv":
+            file.writelines(_csv_lines(words, vectors))
+        else:
+            file.writelines(_word2vec_lines(words, vectors, format))
+
+
+@contextmanager
+def exporting(path: StrPath, *, overwrite: bool) -> Iterator[Any]:
+    """Open a file as `replacing` does, compressed if its name ends in .gz, .bz2 or .xz."""
+    suffix = Path(path).suffix.lower()
+    with replacing(path, overwrite=overwrite) as file:
+        if suffix == ".gz":  # With no name and no time inside, so that it is repeatable.
+            packed: Any = gzip.GzipFile("", "wb", 6, file, mtime=0)
+        elif suffix in {".bz2", ".xz"}:
+            packed = importlib.import_module("bz2" if suffix == ".bz2" else "lzma").open(file, "wb")
+        else:
+            packed = nullcontext(file)
+        with packed as content:
+            yield content
+
+
+def check_rows(words: Sequence[str], vectors: Array) -> None:
+    """Refuse what no reader would take back."""
+    if not vectors.size:
+        raise EigenlexError("There are no vectors to export.")
+    finite: Any = np.isfinite(vectors).all(axis=1).tolist()
+    for word, usable in zip(words, finite, strict=True):
+        if not usable or len(word) > limits.MAX_WORD_LENGTH or _NOT_TEXT.search(word):
+            problem = "is too long, or is not text" if usable else "has a number that is not finite"
+            raise EigenlexError(f"Cannot export {word[:50]!r}: it {problem}. Leave that word out.")
+
+
+def _without_blanks(words: Sequence[str], blank: str) -> list[str]:
+    joined = [_BLANK.sub(lambda _: blank, word) for word in words]
+    if clashes := [word for word, times in Counter(joined).items() if times > 1]:
+        raise EigenlexError(
+            f"With {blank!r} for blanks, two words become {clashes[0]!r}. Choose another --blank."
+        )
+    return joined
+
+
+def _numbers(vectors: Array, separator: str) -> Iterator[str]:
+    """Yield each row with nine digits, which is enough to read back the same float32."""
+    number = "%.9g" if vectors.shape[1] > 1 else "%#.9g"  # Or `2 5` would look like a header.
+    template = separator.join([number] * vectors.shape[1]) + "\n"
+    return (template % tuple(row.tolist()) for row in vectors)
+
+
+def _word2vec_lines(words: Sequence[str], vectors: Array, format: str) -> Iterator[bytes]:
+    for word in words:
+        if not word or _BLANK.search(word):
+            raise EigenlexError(
+                f"{format} cannot hold the word {word[:50]!r}: it has a blank, or is empty."
+                " Pass --blank=_ to replace blanks, or use --format=csv."
+            )
+    if format == "glove" and words[0].startswith("\ufeff"):
+        raise EigenlexError(f"glove cannot start with the word {words[0]!r}. Use word2vec.")
+    if format != "glove":
+        yield f"{len(words)} {vectors.shape[1]}\n".encode()
+    if format == "word2vec-binary":
+        for word, row in zip(words, vectors, strict=True):
+            yield word.encode() + b" " + row.tobytes() + b"\n"
+    else:
+        for word, numbers in zip(words, _numbers(vectors, " "), strict=True):
+            yield f"{word} {numbers}".encode()
+
+
+def _csv_lines(words: Sequence[str], vectors: Array) -> Iterator[bytes]:
+    yield ",".join(["word", *(f"d{k + 1}" for k in range(vectors.shape[1]))]).encode() + b"\n"
+    for word, numbers in zip(words, _numbers(vectors, ","), strict=True):
+        cell = io.StringIO()
+        quoting: Any = csv.QUOTE_ALL if re.search(r"[;\s]", word) else csv.QUOTE_MINIMAL
+        csv.writer(cell, quoting=quoting, lineterminator="").writerow([tsv_cell(word)])
+        yield f"{cell.getvalue()},{numbers}".encode()
+
+
+def _write_projector(
+    folder: Path, words: Sequence[str], vectors: Array, counts: Array | None, *, overwrite: bool
+) -> None:
+    """Write numbers and labels. The projector wants a header only over several columns."""
+    paths = [folder / name for name in PROJECTOR_FILES]
+    for path in paths:
+        refuse_existing(path, overwrite=overwrite)
+    labels = [tsv_cell(word) for word in words]
+    if counts is not None:
+        labels = ["word\tcount", *(f"{w}\t{n}" for w, n in zip(labels, counts, strict=True))]
+    with replacing(paths[0]) as numbers_file, replacing(paths[1]) as labels_file:
+        numbers_file.writelines(line.encode() for line in _numbers(vectors, "\t"))
+        numbers_file.flush()
+        labels_file.writelines(f"{label}\n".encode() for label in labels)
+
+
+def format_for(path: StrPath) -> str:
+    """Return the format of vectors that a file's ending stands for; word2vec's by default."""
+    suffix = packed_suffix(Path(path).name)
+    if suffix in _FOREIGN_SUFFIXES:
+        raise EigenlexError(
+            f"{path}: no format of ours ends in {suffix}. Use .txt, .bin, .csv or .npz, or name one"
+            f" with --format: {', '.join(EXPORT_FORMATS)}."
+        )
+    return _BY_SUFFIX.get(suffix, "word2vec")

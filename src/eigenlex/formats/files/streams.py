@@ -1,0 +1,314 @@
+"""The bytes inside a file, with compression and archives recognised by content and undone."""
+
+import os
+import re
+import shutil
+import sys
+from collections import Counter
+from collections.abc import Callable, Generator, Iterator
+from contextlib import ExitStack, closing, contextmanager
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import chain
+from pathlib import Path
+from typing import Any, cast
+
+from eigenlex.errors import EigenlexError, as_written, warn
+from eigenlex.formats.files import limits
+from eigenlex.formats.files.archives import is_excel, is_hidden, is_office, tar_members, zip_members
+from eigenlex.formats.files.workbooks import read_sheets
+from eigenlex.formats.storage.manifest import is_stored
+
+PIECE_BYTES = 1 << 22
+HEAD_BYTES = 1 << 16
+STANDARD_INPUT = Path("-")
+
+_PACKING = re.compile(
+    rb"(?P<gz>\x1f\x8b)|(?P<bz2>BZh[1-9](?:1AY&SY|\x17rE8P))|(?P<xz>\xfd7zXZ\0)"
+    rb"|(?P<zst>\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18)|(?P<zip>PK\x03\x04|PK\x05\x06)"
+    rb"|(?P<tar>.{257}ustar(?:\0| {2}\0))",
+    re.DOTALL,
+)
+_PACKED_SUFFIXES = {".gz", ".bz2", ".xz", ".zst", ".zstd"}
+_OLD_OFFICE = b"\xd0\xcf\x11\xe0"
+
+
+@dataclass(frozen=True)
+class Stream:
+    """One file's content, which can be read once.
+
+    Attributes:
+        name: The path; for a member of an archive, followed by the member's.
+        head: The first bytes, to tell the format by.
+        pieces: All the bytes, those of `head` too.
+        member: Whether it came out of an archive.
+        progress: Tells the share of the file on the disk that has been read.
+        sheet: Whether it is a sheet of a workbook, written out as quoted TSV.
+        unreadable: Why it has no content, if it is an office document or an e-book.
+        path: Where these very bytes are, if they were not packed.
+    """
+
+    name: str
+    head: bytes
+    pieces: Iterator[bytes]
+    member: bool = False
+    progress: Callable[[], float] = float
+    sheet: bool = False
+    unreadable: str | None = None
+    path: Path | None = None
+
+    @cached_property
+    def suffix(self) -> str:
+        """The name's ending, as by `packed_suffix`."""
+        return packed_suffix(self.name)
+
+    def held(self) -> tuple["Stream", bool]:
+        """Return the stream again, and whether it is small enough to be parsed whole."""
+        first, size = [], 0
+        for piece in self.pieces:
+            first.append(piece)
+            if (size := size + len(piece)) > limits.MAX_WHOLE_BYTES:
+                break
+        return replace(self, pieces=chain(first, self.pieces)), size <= limits.MAX_WHOLE_BYTES
+
+    def whole(self) -> bytes:
+        """Return all the bytes, for a format that cannot be parsed in pieces."""
+        stream, fits = self.held()
+        if not fits:
+            raise EigenlexError(
+                f"{self.name} is over {limits.MAX_WHOLE_BYTES >> 20} MB, the limit for a file"
+                " that is parsed whole. Split it; or, if it is JSON, save it as JSON Lines."
+            )
+        return b"".join(stream.pieces)
+
+
+def stream_name(path: Path) -> str:
+    """Return what messages call a path."""
+    return "standard input" if str(path) == "-" else str(path)
+
+
+def packed_suffix(name: str) -> str:
+    """Return a name's ending, in lower case, without that of its compression."""
+    stem, suffix = os.path.splitext(name.lower())
+    return packed_suffix(stem) if suffix in _PACKED_SUFFIXES else suffix
+
+
+def peeked(pieces: Iterator[bytes]) -> tuple[bytes, Iterator[bytes]]:
+    """Return the first bytes, and all the pieces again."""
+    first = b""
+    while len(first) < HEAD_BYTES and (piece := next(pieces, None)) is not None:
+        first += piece
+    return first[:HEAD_BYTES], chain([first], pieces)
+
+
+def files_under(folder: Path) -> list[Path]:
+    """Return a folder's files at any depth, in order, without hidden ones and stored models."""
+    files, seen = [], set()
+
+    def refuse(error: OSError) -> None:
+        raise EigenlexError(f"Cannot read {error.filename}: {error.strerror}. Check the folder.")
+
+    for parent, folders, names in os.walk(folder, onerror=refuse, followlinks=True):
+        if (real := os.path.realpath(parent)) in seen or is_stored(Path(parent)):
+            folders.clear()
+            continue
+        seen.add(real)
+        folders[:] = sorted(name for name in folders if not is_hidden(name))
+        base = Path(parent)
+        files += [base / name for name in names if not is_hidden(name)]
+    kept = (path for path in files if path.is_file() or not path.exists())
+    return sorted(kept, key=lambda path: path.parts)  # Windows' own order ignores case.
+
+
+def is_packed(path: Path) -> bool:
+    """Say whether a path is a compressed file or an archive."""
+    if not path.is_file():
+        return False
+    with _reading(str(path)), path.open("rb") as file:
+        return _PACKING.match(file.read(512)) is not None
+
+
+def open_streams(
+    path: Path, free: int = limits.FREE_BYTES, *, workbooks: bool = True, name: str = ""
+) -> Generator[Stream, None, None]:
+    """Yield a file's content, or that of each member or sheet. Read each before the next.
+
+    The first `free` bytes are not held to the limit on expansion. Without `workbooks`, a workbook
+    is as unreadable as other office documents. `name` stands for the path in messages.
+    """
+    name = name or stream_name(path)
+    with ExitStack() as files, _reading(name):
+        raw: Any = sys.stdin.buffer if str(path) == "-" else files.enter_context(_open(path))
+        if not raw.seekable() and _PACKING.match(raw.peek(512)):
+            raw = files.enter_context(_spooled(raw))
+        yield from _Unpacker(path, raw, free, workbooks).streams(raw, name, 0, member=False)
+
+
+@contextmanager
+def open_stream(path: Path) -> Iterator[Stream]:
+    """Open a file, an archive that holds just one, or the first sheet of a workbook."""
+    if path.is_file() and len(names := _zip_names(path)) > 1:
+        raise _several(path, names)
+    with closing(open_streams(path)) as streams:
+        stream = next(streams, None)
+        if stream is None:
+            raise EigenlexError(f"{path} is an empty archive. Check the file.")
+        if stream.unreadable:
+            raise NotTextError(stream.unreadable)
+        yield stream
+        other = next(streams, None)
+        if other and other.sheet and stream.sheet:
+            warn(f"Only the first sheet is read, {stream.name}. Move another first to read it.")
+        elif other:
+            raise _several(path, [stream.name, other.name])
+
+
+class _Unpacker:
+    """Undoes the layers of one file, and holds each to the limit on expansion."""
+
+    def __init__(self, path: Path, raw: Any, free: int, workbooks: bool) -> None:
+        self._raw, self._free, self._workbooks = raw, free, workbooks
+        self._path = None if str(path) == "-" else path
+        self._size = self._reached = 0
+        if raw.seekable():
+            start = raw.tell()
+            self._size = raw.seek(0, os.SEEK_END)
+            raw.seek(start)
+        self._unpacked: Counter[int] = Counter()
+
+    def streams(self, file: Any, name: str, depth: int, *, member: bool) -> Iterator[Stream]:
+        packing = _PACKING.match(start := file.peek(512))
+        if start.startswith(_OLD_OFFICE) and packed_suffix(name) == ".xls":
+            with self._seekable(file, name, depth) as book:
+                yield from self._office(book, name, workbook=True, member=member)
+        elif packing is None:
+            head, pieces = peeked(self._pieces(file, name, depth))
+            yield Stream(
+                name, head, pieces, member, self._progress, path=None if depth else self._path
+            )
+        elif depth >= limits.MAX_NESTING:
+            raise EigenlexError(
+                f"{name} is packed more than {limits.MAX_NESTING} layers deep. Unpack it first."
+            )
+        elif packing.lastgroup == "zip":
+            yield from self._zipped(file, name, depth, member=member)
+        elif packing.lastgroup == "tar":
+            for inner, content in tar_members(lambda size: self._read(file, size, name, depth)):
+                yield from self.streams(content, f"{name}/{inner}", depth + 1, member=True)
+            for _ in self._pieces(file, name, depth):  # The compression's checksum comes last.
+                pass
+        else:
+            from xopen import xopen
+
+            with xopen(file, "rb", threads=0, format=cast(Any, packing.lastgroup)) as content:
+                yield from self.streams(content, name, depth + 1, member=member)
+
+    def _progress(self) -> float:
+        return min(self._raw.tell() / self._size, 1.0) if self._size else 0.0
+
+    def _pieces(self, file: Any, name: str, depth: int) -> Iterator[bytes]:
+        with _reading(name):
+            while piece := self._read(file, PIECE_BYTES, name, depth):
+                yield piece
+
+    def _read(self, file: Any, size: int, name: str, depth: int) -> bytes:
+        piece: bytes = file.read(size)
+        if depth and self._size:
+            self._unpacked[depth] += len(piece)
+            self._reached = max(self._reached, self._raw.tell())
+            limits.check_expansion(self._reached, self._unpacked[depth], name, self._free)
+        return piece
+
+    @contextmanager
+    def _seekable(self, file: Any, name: str, depth: int) -> Iterator[Any]:
+        """Put a file on the disk, for a format that is not read from start to end."""
+        import tempfile
+
+        if file is self._raw:
+            yield file
+            return
+        with tempfile.TemporaryFile() as copy:
+            copy.writelines(self._pieces(file, name, depth))
+            yield copy
+
+    def _zipped(self, file: Any, name: str, depth: int, *, member: bool) -> Iterator[Stream]:
+        import zipfile
+
+        with self._seekable(file, name, depth) as source, zipfile.ZipFile(source) as archive:
+            if is_office(archive):
+                workbook = is_excel(archive) or packed_suffix(name) == ".ods"
+                if workbook and self._workbooks:
+                    size = sum(entry.file_size for entry in archive.infolist())
+                    limits.check_expansion(self._size, size, name, self._free)
+                yield from self._office(source, name, workbook=workbook, member=member)
+                return
+            for entry in zip_members(archive):
+                with archive.open(entry) as content:
+                    inner = f"{name}/{entry.filename}"
+                    yield from self.streams(content, inner, depth + 1, member=True)
+
+    def _office(self, file: Any, name: str, *, workbook: bool, member: bool) -> Iterator[Stream]:
+        problem = f"{name} is an office document or an e-book. Save it as text or as CSV."
+        sheets = []
+        if workbook and self._workbooks:
+            file.seek(0)
+            try:
+                sheets, problem = read_sheets(file, name), f"{name} is empty. Check the file."
+            except EigenlexError as error:
+                problem = as_written(error)
+        for title, pieces in sheets:
+            yield Stream(f"{name}/{title}", *peeked(pieces), member, self._progress, sheet=True)
+        if not sheets:
+            yield Stream(name, b"", iter([b""]), member, self._progress, unreadable=problem)
+
+
+class NotTextError(EigenlexError):
+    """A file that is no kind of text, which a folder may hold among those that are."""
+
+
+@contextmanager
+def _reading(name: str) -> Iterator[None]:
+    try:
+        yield
+    except (EigenlexError, MemoryError):
+        raise
+    except Exception as error:  # Each decompressor has error types of its own.
+        if isinstance(error, OSError) and error.strerror:
+            raise EigenlexError(f"Cannot read {name}: {error.strerror}. Check the file.") from error
+        raise EigenlexError(
+            f"Cannot read {name}: it is cut short or damaged ({error}). Get a whole copy."
+        ) from error
+
+
+def _open(path: Path) -> Any:
+    try:
+        return path.open("rb")
+    except FileNotFoundError:
+        if os.path.lexists(path):
+            raise
+        raise EigenlexError(f"{path} does not exist. Check the path.") from None
+
+
+@contextmanager
+def _spooled(pipe: Any) -> Iterator[Any]:
+    import tempfile
+
+    with tempfile.TemporaryFile() as file:
+        shutil.copyfileobj(pipe, file)
+        file.seek(0)
+        yield file
+
+
+def _zip_names(path: Path) -> list[str]:
+    import zipfile
+
+    with _reading(str(path)), path.open("rb") as file:
+        if file.read(4) != b"PK\x03\x04":
+            return []
+        archive = zipfile.ZipFile(file)
+    return [] if is_office(archive) else [entry.filename for entry in zip_members(archive)]
+
+
+def _several(path: Path, names: list[str]) -> EigenlexError:
+    shown = ", ".join(names[:5]) + (", ..." if names[5:] else "")
+    return EigenlexError(f"{path} holds several files ({shown}). Unpack it and pass one.")

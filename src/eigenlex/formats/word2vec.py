@@ -1,0 +1,197 @@
+"""Reading the vector files of word2vec, GloVe and fastText."""
+
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import chain, islice
+
+import numpy as np
+
+from eigenlex.arrays import Array
+from eigenlex.errors import EigenlexError, warn
+from eigenlex.formats.files import limits
+from eigenlex.formats.files.decoding import byte_lines, is_utf8
+from eigenlex.formats.files.streams import Stream
+
+Rows = tuple[list[bytes], Array]
+_Line = tuple[int, bytes]
+
+_HEADER = re.compile(rb"\s*(\d{1,30})[ \t]+(\d{1,30})[ \t]*(?:\r\n|\r|\n|\Z)")
+_NUMBER = re.compile(rb"[-+]?(?:(?:\d+(?:\.\d*)?|\.\d+)(?:e[-+]?\d+)?|nan|inf(?:inity)?)", re.I)
+_COLUMNS = re.compile(rb'\s*"?(?:word|token|term)"?\s', re.IGNORECASE)
+_CONTROL = re.compile(rb"[\x00-\x08\x0e-\x1f]")
+_BATCH_NUMBERS = 1 << 18
+_MAX_WORD_BYTES = 4 * limits.MAX_WORD_LENGTH
+_TITLE_LINES = 5
+
+
+@dataclass(frozen=True)
+class _Layout:
+    """The rows that a header claims, if there is one, and the dimension."""
+
+    count: int | None
+    dim: int
+
+
+def is_binary(head: bytes) -> bool:
+    """Say whether a file is in word2vec's binary format: a header, then what is not text."""
+    header = _HEADER.match(head)
+    if header is None:
+        return False
+    body = head[header.end() :]
+    numbers = _trailing_numbers(re.split(rb"[\r\n]", body.lstrip(), maxsplit=1)[0].split())
+    if numbers >= max(int(header[2]), 2) or (numbers > 8 and b"\0" not in body):
+        return False
+    if numbers == int(header[2]) and is_utf8(head) and b"\0" not in body:
+        return False
+    entry = rb"[^ ]++ .{%d}\n?+" % (4 * min(int(header[2]), limits.MAX_DIM))
+    fits = re.fullmatch(rb"(?:%s){%d}" % (entry, min(int(header[1]), 9)), body, re.DOTALL)
+    return _CONTROL.search(body) is not None or not (numbers or (is_utf8(head) and not fits))
+
+
+def has_header(head: bytes) -> bool:
+    """Say whether a line near the top gives the numbers of words and dimensions."""
+    lines = [line for line in head.splitlines() if line.strip()]
+    return any(map(_HEADER.fullmatch, lines[:_TITLE_LINES]))
+
+
+def read_binary(stream: Stream, limit: int | None) -> Rows:
+    """Read word2vec's binary format, with or without a newline after each vector."""
+    header = _HEADER.match(stream.head)
+    assert header is not None
+    layout = _claimed(header, stream.name)
+    words: list[bytes] = []
+    numbers, data, start = bytearray(), b"", header.end()
+    for piece in stream.pieces:
+        data, start = data[start:] + piece, 0 if data else start
+        while len(words) != limit:
+            space = data.find(b" ", start, start + _MAX_WORD_BYTES)
+            if space < 0 and len(data) - start >= _MAX_WORD_BYTES:
+                raise EigenlexError(
+                    f"{stream.name}, entry {len(words) + 1:,}: no word of up to"
+                    f" {limits.MAX_WORD_LENGTH:,} characters starts here. Check the file."
+                )
+            if space < 0 or space + 1 + 4 * layout.dim > len(data):
+                break
+            words.append(data[start:space].lstrip(b"\r\n"))
+            start = space + 1 + 4 * layout.dim
+            numbers += data[space + 1 : start]
+        else:
+            break
+    if len(words) != limit:
+        _check_count(layout, len(words), stream.name, cut=bool(data[start:].strip()))
+    return words, np.frombuffer(numbers, "<f4").reshape(-1, layout.dim)
+
+
+def read_text(stream: Stream, limit: int | None, header: bool | None) -> Rows:
+    """Read lines of a word and its numbers, under a header of two counts or without one."""
+    numbered = enumerate(byte_lines(stream), 1)
+    filled = ((number, line) for number, line in numbered if line.strip(b" \t\r\n,;"))
+    layout, lines = _layout(filled, stream, header)
+    lines = islice(lines, limit)
+    words, numbers = [], bytearray()
+    while batch := list(islice(lines, max(_BATCH_NUMBERS // layout.dim, 1))):
+        more, vectors = _parse(batch, layout, stream.name)
+        words += more
+        numbers += vectors.tobytes()
+    if len(words) != limit:
+        _check_count(layout, len(words), stream.name)
+    return words, np.frombuffer(numbers, np.float32).reshape(-1, layout.dim)
+
+
+def _layout(
+    lines: Iterator[_Line], stream: Stream, header: bool | None
+) -> tuple[_Layout, Iterator[_Line]]:
+    """Find the header or the first row, under any title; return the lines from the first row."""
+    above: list[_Line] = []
+    for number, line in islice(lines, _TITLE_LINES):
+        if header is not False and (counts := _HEADER.fullmatch(line)):
+            if header is None and int(counts[2]) == 1:
+                warn(
+                    f"{stream.name}: line {number} is taken for a header. If it is a word with one"
+                    " number, convert the file with `eigenlex export --no-input-header`."
+                )
+            return _claimed(counts, stream.name), lines
+        layout = None if header or len(line) > 64 * limits.MAX_DIM else _first_row(line)
+        if layout is not None and (layout.dim > 1 or not _wider_follows(stream.head, number)):
+            _check_titles(above, layout, stream.name)
+            return layout, chain([(number, line)], lines)
+        above.append((number, line))
+    raise EigenlexError(
+        f"{stream.name} is not a model or a vector file: its lines are not words with numbers."
+        " To make vectors from text, use `eigenlex train`."
+    )
+
+
+def _check_titles(lines: list[_Line], layout: _Layout, name: str) -> None:
+    """Refuse a broken row above the first whole one, and warn of anything but column names."""
+    for number, line in lines:
+        fields = line.split()
+        if 2 * sum(_NUMBER.fullmatch(field) is not None for field in fields[1:]) >= layout.dim:
+            _row(line, layout, f"{name}, line {number}")
+        if not _COLUMNS.match(line):
+            warn(f"{name}, line {number}: this is taken for a title.")
+
+
+def _first_row(line: bytes) -> _Layout | None:
+    dim = _trailing_numbers(line.split())
+    return _Layout(None, dim) if 0 < dim <= limits.MAX_DIM else None
+
+
+def _wider_follows(head: bytes, number: int) -> bool:
+    """Tell a title that ends in a number from a row of one dimension."""
+    following = head.splitlines()[number : number + _TITLE_LINES]
+    widths = [layout.dim for line in following if (layout := _first_row(line))]
+    last = head.splitlines()[number - 1 : number]
+    return max(widths, default=0) > 1 or any(len(line.split()) > 2 for line in last)
+
+
+def _trailing_numbers(fields: list[bytes]) -> int:
+    """Count the numbers that end a row, leaving one field for the word."""
+    others = (k for k, field in enumerate(fields[:0:-1]) if not _NUMBER.fullmatch(field))
+    return next(others, max(len(fields) - 1, 0))
+
+
+def _claimed(header: re.Match[bytes], name: str) -> _Layout:
+    count, dim = int(header[1]), int(header[2])
+    if count > limits.MAX_WORDS or not 0 < dim <= limits.MAX_DIM:
+        raise EigenlexError(
+            f"{name}: its header claims {count:,} words of {dim:,} dimensions; the limits are"
+            f" {limits.MAX_WORDS:,} words and 1 to {limits.MAX_DIM:,} dimensions. Check the file."
+        )
+    return _Layout(count, dim)
+
+
+def _check_count(layout: _Layout, found: int, name: str, *, cut: bool = False) -> None:
+    if cut or layout.count not in {None, found}:
+        raise EigenlexError(
+            f"{name}: its header states {layout.count:,} words, but it holds {found:,}"
+            f"{' and a part of another' * cut}. Get a whole copy, or correct the header."
+        )
+
+
+def _parse(batch: list[_Line], layout: _Layout, name: str) -> Rows:
+    """Parse regular rows at once, and any others one by one."""
+    words, _, rests = zip(*(line.partition(b" ") for _, line in batch), strict=True)
+    with suppress(ValueError):
+        if all(words) and all(rest.strip() for rest in rests):
+            vectors = np.loadtxt(rests, np.float32, comments=None, ndmin=2, encoding="ascii")
+            if vectors.shape == (len(batch), layout.dim) and b"\t" not in b"".join(words):
+                return list(words), vectors
+    rows = [_row(line, layout, f"{name}, line {number}") for number, line in batch]
+    with np.errstate(over="ignore"):
+        return [row[0] for row in rows], np.array([row[1] for row in rows], np.float32)
+
+
+def _row(line: bytes, layout: _Layout, place: str) -> tuple[bytes, list[float]]:
+    word, *numbers = line.strip().rsplit(None, layout.dim)
+    found = _trailing_numbers([*word.rsplit(None, 1), *numbers])
+    if line[:1] == b" " and found == layout.dim - 1 and _NUMBER.fullmatch(word):
+        word, numbers, found = b" ", [word, *numbers], layout.dim  # A blank as a word.
+    if found != layout.dim or len(numbers) != layout.dim:
+        raise EigenlexError(
+            f"{place}: expected a word and {layout.dim:,} numbers, but the line ends in"
+            f" {'more' if found > layout.dim else found}. Correct or remove it."
+        )
+    return word, [float(number) for number in numbers]

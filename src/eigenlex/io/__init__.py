@@ -1,1 +1,0 @@
-"""Bytes and files, as plain words and arrays."""

@@ -1,1 +1,0 @@
-"""Other tools' vectors, counts and questions."""

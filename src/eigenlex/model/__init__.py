@@ -1,0 +1,1 @@
+"""The value types, their settings and their queries."""

@@ -1,0 +1,331 @@
+"""A model: word vectors, how they were made, and their stored form."""
+
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import asdict, dataclass, field, replace
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Self
+
+import numpy as np
+
+from eigenlex.arrays import Array, unit_rows
+from eigenlex.errors import EigenlexError, require_whole
+from eigenlex.formats.exporting import format_for, write_vectors
+from eigenlex.formats.storage.atomic import StrPath
+from eigenlex.formats.storage.manifest import is_stored
+from eigenlex.formats.storage.reader import opening
+from eigenlex.formats.storage.writer import creating
+from eigenlex.formats.vectors import read_vectors
+from eigenlex.model import keyed_vectors
+from eigenlex.model.encoding.encoder import Encoder, Texts
+from eigenlex.model.parts import (
+    provenance_from_json,
+    read_resamples,
+    read_stretch,
+    write_resamples,
+    write_stretch,
+)
+from eigenlex.model.provenance import Provenance
+from eigenlex.model.search.intervals import Interval, cosine_interval
+from eigenlex.model.search.matches import Matches
+from eigenlex.model.search.query import STABLE_TOP as STABLE_TOP
+from eigenlex.model.search.query import AnalogyQuery, NeighborQuery, resampled_words
+from eigenlex.model.search.resamples import (
+    Resamples,
+    require_resamples,
+    resamples_for,
+)
+from eigenlex.model.search.rules import case_variants, find_rule
+from eigenlex.model.search.stretch import Stretch
+from eigenlex.model.search.word_vectors import WordVectors
+from eigenlex.runtime.progress import stage
+from eigenlex.text.vocabulary import Vocabulary, read_vocabulary, write_vocabulary
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Embedding(WordVectors):
+    """Word vectors, ours or another tool's.
+
+    Wherever there is an option `intervals`, None gives them if the model was trained with
+    `bootstrap`, True insists on them, and False saves their cost.
+
+    Attributes:
+        vocabulary: The words; a list of them will do.
+        vectors: One row for each word.
+        provenance: How `train` made them; None for another tool's.
+        resamples: Private. Use `resampled`.
+        _stretch: Private. The stretch along relations that the vectors carry, if any.
+    """
+
+    provenance: Provenance | None = None
+    resamples: Resamples | None = field(default=None, kw_only=True)
+    _stretch: Stretch | None = field(default=None, kw_only=True)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.provenance is None and self.vocabulary.counts is None and self.dim:
+            # Other tools store a word that they lack as a row of zeros.
+            maybe = np.flatnonzero(self.vectors[:, 0] == 0)
+            zeros = maybe[np.count_nonzero(self.vectors[maybe], axis=1) == 0].tolist()
+            if zeros or self.vocabulary._absent:
+                object.__setattr__(self, "vocabulary", self.vocabulary._without(zeros))
+
+    def neighbors(
+        self,
+        word: str | Iterable[str],
+        *,
+        top: int = 10,
+        max_words: int | None = None,
+        unseen: bool = False,
+        intervals: bool | None = None,
+    ) -> Matches:
+        """Return the `top` other words of highest cosine, among the first `max_words`.
+
+        Given a set of words, the cosine is with their mean direction, and those that are unknown
+        are left out with a warning. With `unseen`, they get vectors from their spelling.
+        """
+        words = self._word_set(word, unseen=unseen)
+        own = [i for i in map(self.vocabulary.find, words) if i is not None]
+        query = NeighborQuery(self, words, own, unseen)
+        return query.answer(
+            top, self._candidates(max_words), resamples_for(self.resamples, intervals)
+        )
+
+    def analogy(
+        self,
+        a: str,
+        b: str,
+        c: str,
+        *,
+        top: int = 10,
+        rule: str = "add",
+        exclude: bool | None = None,
+        max_words: int | None = None,
+        unseen: bool = False,
+        intervals: bool | None = None,
+    ) -> Matches:
+        """Answer "a is to b as c is to ?", best first.
+
+        The score is the cosine with b - a + c for `add`, the 3CosMul value for `mul`, and minus
+        the distance from b - a + c for `paper`. `exclude` says whether a, b and c, in any
+        casing, are excluded from the answers; `paper` and `vanilla` leave them in by default.
+        With `unseen`, a word outside the vocabulary gets a vector from its spelling.
+        """
+        chosen = find_rule(rule)
+        if chosen.asks != "questions":
+            raise EigenlexError(
+                f"The rule {rule} needs questions with their answers. Use it with `evaluate`."
+            )
+        asked = (a, b, c) if (chosen.exclude if exclude is None else exclude) else ()
+        variants = case_variants(self.vocabulary, asked, len(self)).values()
+        excluded = [i for ids in variants for i in ids]
+        query = AnalogyQuery(self, (a, b, c), excluded, unseen, chosen)
+        return query.answer(
+            top, self._candidates(max_words), resamples_for(self.resamples, intervals)
+        )
+
+    def similarity_interval(self, first: str, second: str, *, unseen: bool = False) -> Interval:
+        """Return the cosine of two words with its 95% interval."""
+        resamples, words = require_resamples(self.resamples), (first, second)
+        estimate = self.similarity(first, second, unseen=unseen)
+        pairs = (
+            resampled_words(self.vocabulary, resamples, k, words) for k in range(len(resamples))
+        )
+        return cosine_interval(estimate, np.array([np.dot(*unit_rows(pair)) for pair in pairs]))
+
+    def encode(self, texts: Texts) -> Array:
+        """Return a vector of length one for each document, or one vector for one string.
+
+        A document is a string or a list of tokens. Its vector is a mean of its words' vectors, in
+        which frequent words and common directions count for less; without a known word it is zeros.
+        Compare it with other results of `encode`, not with a word's own vector.
+        """
+        return self._encoder.encode(texts)
+
+    @cached_property
+    def _encoder(self) -> Encoder:
+        return Encoder(self.vocabulary, self.vectors)
+
+    def resampled(self, *, max_words: int | None = None) -> Iterator["Embedding"]:
+        """Yield the model of each resample in turn, to put error bars on any statistic."""
+        resamples, vocabulary = require_resamples(self.resamples), self.vocabulary
+        if (limit := len(self._candidates(max_words)[0])) < len(self):
+            vocabulary = vocabulary.take(range(limit))
+
+        def model(k: int) -> Embedding:
+            stretch = self._stretch and resamples.stretch_in(k, slice(limit), self._stretch)
+            return Embedding(vocabulary, resamples.vectors(k, slice(limit)), _stretch=stretch)
+
+        return map(model, range(len(resamples)))
+
+    def truncate(self, dim: int) -> "Embedding":
+        """Keep the first `dim` dimensions, which carry the most."""
+        require_whole("--dim", dim, 1, self.dim)
+        resamples = self.resamples and self.resamples.truncate(dim)
+        stretch = self._stretch and self._stretch.before_truncating(self.vectors)
+        return replace(self, vectors=self.vectors[:, :dim], resamples=resamples, _stretch=stretch)
+
+    def _unstretched(self) -> "Embedding":
+        """Return the model as it was before its stretch, for a verb that measures the text."""
+        if (stretch := self._stretch) is None:
+            return self
+        resamples = self.resamples and self.resamples.without(stretch)
+        return replace(self, vectors=stretch.undo(self.vectors), resamples=resamples, _stretch=None)
+
+    def export(
+        self,
+        path: StrPath,
+        format: str | None = None,
+        *,
+        blank: str | None = None,
+        overwrite: bool = False,
+    ) -> None:
+        """Write the vectors in another tool's format.
+
+        Args:
+            path: The file; for `projector` and `model2vec`, the folder. An ending .gz, .bz2 or .xz
+                compresses.
+            format: `word2vec`, `word2vec-binary`, `glove`, `projector`, `csv`, `numpy` or
+                `model2vec`. The default is the first, unless the path ends in .bin, .csv or .npz.
+            blank: What replaces a blank inside a word, which word2vec and GloVe cannot hold.
+            overwrite: Replace the file if it exists.
+        """
+        format = format or format_for(path)
+        if format == "model2vec":
+            from eigenlex.model.encoding.model2vec import export_model2vec
+
+            export_model2vec(self._encoder, path, blank=blank, overwrite=overwrite)
+            return
+        words, counts = self.vocabulary.words, self.vocabulary.counts
+        write_vectors(
+            path, words, self.vectors, format, overwrite=overwrite, counts=counts, blank=blank
+        )
+
+    def save(self, path: StrPath, *, overwrite: bool = False) -> None:
+        """Store the model as a folder, atomically, in float32."""
+        fields = {
+            "words": len(self),
+            "dim": self.dim,
+            "provenance": self.provenance and asdict(self.provenance),
+        }
+        with stage("save"), creating(path, "embedding", fields, overwrite=overwrite) as draft:
+            write_vocabulary(self.vocabulary, draft)
+            draft.array("vectors", self.vectors.astype(np.float32, copy=False))
+            if self.resamples is not None:
+                write_resamples(self.resamples, draft)
+            if self._stretch is not None:
+                write_stretch(self._stretch, draft)
+
+    @classmethod
+    def load(cls, path: StrPath) -> "Embedding":
+        """Open a stored model as a memory map, or read another tool's vector file."""
+        if not is_stored(Path(path)):
+            words, vectors = read_vectors(path)
+            return cls(Vocabulary(words), vectors)
+        with opening(path, "embedding") as stored:
+            provenance, vectors = stored.manifest["provenance"], stored.array("vectors")
+            return cls(
+                read_vocabulary(stored),
+                vectors,
+                provenance and provenance_from_json(provenance),
+                resamples=read_resamples(stored, vectors),
+                _stretch=read_stretch(stored, vectors),
+            )
+
+    # gensim's names.
+
+    @property
+    def wv(self) -> Self:
+        """These same vectors."""
+        return self
+
+    @property
+    def vector_size(self) -> int:
+        """The number of dimensions."""
+        return self.dim
+
+    @property
+    def index_to_key(self) -> Sequence[str]:
+        """The words, in row order."""
+        return self.vocabulary.words
+
+    @property
+    def key_to_index(self) -> dict[str, int]:
+        """Each word's row."""
+        return self.vocabulary.ids
+
+    has_index_for = keyed_vectors.has_index_for
+    get_index = keyed_vectors.get_index
+    get_vector = keyed_vectors.get_vector
+    get_vecattr = keyed_vectors.get_vecattr
+    get_normed_vectors = keyed_vectors.get_normed_vectors
+    get_mean_vector = keyed_vectors.get_mean_vector
+    most_similar = keyed_vectors.most_similar
+    most_similar_cosmul = keyed_vectors.most_similar_cosmul
+    similar_by_word = keyed_vectors.similar_by_word
+    similar_by_key = keyed_vectors.similar_by_key
+    similar_by_vector = keyed_vectors.similar_by_vector
+    distance = keyed_vectors.distance
+    distances = keyed_vectors.distances
+    n_similarity = keyed_vectors.n_similarity
+    most_similar_to_given = keyed_vectors.most_similar_to_given
+    closer_than = keyed_vectors.closer_than
+    rank = keyed_vectors.rank
+    rank_by_centrality = keyed_vectors.rank_by_centrality
+    doesnt_match = keyed_vectors.doesnt_match
+    cosine_similarities = staticmethod(keyed_vectors.cosine_similarities)
+    evaluate_word_analogies = keyed_vectors.evaluate_word_analogies
+    evaluate_word_pairs = keyed_vectors.evaluate_word_pairs
+
+    def save_word2vec_format(
+        self, fname: StrPath, *, binary: bool = False, write_header: bool = True
+    ) -> None:
+        """Write word2vec's text or binary format, replacing any file of that name."""
+        if binary and not write_header:
+            raise EigenlexError(
+                "The binary format cannot be read without its header. Keep the header."
+            )
+        name = "word2vec-binary" if binary else "word2vec" if write_header else "glove"
+        self.export(fname, name, overwrite=True)
+
+    @classmethod
+    def load_word2vec_format(
+        cls,
+        fname: StrPath,
+        *,
+        binary: bool | None = None,  # noqa: ARG003
+        limit: int | None = None,
+        no_header: bool | None = None,
+        encoding: str | None = None,
+        unicode_errors: str = "strict",
+    ) -> Self:
+        """Read another tool's vectors. The content, not `binary`, tells the format.
+
+        With `unicode_errors` of `replace` or `ignore`, bytes that do not decode are spelt as
+        escapes, so that no two words merge.
+        """
+        header = None if no_header is None else not no_header
+        errors = "replace" if unicode_errors == "ignore" else unicode_errors
+        words, vectors = read_vectors(
+            fname, limit=limit, header=header, encoding=encoding, errors=errors
+        )
+        return cls(Vocabulary(words), vectors)
+
+    if not TYPE_CHECKING:  # A type checker would take every name for an attribute.
+
+        def __getattr__(self, name: str) -> None:
+            advice = keyed_vectors.INSTEAD.get(name, "")
+            raise AttributeError(f"{type(self).__name__} has no {name!r}. {advice}".rstrip())
+
+
+def as_embedding(vectors: Embedding | StrPath) -> Embedding:
+    """Return vectors that were passed in memory or by their path."""
+    if isinstance(vectors, Embedding):
+        return vectors
+    if not isinstance(vectors, str | os.PathLike):
+        raise EigenlexError(
+            f"Expected an Embedding or its path; got {type(vectors).__name__}. Make one with"
+            " `eigenlex.train`, or with `eigenlex.Embedding(words, vectors)`."
+        )
+    return Embedding.load(vectors)

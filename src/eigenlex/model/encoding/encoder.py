@@ -1,0 +1,199 @@
+"""A document's vector: the sum of its words' rows of `word_table`, scaled to length one.
+
+What each word adds to a document's vector. The constants suit STS Benchmark's dev set.
+"""
+
+import os
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+
+import numpy as np
+
+from eigenlex.arrays import Array, row_norms, unit_rows
+from eigenlex.errors import EigenlexError, warn
+from eigenlex.runtime.threads import blas_threads, inner, matmul, slices, stream
+from eigenlex.text.tokenizer import Tokenizer
+from eigenlex.text.vocabulary import Vocabulary
+
+COMMON = 1e-4
+"""A word above this share of the tokens counts for less."""
+_SAMPLE_WORDS = 30_000
+_VARIANCES = (0.75, 2.0)
+"""An axis's variance, over the mean, is held within these. Otherwise a model with a few strong
+topics would lose them to the noise of its weak axes."""
+_RIDGE = 20
+"""Times the dimensions for each word: where words are few, the wide axes are their meaning."""
+
+
+def word_table(vocabulary: Vocabulary, vectors: Array) -> Array:
+    """Return each word's direction, with the length √(a/(a + frequency)) for a = `COMMON`.
+
+    The directions along which most words lie say little about any one document, so each principal
+    axis is first divided by its variance, plus a ridge.
+    """
+    shares = _shares(vocabulary)
+    vectors = vectors.astype(np.float32, copy=False)
+    sample = unit_rows(vectors[:_SAMPLE_WORDS]) * shares[:_SAMPLE_WORDS, None] ** 0.25
+    with blas_threads(1):
+        variances, axes = np.linalg.eigh(inner(sample, sample))
+        held = np.clip(variances / (variances.mean() or 1), *_VARIANCES)
+        scales = 1 / (held + _RIDGE * vectors.shape[1] / len(vectors))
+        table = matmul(vectors, ((axes * scales) @ axes.T).astype(np.float32))
+    table *= (np.sqrt(COMMON / (COMMON + shares)) / row_norms(table))[:, None]
+    return table
+
+
+def _shares(vocabulary: Vocabulary) -> Array:
+    """Return each word's frequency; without counts, by Zipf's law, as most files list by it."""
+    counts = vocabulary.counts
+    if counts is None:
+        alphabetical = all(a.lower() <= b.lower() for a, b in pairwise(vocabulary))
+        flat = alphabetical or all(a <= b for a, b in pairwise(vocabulary))
+        counts = np.ones(len(vocabulary)) if flat else 1 / np.arange(2, len(vocabulary) + 2)
+    shares: Array = (counts / (counts.sum() or 1)).astype(np.float32)
+    return shares
+
+
+Texts = str | Iterable[str | Iterable[str] | None]
+"""One text, or documents: each a string, a list of tokens, or None for a missing one."""
+
+BATCH_CHARACTERS = 1 << 22
+_BATCH_DOCUMENTS = 1 << 15
+_COMPILED_CHARACTERS = 1 << 15  # A smaller batch, such as a query, does not wait for Numba.
+_SUMMED_ROWS = 1 << 12
+_LEAST_KNOWN = 0.5
+
+
+@dataclass(frozen=True, eq=False)
+class Encoded:
+    """The vectors of some documents, their number of tokens, and how many of those are known."""
+
+    vectors: Array
+    tokens: int
+    known: int
+
+
+@dataclass(frozen=True, eq=False)
+class Encoder:
+    """Turns documents into vectors, by a model's words and through its tokenizer."""
+
+    vocabulary: Vocabulary
+    vectors: Array
+
+    @cached_property
+    def table(self) -> Array:
+        """What each word adds to a document."""
+        return word_table(self.vocabulary, self.vectors)
+
+    @cached_property
+    def tokenizer(self) -> Tokenizer:
+        """The model's own; the default one for another tool's vectors."""
+        return self.vocabulary.tokenizer or Tokenizer()
+
+    @cached_property
+    def lowers(self) -> bool:
+        """Whether text is lower-cased first, since the tokenizer keeps case and no word has any."""
+        return self.tokenizer.kind == "whitespace" and all(w == w.lower() for w in self.vocabulary)
+
+    @cached_property
+    def ids(self) -> Mapping[str, int]:
+        """The row of each word, as the tokenizer spells it."""
+        if self.vocabulary.tokenizer is not None:
+            return self.vocabulary.ids
+        spellings = dict.fromkeys(map(self.tokenizer.normalize, self.vocabulary))
+        return {w: i for w in spellings if (i := self.vocabulary.find(w)) is not None}
+
+    def encode(self, texts: Texts) -> Array:
+        """Return a row for each document, or one vector for one string."""
+        if isinstance(texts, str):
+            return self.encode([texts]).ravel()
+        if (
+            not isinstance(texts, Iterable)
+            or isinstance(texts, bytes | Mapping)
+            or _is_table(texts)
+        ):
+            verb = " Read files with `eigenlex.encode`." if isinstance(texts, os.PathLike) else ""
+            raise EigenlexError(
+                f"Expected a text, or a list or column of them; got {type(texts).__name__}.{verb}"
+            )
+        parts = list(self.batches(texts))
+        return parts[0] if len(parts) == 1 else np.concatenate(parts)
+
+    def batches(self, documents: Iterable[object]) -> Iterator[Array]:
+        """Yield the vectors of documents a batch at a time; then warn if few words were known."""
+        tokens = known = 0
+        _ = self.table, self.ids  # Made here, on every thread, and not by each batch.
+        for part in stream(self._encoded, self._batched(documents)):
+            tokens, known = tokens + part.tokens, known + part.known
+            yield part.vectors
+        if known < _LEAST_KNOWN * tokens:
+            warn(
+                f"The vectors know {known:,} of the text's {tokens:,} tokens, and the rest are left"
+                " out. Check that the text is of their language, and is split as theirs was."
+            )
+
+    def _batched(self, documents: Iterable[object]) -> Iterator[list[str | list[str]]]:
+        """Yield at least one batch."""
+        batch: list[str | list[str]] = []
+        size = 0
+        for number, given in enumerate(documents, 1):
+            if size >= BATCH_CHARACTERS or number % _BATCH_DOCUMENTS == 0:
+                yield batch
+                batch, size = [], 0
+            document = given if isinstance(given, str) else self._listed(number, given)
+            batch.append(document)
+            size += len(document)
+        yield batch
+
+    def _listed(self, number: int, document: object) -> str | list[str]:
+        """Return tokens as a text. Without the vectors' own tokenizer, they stay as they are."""
+        tokens = _tokens(number, document)
+        return " ".join(tokens) if self.vocabulary.tokenizer or not tokens else tokens
+
+    def _encoded(self, batch: list[str | list[str]]) -> Encoded:
+        texts = [text.lower() if self.lowers else text for text in batch if isinstance(text, str)]
+        plain = len(texts) == len(batch) and self.tokenizer.phrases is None
+        if plain and sum(map(len, texts)) >= _COMPILED_CHARACTERS:
+            from eigenlex.model.encoding.kernel import summed
+
+            sums, tokens, known = summed(texts, self.tokenizer, self.ids, self.table)
+        else:
+            sums, tokens, known = self._summed(batch, texts)
+        sums /= row_norms(sums)[:, None]
+        return Encoded(sums, tokens, known)
+
+    def _summed(self, batch: list[str | list[str]], texts: list[str]) -> tuple[Array, int, int]:
+        split = iter(self.tokenizer.split_each(texts))
+        sums, tokens, known = np.zeros((len(batch), self.table.shape[1]), np.float32), 0, 0
+        for k, document in enumerate(batch):
+            if isinstance(document, str):
+                found = list(map(self.ids.get, next(split)))
+            else:
+                found = list(map(self.vocabulary.find, document))
+            ids = [i for i in found if i is not None]
+            tokens, known = tokens + len(found), known + len(ids)
+            for part in slices(len(ids), _SUMMED_ROWS):
+                sums[k] += self.table[ids[part]].sum(axis=0)
+        return sums, tokens, known
+
+
+def _is_table(texts: object) -> bool:
+    """Say whether this is a data frame, over which a loop would give the names of its columns."""
+    return hasattr(texts, "columns")
+
+
+def _tokens(number: int, document: object) -> list[str]:
+    if document is None or (
+        not isinstance(document, Iterable) and str(document) in {"nan", "<NA>"}
+    ):
+        return []
+    if isinstance(document, Iterable) and not isinstance(document, bytes | Mapping):
+        tokens = [str(t) if isinstance(t, int | np.integer) else t for t in document]
+        if all(isinstance(token, str) for token in tokens):
+            return tokens
+    raise EigenlexError(
+        f"Document {number:,} is {document!r:.60}. Pass each document as a string, or as a list of"
+        " strings."
+    )

@@ -1,0 +1,73 @@
+"""The sums of many documents at once. Words are looked up once a spelling, not once a token."""
+
+from collections.abc import Mapping, Sequence
+from itertools import chain, compress, repeat
+
+import numpy as np
+
+from eigenlex.arrays import Array
+from eigenlex.runtime.jit import kernel
+from eigenlex.runtime.simd import prefetch
+from eigenlex.text.tokenizer import Tokenizer
+from eigenlex.text.tokenizing.scan import intern
+
+_END = b"\xff"  # No text in UTF-8 holds this byte, so as a chunk it can part the documents.
+_AHEAD = 4
+_LINE_FLOATS = 16
+
+
+def summed(
+    texts: Sequence[str], tokenizer: Tokenizer, ids: Mapping[str, int], table: Array
+) -> tuple[Array, int, int]:
+    """Return the sum of each text's rows, the number of tokens, and how many of those have rows."""
+    parted = b" %b " % _END
+    data = parted.join([b"", *(text.encode(errors="replace") for text in texts)])
+    scan = intern(tokenizer.for_scan(data), tokenizer.byte_table(), expected=len(data) // 64 + 1)
+    spellings = scan.spellings[len(_END) + 1 :]  # The first chunk is the one that parts.
+    chunks = spellings.tobytes().decode().split(" ")[:-1]
+    hard = tokenizer.hard_chunks(spellings)
+    split = tokenizer.split_each(list(compress(chunks, hard.tolist())))
+    lengths = np.ones(len(chunks), np.int64)
+    lengths[hard] = list(map(len, split))
+    stops = np.cumsum(lengths)
+    rows, from_hard = np.empty(lengths.sum(), np.int32), np.repeat(hard, lengths)
+    rows[~from_hard] = list(map(ids.get, compress(chunks, (~hard).tolist()), repeat(-1)))
+    rows[from_hard] = list(map(ids.get, chain.from_iterable(split), repeat(-1)))
+    uses = np.repeat(scan.counts[2:], lengths)
+    tokens, known = int(uses.sum()), int(uses[rows >= 0].sum())
+    found, starts = _rows_in_order(scan.ids, np.append(0, stops), rows, known, len(texts))
+    return _sums(found, starts, table), tokens, known
+
+
+@kernel
+def _rows_in_order(
+    chunks: Array, edges: Array, rows: Array, known: int, documents: int
+) -> tuple[Array, Array]:
+    """Return the text's rows, and where each document starts. Chunk 1 comes before each."""
+    found, starts = np.zeros(known + _AHEAD, np.uint32), np.full(documents + 1, known)
+    used = document = 0
+    for chunk in chunks:
+        if chunk == 1:
+            starts[document] = used
+            document += 1
+            continue
+        for k in range(edges[chunk - 2], edges[chunk - 1]):
+            if rows[k] >= 0:
+                found[used] = rows[k]
+                used += 1
+    return found, starts
+
+
+@kernel
+def _sums(rows: Array, starts: Array, table: Array) -> Array:
+    dim, flat = table.shape[1], table.ravel()
+    sums = np.zeros((len(starts) - 1, dim), np.float32)
+    for document in range(len(sums)):
+        total = sums[document]
+        for k in range(starts[document], starts[document + 1]):
+            for offset in range(0, dim, _LINE_FLOATS):
+                prefetch(flat, np.int64(rows[k + _AHEAD]) * dim + offset)
+            row = table[rows[k]]
+            for j in range(dim):
+                total[j] += row[j]
+    return sums

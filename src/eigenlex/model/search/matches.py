@@ -1,0 +1,64 @@
+"""The words that a search finds."""
+
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+from eigenlex.model.results import Listing
+from eigenlex.model.sketches import dot_plot
+
+
+class _Scored(NamedTuple):
+    word: str
+    score: float
+
+
+class Match(_Scored):
+    """A word with its score; higher is better. It unpacks as those two, as in gensim.
+
+    Attributes:
+        low: The lower end of the score's 95% interval; None without resamples, as are the next.
+        high: The upper end.
+        stability: The share of resamples in which a neighbour is among the ten nearest, or in
+            which an answer to an analogy comes first.
+    """
+
+    low: float | None = None
+    high: float | None = None
+    stability: float | None = None
+
+    def as_dict(self, score: str = "score") -> dict[str, Any]:
+        """Return the fields that are set, with the given name for the score."""
+        return {"word": self.word, score: self.score, **vars(self)}
+
+    def __repr__(self) -> str:
+        return f"Match({', '.join(f'{name}={value!r}' for name, value in self.as_dict().items())})"
+
+
+class Matches(Listing[Match]):
+    """Matches, best first. `unseen` names the query words whose vectors came from spelling."""
+
+    def __init__(self, matches: Iterable[Match] = (), *, unseen: tuple[str, ...] = ()) -> None:
+        super().__init__(matches)
+        self.unseen = unseen
+
+    def _rows(self) -> Iterable[Any]:
+        return [match.as_dict() for match in self]
+
+    def _caption(self) -> str:
+        return unseen_note(self.unseen)
+
+    def _plot(self) -> str:
+        return dot_plot(((m.word, m.score, m.low, m.high) for m in self), title="score")
+
+
+def bounded(match: Match, low: float, high: float, stability: float) -> Match:
+    """Return a match with an interval."""
+    copy = Match(*match)
+    copy.low, copy.high, copy.stability = low, high, stability
+    return copy
+
+
+def unseen_note(words: Iterable[str]) -> str:
+    """Say which words were unseen; nothing if none was."""
+    listed = ", ".join(map(repr, words))
+    return listed and f"Unseen, so placed by spelling alone: {listed}."

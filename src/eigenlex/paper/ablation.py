@@ -1,0 +1,403 @@
+"""Does a family need its own pairs? Remove them, fit again, and compare with a control.
+
+Two ways to take pairs of words out of the data, each with its two controls.
+Pairs are arrays of word ids of shape (n, 2), the rarer word first.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, Protocol, Unpack
+
+import numpy as np
+
+from eigenlex.analysis.scoring.analogies import FamilyScore, score_analogies
+from eigenlex.analysis.scoring.questions import Questions, every_pair, load_analogies
+from eigenlex.arrays import Array
+from eigenlex.engine.fitting.fit import fit
+from eigenlex.engine.stages import configured, to_corpus, to_counts
+from eigenlex.engine.targets.standard import make_target
+from eigenlex.engine.training_data import provenance_of
+from eigenlex.errors import (
+    EigenlexError,
+    require_choice,
+    require_whole,
+    suppress_warnings,
+    warn,
+)
+from eigenlex.formats.storage.manifest import stored_folder
+from eigenlex.model.analogies import Analogies
+from eigenlex.model.counts import Counts
+from eigenlex.model.embedding import Embedding
+from eigenlex.model.keywords import TrainKeywords, takes
+from eigenlex.model.provenance import Provenance
+from eigenlex.model.results import Tabular
+from eigenlex.model.search.rules import find_rule
+from eigenlex.model.settings import Recipe
+from eigenlex.model.target import Target
+from eigenlex.paper.perturb import remove_pairs
+from eigenlex.runtime.progress import report, silence, stage
+from eigenlex.runtime.resources import current
+from eigenlex.text.corpus import Corpus
+from eigenlex.text.reading.sources import Sources, find_paths, sort_sources
+from eigenlex.text.tokenizing.sentences import Sentences, find_sentences, require_rereadable
+from eigenlex.text.vocabulary import Vocabulary
+
+_LIKE_ENTRIES = 5
+"""A matched entry is drawn from this many of its row, those nearest in value to the true one."""
+
+
+class Removal(Protocol):
+    """Chooses parts of the data, and fits again without them."""
+
+    def holding(self, pairs: Array) -> Array:
+        """Return the parts that hold the pairs."""
+
+    def at_random(self, parts: Array, rng: np.random.Generator) -> Array:
+        """Return as much data as `parts`, from anywhere."""
+
+    def matched(self, pairs: Array, rng: np.random.Generator) -> Array:
+        """Return as much data as `holding` does, at random from that of the same words."""
+
+    def without(self, parts: Array) -> Embedding:
+        """Fit again without some parts."""
+
+    def left(self, pairs: Array, parts: Array) -> float | None:
+        """Return the share of the pairs' counts that outlasts the removal of `parts`."""
+
+
+@dataclass(frozen=True, eq=False)
+class MatrixRemoval:
+    """The parts are entries (word, context), which get the value of two independent words."""
+
+    counts: Counts
+    target: Target
+    made: Provenance
+
+    def holding(self, pairs: Array) -> Array:
+        """Return the pairs that have an entry, which takes one word that is a context."""
+        entries: Array = pairs[pairs[:, 1] < self.target.size]
+        return entries
+
+    def at_random(self, parts: Array, rng: np.random.Generator) -> Array:
+        """Return as many entries of the core, off its diagonal."""
+        size = self.target.size
+        cells = size * (size - 1) // 2
+        drawn = rng.choice(cells, min(len(parts), cells), replace=False)
+        rows = ((1 + np.sqrt(1 + 8.0 * drawn)) // 2).astype(np.int64)
+        return np.column_stack([rows, drawn - rows * (rows - 1) // 2])
+
+    def matched(self, pairs: Array, rng: np.random.Generator) -> Array:
+        """Return for each entry another of the same row, and of about the same value."""
+        entries, chosen = self.holding(pairs), []
+        taken: dict[int, list[int]] = defaultdict(list)
+        for word, context in entries.tolist():
+            taken[word].append(context)
+            taken[context].append(word)
+        for word, context in entries.tolist():
+            row = self.target.rows(np.array([word]))[0]
+            free = np.flatnonzero(~np.isin(np.arange(len(row)), [word, *taken[word]]))
+            nearest = np.argsort(np.abs(row[free] - row[context]), kind="stable")
+            if len(free):
+                other = int(rng.choice(free[nearest[:_LIKE_ENTRIES]]))
+                taken[word].append(other)
+                taken[other].append(word)
+                chosen.append((word, other))
+        return np.array(chosen, np.int64).reshape(-1, 2)
+
+    def without(self, parts: Array) -> Embedding:
+        """Factor the matrix again. Its other entries, and the marginals, stay as they are."""
+        fitting = self.made.fitting
+        edited = remove_pairs(self.target, parts, value=float(fitting.target == "ratio"))
+        return fit(self.counts, fitting, preset=self.made.preset, target=edited).embedding
+
+    def left(self, pairs: Array, parts: Array) -> float | None:  # noqa: ARG002
+        """Return None: the counts are not touched."""
+        return None
+
+
+@dataclass(frozen=True, eq=False)
+class CorpusRemoval:
+    """The parts are sentences, by number. The vocabulary stays, so the questions do too."""
+
+    counts: Counts
+    corpus: Corpus
+    sentences: Sentences
+    made: Provenance
+    words: Array
+    """The rising ids of all the words that may be in a pair."""
+
+    def holding(self, pairs: Array) -> Array:
+        """Return the sentences that hold both words of some pair."""
+        return np.unique(np.concatenate([np.zeros(0, np.int64), *map(self._shared, pairs)]))
+
+    def at_random(self, parts: Array, rng: np.random.Generator) -> Array:
+        """Return sentences with as many tokens in all."""
+        order, lengths = rng.permutation(len(self.sentences)), self.sentences.lengths
+        return order[: np.searchsorted(np.cumsum(lengths[order]), lengths[parts].sum()) + 1]
+
+    def matched(self, pairs: Array, rng: np.random.Generator) -> Array:
+        """Take as many sentences of each pair's rarer word, with or without its partner."""
+        counted, drawn = np.zeros((2, len(self.sentences)), bool)
+        for pair in pairs[np.argsort(-pairs[:, 0], kind="stable")]:
+            shared, own = self._shared(pair), self._by_word[pair[0]]
+            drawn[rng.permutation(own[~drawn[own]])[: np.count_nonzero(~counted[shared])]] = True
+            counted[shared] = True
+        return np.flatnonzero(drawn)
+
+    def without(self, parts: Array) -> Embedding:
+        """Count and fit what remains."""
+        counts = self._recounted(parts)
+        return fit(counts, self.made.fitting, preset=self.made.preset).embedding
+
+    def left(self, pairs: Array, parts: Array) -> float | None:
+        """Words of neighbouring sentences still share a window."""
+        before = _total(self.counts, pairs)
+        return _total(self._recounted(parts), pairs) / before if before else None
+
+    def _recounted(self, parts: Array) -> Counts:
+        from eigenlex.engine.counting.count import count_corpus
+
+        corpus, places = self.corpus, self.sentences.places(parts)
+        vocabulary, gone = corpus.vocabulary, corpus.ids[places]
+        assert vocabulary.counts is not None and self.made.counting is not None
+        lost = np.bincount(gone[gone < len(vocabulary)], minlength=len(vocabulary))
+        rest = Corpus(
+            replace(vocabulary, counts=vocabulary.counts - lost),
+            np.delete(corpus.ids, places),
+            replace(corpus.origin, tokens=corpus.origin.tokens - len(places)),
+        )
+        return count_corpus(rest, self.made.counting, fitting=self.made.fitting)
+
+    def _shared(self, pair: Array) -> Array:
+        return np.intersect1d(self._by_word[pair[0]], self._by_word[pair[1]], assume_unique=True)
+
+    @cached_property
+    def _by_word(self) -> dict[int, Array]:
+        """The rising numbers of the sentences that hold each word."""
+        ids, total = self.corpus.ids, len(self.sentences)
+        wanted = np.isin(np.arange(len(self.corpus.vocabulary) + 1), self.words)
+        places = np.flatnonzero(wanted[np.minimum(ids, len(wanted) - 1)])
+        numbers = np.searchsorted(self.sentences.starts, places, "right") - 1
+        owners, numbers = np.divmod(
+            np.unique(ids[places].astype(np.int64) * total + numbers), total
+        )
+        runs = np.split(numbers, np.searchsorted(owners, self.words[1:]))
+        return dict(zip(self.words.tolist(), runs, strict=False))
+
+
+def _total(counts: Counts, pairs: Array) -> float:
+    """Add up the counts of those pairs that have a cell."""
+    pairs = pairs[pairs[:, 1] < counts.contexts]
+    if len(pairs) == 0:
+        return 0.0
+    words, rows = np.unique(pairs[:, 0], return_inverse=True)
+    return float(counts.wide.take(words).to_scipy(counts.contexts)[rows, pairs[:, 1]].sum())
+
+
+LEVELS = ("matrix", "corpus")
+_UNASKED = "none of its questions has all its words in the vocabulary"
+_NOTHING = {
+    "matrix": "none of its pairs has an entry in the matrix, so nothing was removed",
+    "corpus": "no sentence holds both words of a pair, so nothing was removed",
+}
+
+
+@dataclass(frozen=True)
+class FamilyAblation:
+    """One family's accuracies. What cannot be measured is None, and `note` says why.
+
+    Attributes:
+        name: The family's name.
+        answered: The questions behind each accuracy.
+        before: With all the data.
+        after: Without the pairs.
+        control: Without as much data, chosen at random.
+        matched: Without as much data about the same words; None unless it was asked for.
+        removed: The number of entries or sentences taken out; if `together`, for all families.
+        left: The share of those pairs' counts that the corpus still has, from other sentences.
+        note: Why something is missing.
+    """
+
+    name: str
+    answered: int
+    before: float | None
+    after: float | None = None
+    control: float | None = None
+    matched: float | None = None
+    removed: int = 0
+    left: float | None = None
+    note: str | None = None
+
+
+@dataclass(frozen=True)
+class Ablation(Tabular):
+    """The result of `ablate`.
+
+    Attributes:
+        level: `matrix` or `corpus`.
+        together: Whether the pairs of all families were removed at once.
+        families: Each family, in the order of the questions.
+        protocol: How the accuracies were scored.
+        before: The mean over those families that have every accuracy; None if there are none.
+        after: Likewise.
+        control: Likewise.
+        matched: Likewise.
+    """
+
+    level: str
+    together: bool
+    families: tuple[FamilyAblation, ...]
+    protocol: str
+    before: float | None = None
+    after: float | None = None
+    control: float | None = None
+    matched: float | None = None
+
+    def _rows(self) -> Iterable[Any]:
+        return self.families
+
+    def _caption(self) -> str:
+        return f"Pairs removed from the {self.level}. Accuracy: {self.protocol}."
+
+
+@takes(TrainKeywords)
+def ablate(
+    source: Sources | Corpus | Counts,
+    questions: Questions = None,
+    *,
+    level: str = "matrix",
+    together: bool = False,
+    matched: bool = False,
+    rule: str = "add",
+    preset: str = "default",
+    seed: int = 0,
+    **settings: Unpack[TrainKeywords],
+) -> Ablation:
+    """Remove each family's pairs and score it again. Each accuracy costs about one training.
+
+    Args:
+        source: Text, as for `train`; for the level `matrix`, counts will do.
+        questions: A path, or as for `load_questions`; by default a small English set.
+        level: `matrix` gives each pair's entries the value of two independent words. `corpus`
+            deletes every sentence that holds both words of a pair, and counts again.
+        together: Remove the pairs of all families at once, which takes one fit for them all.
+        matched: Add a harder control, which takes as much data from the same words.
+        rule: The rule by which accuracy is scored.
+        preset: As for `train`.
+        seed: The seed of the controls.
+        **settings: As for `train`.
+    """
+    require_choice("--level", level, LEVELS)
+    require_whole("--seed", seed, 0)
+    find_rule(rule)
+    analogies = load_analogies(questions)
+    with configured(preset, settings) as recipe:
+        removal, model = _prepare(source, analogies, level, recipe)
+        with stage("evaluate"):
+            before = score_analogies(model, analogies, rule=rule)
+        trial = _Trial(removal, model.vocabulary, level, rule, matched, seed)
+        with stage("ablate"):
+            families = trial.run(analogies, before.families, together=together)
+    means = _means(families, matched=matched)
+    return Ablation(level, together, tuple(families), before.protocol, **means)
+
+
+def _prepare(
+    source: Sources | Corpus | Counts, analogies: Analogies, level: str, recipe: Recipe
+) -> tuple[Removal, Embedding]:
+    """Train on all the data, and keep what it takes to remove some."""
+    fitting, preset = recipe.fitting, recipe.preset
+    if level == "matrix":
+        counts = to_counts(source, recipe, models_in_memory=2)
+        target = make_target(counts, fitting)
+        model = fit(counts, fitting, preset=preset, target=target).embedding
+        return MatrixRemoval(counts, target, provenance_of(model)), model
+    corpus, sentences = _text(source, recipe)
+    counts = to_counts(corpus, recipe, models_in_memory=2)
+    model = fit(counts, fitting, preset=preset).embedding
+    words = np.unique(every_pair(analogies, corpus.vocabulary))
+    return CorpusRemoval(counts, corpus, sentences, provenance_of(model), words), model
+
+
+def _text(source: Sources | Corpus | Counts, recipe: Recipe) -> tuple[Corpus, Sentences]:
+    if isinstance(source, Counts) or stored_folder(source):
+        raise EigenlexError(
+            "--level=corpus deletes sentences, which counts do not keep. Pass the text itself, or"
+            " --level=matrix."
+        )
+    if current().memory is not None:
+        warn(
+            "--memory bounds each fit, but --level=corpus also holds the whole text and its"
+            " sentences in memory. --level=matrix stays within it."
+        )
+    documents = None
+    if not isinstance(source, Corpus):
+        paths, rest = sort_sources(source)
+        if rest is None:
+            require_rereadable(paths := find_paths(paths))
+        else:
+            documents = list(rest)
+        source = to_corpus(documents or paths, recipe)
+    with stage("read"):
+        return source, find_sentences(source, documents)
+
+
+def _means(families: Sequence[FamilyAblation], *, matched: bool) -> dict[str, float]:
+    names = ["before", "after", "control", *["matched"] * matched]
+    rows = [[getattr(family, name) for name in names] for family in families]
+    whole = [row for row in rows if None not in row]
+    return dict(zip(names, np.mean(whole, axis=0).tolist(), strict=True)) if whole else {}
+
+
+@dataclass(frozen=True, eq=False)
+class _Trial:
+    removal: Removal
+    vocabulary: Vocabulary
+    level: str
+    rule: str
+    matched: bool
+    seed: int
+
+    def run(
+        self, analogies: Analogies, scores: Sequence[FamilyScore], *, together: bool
+    ) -> list[FamilyAblation]:
+        results = [FamilyAblation(s.name, s.answered, s.accuracy, note=_UNASKED) for s in scores]
+        asked = [k for k, score in enumerate(scores) if score.answered]
+        groups = [asked] if together and asked else [[k] for k in asked]
+        for done, group in enumerate(groups, 1):
+            with silence(), suppress_warnings():
+                families = Analogies([analogies.families[k] for k in group])
+                found = self._group(families, [results[k] for k in group])
+            for k, result in zip(group, found, strict=True):
+                results[k] = result
+            report(done / len(groups))
+        return results
+
+    def _group(self, families: Analogies, results: list[FamilyAblation]) -> list[FamilyAblation]:
+        """Remove the pairs of some families at once. The controls depend on nothing else."""
+        removal, pairs = self.removal, every_pair(families, self.vocabulary)
+        parts = removal.holding(pairs)
+        if len(parts) == 0:
+            return [replace(result, note=_NOTHING[self.level]) for result in results]
+        rng = np.random.default_rng([self.seed, int(pairs.sum())])
+        removals = {"after": parts, "control": removal.at_random(parts, rng)}
+        if self.matched:
+            removals["matched"] = removal.matched(pairs, rng)
+        left = removal.left(pairs, parts)
+        results = [replace(r, removed=len(parts), left=left, note=None) for r in results]
+        for name, chosen in removals.items():
+            changes = self._scored(families, name, chosen)
+            results = [replace(r, **change) for r, change in zip(results, changes, strict=True)]
+        return results
+
+    def _scored(self, families: Analogies, name: str, parts: Array) -> list[dict[str, Any]]:
+        try:
+            model = self.removal.without(parts)
+        except EigenlexError as error:
+            return [
+                {"note": f"what remains cannot be fitted. {error}".rstrip(".")} for _ in families
+            ]
+        scores = score_analogies(model, families, rule=self.rule).families
+        return [{name: score.accuracy} for score in scores]

@@ -1,1 +1,0 @@
-"""The style of figures and the frame of pages."""

@@ -1,0 +1,1 @@
+"""The models of the paper and its sequels, their predictions and their samples."""

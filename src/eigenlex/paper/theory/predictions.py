@@ -1,0 +1,116 @@
+"""What theory expects of each perturbation of the PMI, for attributes of incidence ½."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from eigenlex.arrays import Array
+from eigenlex.errors import EigenlexError
+from eigenlex.paper.theory.attributes import AttributeModel
+
+
+@dataclass(frozen=True)
+class NoiseForecast:
+    """The effects of independent noise of scale σ on n words.
+
+    Attributes:
+        edge: Its norm, 2σ√n. By Weyl's inequality no eigenvalue moves farther.
+        breakdown: The paper's dimension √n/σ near which analogies fail.
+        limit: That dimension for the weakest attribute, by `noise_power`: about d + γ√n/σ. It is
+            inf if all the noise is too weak to outweigh the attribute.
+        angle: ‖sin Θ‖_F between the old and the new attribute subspace, to first order.
+        angle_bound: The Davis–Kahan bound on it.
+    """
+
+    edge: float
+    breakdown: float
+    limit: float
+    angle: float
+    angle_bound: float
+
+
+def forecast_noise(model: AttributeModel, scale: float) -> NoiseForecast:
+    """Predict what `add_noise` does to the model's PMI."""
+    n, d, values = model.size, model.attributes, model.size * _balanced(model)
+    edge = 2 * scale * np.sqrt(n)
+    angle = scale * np.sqrt((n - d) * (values**-2.0).sum())
+    bound = davis_kahan(edge, values.min(), d)
+    dims, power = noise_power(model, scale, n)
+    limit = float(np.interp(2 * values.min() / n, power, dims, right=np.inf))
+    return NoiseForecast(float(edge), float(np.sqrt(n) / scale), limit, float(angle), bound)
+
+
+def noise_power(model: AttributeModel, scale: float, words: int) -> tuple[Array, Array]:
+    """Return rising dimensions from d, and at each the squared length v of a vector's noise.
+
+    An attribute's own dimension adds γρ²(1 + ρ²), with ρ = σ/(γ√n) up to 1, where the noise has
+    swallowed it. Each further dimension adds its eigenvalue over n, by the semicircle law.
+    """
+    unit = scale / np.sqrt(words)
+    rho = unit / np.maximum(_balanced(model), unit)
+    phi = np.linspace(0, np.pi / 2, 513)  # The last eigenvalue kept is 2σ√n·cos φ.
+    dims = model.attributes + words * (phi - np.sin(phi) * np.cos(phi)) / np.pi
+    power = unit * ((rho + rho**3).sum() + 4 * words * np.sin(phi) ** 3 / (3 * np.pi))
+    return dims, power
+
+
+def expected_accuracy(model: AttributeModel, scale: float, words: int, dims: Array) -> Array:
+    """Predict the accuracy by the paper's rule on so many words, at dimensions of d or more.
+
+    The squared distance from b - a + c is 4v to the answer, but 4γ + 2v to the query word that
+    differs from it in one attribute. So a question is answered while both its γ exceed v/2.
+    Other words can win only by chance, which is left out, so this is an upper estimate.
+    """
+    power = np.interp(dims, *noise_power(model, scale, words))
+    strong, d = (2 * _balanced(model)[:, None] > power).sum(axis=0), model.attributes
+    shares: Array = strong * (strong - 1) / (d * (d - 1))
+    return shares
+
+
+def davis_kahan(norm: float, gap: float, dim: int) -> float:
+    """Bound ‖sin Θ‖_F for `dim` eigenvectors, set apart by `gap`, under a change of that norm.
+
+    This is the form of Yu, Wang and Samworth (2015), which needs only the unperturbed gap.
+    """
+    return float(2 * np.sqrt(dim) * norm / gap)
+
+
+def marchenko_pastur(attributes: int, words: int) -> tuple[float, float]:
+    """Return the range of an attribute's eigenvalue, over m·γ, on m random words."""
+    root = float(np.sqrt(attributes / words))
+    return max(0, 1 - root) ** 2, (1 + root) ** 2
+
+
+def removed_entry(model: AttributeModel, attribute: int) -> float:
+    """Return c, the PMI of any two words that differ only in one attribute.
+
+    Zeroing those entries is a change of norm |c|.
+    """
+    gamma = _balanced(model)
+    return float(model.coefficients().delta.sum() + gamma.sum() - 2 * gamma[attribute])
+
+
+def eigenvalues_after_removal(model: AttributeModel, attribute: int) -> Array:
+    """Return the exact spectrum, falling, with an attribute's pairs zeroed.
+
+    The change is -c times the permutation that flips the attribute. So the Walsh functions stay
+    eigenvectors: those that carry the attribute gain c, and the others lose it.
+    """
+    c, n, d = removed_entry(model, attribute), model.size, model.attributes
+    shifts = np.where(np.arange(d) == attribute, c, -c)
+    constant = n * model.coefficients().delta.sum() - c
+    rest = np.repeat([c, -c], [n // 2 - 1, n // 2 - d])
+    return -np.sort(-np.concatenate([n * _balanced(model) + shifts, [constant], rest]))
+
+
+def subspace_angle(first: Array, second: Array) -> float:
+    """Return ‖sin Θ‖_F between the spans of two sets of equally many independent columns."""
+    one, other = np.linalg.qr(first)[0], np.linalg.qr(second)[0]
+    return float(np.linalg.norm(other - one @ (one.T @ other)))
+
+
+def _balanced(model: AttributeModel) -> Array:
+    """Return γ, for a model that these predictions cover."""
+    if (model.incidences != 0.5).any():
+        raise EigenlexError("This prediction holds only where every incidence is 0.5.")
+    return model.coefficients().gamma

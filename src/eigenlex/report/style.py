@@ -1,0 +1,97 @@
+"""The look of every still figure, and its files: an image, with its numbers as CSV."""
+
+import csv
+import io
+import textwrap
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from eigenlex.formats.files.cells import guarded
+from eigenlex.formats.storage.atomic import replacing
+from eigenlex.runtime.extras import require
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+Row = Mapping[str, Any]
+"""One line of a table, by column."""
+
+COLORS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#882255", "#777777")
+"""Mostly Okabe and Ito's, which readers with any colour vision can tell apart."""
+INK, NOTE, FAINT = "#222222", "#555555", "#999999"
+_STYLE = {
+    "axes.edgecolor": "#555555",
+    "axes.labelsize": 9.5,
+    "axes.linewidth": 0.7,
+    "axes.spines.right": False,
+    "axes.spines.top": False,
+    "axes.titlelocation": "left",
+    "axes.titlesize": 10,
+    "figure.constrained_layout.use": True,
+    "font.size": 9,
+    "legend.fontsize": 8,
+    "legend.frameon": False,
+    "lines.linewidth": 1.5,
+    "lines.markersize": 4,
+    "pdf.fonttype": 42,
+    "savefig.dpi": 200,
+}
+
+
+@contextmanager
+def styled() -> Iterator[None]:
+    """Apply the style to the figures that are drawn or saved inside; also a decorator."""
+    matplotlib = require("matplotlib", "report", "Drawing figures")
+    with matplotlib.rc_context({**_STYLE, "axes.prop_cycle": matplotlib.cycler(color=COLORS)}):
+        yield
+
+
+def new_figure(
+    rows: int = 1, columns: int = 1, *, panel: tuple[float, float] = (3.8, 3.0)
+) -> tuple["Figure", list[Any]]:
+    """Return a figure and its axes, row by row, each of `panel` inches. Draw inside `styled`."""
+    with styled():
+        from matplotlib.figure import Figure
+
+        figure = Figure(figsize=(columns * panel[0], rows * panel[1]))
+        return figure, list(figure.subplots(rows, columns, squeeze=False).flat)
+
+
+def footnote(figure: "Figure", text: str) -> None:
+    """Write under a figure what a reader of the image alone needs. Call it inside `styled`."""
+    lines = textwrap.wrap(text, int(16 * figure.get_figwidth()))
+    figure.set_figheight(figure.get_figheight() + 0.13 * len(lines))
+    figure.supxlabel("\n".join(lines), x=0.008, ha="left", size=7.5, color=NOTE)
+
+
+def literal(text: str) -> str:
+    """Keep a user's text from being read as mathematics in a label."""
+    return text.replace("$", r"\$")
+
+
+def save_figure(figure: "Figure", path: Path, rows: Sequence[Row] | None = None) -> None:
+    """Write an image in the format of the path's suffix, and any rows beside it as CSV."""
+    undated = {"CreationDate": None} if path.suffix == ".pdf" else None
+    with styled(), replacing(path) as file:
+        figure.savefig(file, format=path.suffix[1:], metadata=undated)
+    if rows is not None:
+        save_table(rows, path.with_suffix(".csv"))
+
+
+def save_table(rows: Sequence[Row], path: Path) -> None:
+    """Write rows as CSV. A column that a row lacks is left empty; text never becomes a formula."""
+    text = io.StringIO()
+    columns = list(dict.fromkeys(column for row in rows for column in row))
+    writer = csv.writer(text, lineterminator="\n")
+    writer.writerow(map(_cell, columns))
+    writer.writerows([_cell(row.get(column)) for column in columns] for row in rows)
+    with replacing(path) as file:
+        file.write(text.getvalue().encode())
+
+
+def _cell(value: Any) -> Any:
+    if isinstance(value, str):
+        return guarded(value) if value else value
+    return value if value is None or hasattr(value, "__index__") else f"{value:.8g}"

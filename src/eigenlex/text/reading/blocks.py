@@ -1,0 +1,190 @@
+"""Blocks: text as UTF-8 bytes with one document a line, in pieces that threads can share."""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import TypeVar
+
+import numpy as np
+
+from eigenlex.arrays import Array
+from eigenlex.errors import EigenlexError
+from eigenlex.formats.files import limits, streams
+from eigenlex.formats.files.decoding import bad_bytes
+from eigenlex.formats.files.streams import Stream
+
+Row = TypeVar("Row")
+
+_SMALL_BYTES = 1 << 18
+_LF, _CR = b"\n\r"
+_TINY_BYTES = 1 << 13
+_MAX_ROWS = 20_000
+_EMPTY_LINE = re.compile(rb"\n(?:[ \t\f]*\n)+")
+_PARAGRAPH_LINES = bytes.maketrans(b"\n\0", b" \n")
+_ONE_LINE = bytes.maketrans(b"\r\n", b"  ")
+
+
+@dataclass(frozen=True)
+class Block:
+    """Bytes that end between words. A document may go on in the next block."""
+
+    data: bytes
+    source: str
+    line: int
+
+    @cached_property
+    def _controls(self) -> tuple[Array, Array]:
+        """The places and the values of the bytes up to CR. One pass finds zeros and line ends."""
+        raw = np.frombuffer(self.data, np.uint8)
+        places = (raw <= _CR).nonzero()[0]
+        return places, raw[places]
+
+    @cached_property
+    def ends(self) -> Array:
+        """The place of the last byte of each line end, which is LF, CR or both."""
+        places, values = self._controls
+        is_end = values == _LF
+        if _CR in values.tobytes():
+            paired = is_end[1:] & (np.diff(places) == 1)
+            is_end |= (values == _CR) & ~np.append(paired, False)
+        ends: Array = places[is_end]
+        return ends
+
+    def count_ends(self) -> int:
+        """Return the number of line ends. For a small block, arrays would cost more than it."""
+        if len(data := self.data) > _TINY_BYTES:
+            return len(self.ends)
+        return data.count(b"\n") + data.count(b"\r") - data.count(b"\r\n")
+
+    def without_zeros(self) -> "Block":
+        """Return the block, or refuse it for a zero byte."""
+        if 0 in (self._controls[1].tobytes() if len(self.data) > _TINY_BYTES else self.data):
+            problem = "a zero byte, which text does not hold."
+            raise self.error(
+                self.data.find(0), f"{problem} Check the file, or pass --errors=replace."
+            )
+        return self
+
+    def error(self, offset: int, problem: str) -> EigenlexError:
+        """Return an error that names the place of a byte."""
+        line = self.line + int(np.searchsorted(self.ends, offset))
+        return EigenlexError(f"{self.source}, line {line}: {problem}")
+
+    def check_utf8(self) -> None:
+        """Refuse bytes that are not UTF-8."""
+        try:
+            self.data.decode()
+        except UnicodeDecodeError as error:
+            raise bad_bytes(self.source, self.line, error) from None
+
+
+def by_line(stream: Stream, line: int = 1, *, close: bool = True) -> Iterator[Block]:
+    """Cut UTF-8 between words, and `close` its last line. On this fast path nothing is decoded."""
+    rest, ended = b"", False
+    for piece in stream.pieces:
+        is_whole = len(piece) == len(stream.head) < streams.HEAD_BYTES
+        cut = 0 if is_whole else last_cut(piece)
+        if not cut:
+            rest += piece
+            if len(rest) > limits.MAX_LINE_BYTES:
+                problem = f"over {limits.MAX_LINE_BYTES >> 20} MB without a space. Is this text?"
+                raise Block(rest, stream.name, line).without_zeros().error(0, problem)
+            continue
+        block = Block(b"".join((rest, memoryview(piece)[:cut])), stream.name, line).without_zeros()
+        line += block.count_ends()
+        rest, ended = piece[cut:], block.data.endswith(b"\n")
+        yield block
+    if close and (rest or not ended):
+        rest = rest.removesuffix(b"\n") + b"\n"
+    if rest:
+        yield Block(rest, stream.name, line).without_zeros()
+
+
+def last_cut(piece: bytes) -> int:
+    """Return the last place after a blank, but not between the CR and the LF of a line end."""
+    return (piece.rfind(b" ") + 1) or 1 + max(
+        piece.rfind(b"\n"), piece.rfind(b"\t"), piece.rfind(b"\r", 0, -1)
+    )
+
+
+def valid(blocks: Iterable[Block]) -> Iterator[Block]:
+    """Refuse bytes that are not UTF-8, while the blocks still know their lines."""
+    for block in blocks:
+        block.check_utf8()
+        yield block
+
+
+def by_file(lines: Iterable[Block]) -> Iterator[Block]:
+    """Yield the blocks of a file as one document."""
+    for block in lines:
+        yield replace(block, data=block.data.translate(_ONE_LINE))
+    yield replace(block, data=b"\n")
+
+
+def by_paragraph(lines: Iterable[Block]) -> Iterator[Block]:
+    """Yield the blocks of a file with each run of lines between empty ones as a document."""
+    blanks = b""  # Those that end a block wait for the next, which may complete an empty line.
+    begun = False
+    for block in lines:
+        data = blanks + block.data if begun else block.data.lstrip()
+        text = data.rstrip()
+        begun = begun or bool(text)
+        blanks = data[len(text) :]
+        if len(blanks) > _SMALL_BYTES:
+            blanks = b"\n\n" if len(blanks.splitlines()) > 1 else b" "
+        if b"\r" in text:
+            text = text.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+        data = _EMPTY_LINE.sub(b"\0", text).translate(_PARAGRAPH_LINES)
+        yield replace(block, data=data + b" ")
+    yield replace(block, data=b"\n")
+
+
+def _one_line(text: str) -> bytes:
+    """Return text as UTF-8, with spaces for its line ends."""
+    return text.encode(errors="replace").replace(b"\n", b" ").replace(b"\r", b" ")
+
+
+def from_records(
+    records: Iterable[tuple[str, Row]], source: str
+) -> Iterator[tuple[Block, list[Row]]]:
+    """Put each document on a line, and keep what stands beside it."""
+    lines, rows, size = [], [], 0
+    for text, row in records:
+        lines.append(_one_line(text))
+        rows.append(row)
+        size += len(lines[-1]) + 1
+        if size >= streams.PIECE_BYTES or len(rows) >= _MAX_ROWS:
+            yield Block(b"\n".join([*lines, b""]), source, 1), rows
+            lines, rows, size = [], [], 0
+    yield Block(b"\n".join([*lines, b""]), source, 1), rows
+
+
+def lines_of(blocks: Iterable[Block]) -> Iterator[str]:
+    """Yield the documents of blocks as strings."""
+    begun: list[bytes] = []
+    for block in valid(blocks):
+        lines = block.data.splitlines()
+        rest = [] if block.data.endswith((b"\n", b"\r")) or not lines else [lines.pop()]
+        if lines:
+            lines[0], begun = b"".join([*begun, lines[0]]), []
+        begun += rest
+        yield from map(bytes.decode, lines)
+
+
+def joined(blocks: Iterable[Block]) -> Iterator[Block]:
+    """Join small blocks, so that many small files cost the scan no more than one large one."""
+    small: list[bytes] = []
+    size = 0
+    for block in blocks:
+        if len(block.data) < _SMALL_BYTES:
+            block.check_utf8()  # While it still has its own name.
+            small.append(block.data)
+            size += len(block.data)
+        if small and (size >= streams.PIECE_BYTES or len(block.data) >= _SMALL_BYTES):
+            yield replace(block, data=b"".join(small))
+            small, size = [], 0
+        if len(block.data) >= _SMALL_BYTES:
+            yield block
+    if small:
+        yield replace(block, data=b"".join(small))

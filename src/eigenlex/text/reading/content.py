@@ -1,0 +1,83 @@
+"""What each reader is asked for, and what it gives back."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+
+from eigenlex.formats.files.tables import column_key
+from eigenlex.text.reading.blocks import Block
+from eigenlex.text.reading.file_warnings import Notes
+from eigenlex.text.settings import Reading
+
+Fields = Mapping[str, str]
+Record = tuple[str, Fields]
+"""A document's text, and its fields."""
+
+
+@dataclass(frozen=True)
+class Request:
+    """How to read.
+
+    Attributes:
+        reading: The settings.
+        notes: Takes the warnings, and what is left out.
+        fields: The `column_key` of each field to keep.
+        every_field: Also keep all others.
+    """
+
+    reading: Reading
+    notes: Notes
+    fields: frozenset[str] = frozenset()
+    every_field: bool = False
+
+    def wants(self, field: str, *, is_text: bool = False) -> bool:
+        """Say whether to keep a field. The text itself is one only if it is named."""
+        return (self.every_field and not is_text) or column_key(field) in self.fields
+
+
+@dataclass(frozen=True)
+class Columns:
+    """The columns of a table, or the fields of records.
+
+    Attributes:
+        names: Their names.
+        text: The places of those that are read as text.
+        passed_over: The places of others that hold words, which the user may not have meant.
+    """
+
+    names: Sequence[str] = ()
+    text: Sequence[int] = ()
+    passed_over: Sequence[int] = ()
+
+    @property
+    def text_names(self) -> tuple[str, ...]:
+        """The names of the text columns."""
+        return tuple(self.names[place] for place in self.text)
+
+    def fields(self, request: Request) -> dict[str, int]:
+        """Return the place of each field to keep."""
+        kept: dict[str, int] = {}
+        for place, name in enumerate(self.names):
+            if name.strip() and request.wants(name, is_text=place in self.text):
+                kept.setdefault(name.strip(), place)
+        return kept
+
+
+@dataclass(frozen=True)
+class Content:
+    """The documents of one file, as records or, for plain text, as blocks.
+
+    Attributes:
+        kind: What the file is read as.
+        unit: What a document is in it.
+        records: Its documents, with the fields that were asked for.
+        columns: The columns of the records.
+        blocks: Its documents, one a line, if it has no records. This path decodes nothing.
+        stripped: Whether its markup has been removed.
+    """
+
+    kind: str
+    unit: str
+    records: Iterable[Record] = ()
+    columns: Columns = Columns()
+    blocks: Iterable[Block] | None = None
+    stripped: bool = False

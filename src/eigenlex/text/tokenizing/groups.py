@@ -1,0 +1,190 @@
+"""Tokenising a text that does not fit in memory: a group of blocks at a time, through the disk.
+
+Each group numbers its own words, so groups are independent tasks. Their word counts are then
+added up exactly, and their ids are renumbered into one file.
+"""
+
+import os
+import uuid
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from eigenlex.arrays import Array
+from eigenlex.formats.storage.atomic import replacing, writing_to
+from eigenlex.formats.storage.disk_array import DiskArray, appended
+from eigenlex.runtime.budget import spare_memory
+from eigenlex.runtime.cluster import as_one_task, spread
+from eigenlex.runtime.jit import lean_kernel
+from eigenlex.runtime.memory import release_memory
+from eigenlex.runtime.progress import silence
+from eigenlex.runtime.resources import current
+from eigenlex.runtime.threads import stream
+from eigenlex.text.corpus import BREAK
+from eigenlex.text.reading.blocks import Block
+from eigenlex.text.settings import Reading
+from eigenlex.text.tokenizer import Tokenizer
+from eigenlex.text.tokenizing.batch import Batch, scan_batch
+from eigenlex.text.tokenizing.lexicon import add_occurrences, look_up, rank, shortlist, spelt
+from eigenlex.text.tokenizing.tally import Tally, stacked, totals
+from eigenlex.text.vocabulary import Vocabulary
+
+GROUP_BYTES = 1 << 26
+MIN_TALLY_BYTES = 1 << 24
+_MAX_CLASSES = 16  # Each task reads all the words, to add up its own.
+SLICE_TOKENS = 1 << 22
+"""Each task writes so many ids. They fill whole pages, as a network file system needs."""
+
+
+@dataclass(frozen=True)
+class Part:
+    """A `Batch` in a file, with its own numbers for its words."""
+
+    ids: DiskArray
+    spellings: DiskArray
+    counts: DiskArray
+    tokens: int
+    opens: bool
+    closes: bool | None
+
+    def words(self) -> Tally:
+        """Read its words."""
+        return Tally(self.spellings[:], self.counts[:])
+
+
+def store_batch(batch: Batch, folder: Path) -> Part:
+    """Write a batch to a new file."""
+    words, path = batch.lexicon.words, folder / uuid.uuid4().hex
+    with silence():
+        ids = batch.take_ids(np.arange(len(words), dtype=np.uint32))
+    with writing_to(folder), path.open("wb") as file:
+        stored = [appended(file, array) for array in (ids, words.spellings, words.counts)]
+    return Part(stored[0], stored[1], stored[2], int(words.counts.sum()), batch.opens, batch.closes)
+
+
+def store_groups(blocks: Iterable[Block], tokenizer: Tokenizer, folder: Path) -> list[Part]:
+    """Tokenise blocks in groups, on threads or on the cluster."""
+    release_memory()
+    with as_one_task():
+        share = max(spare_memory(), 0) // current().threads
+    work = partial(store_group, tokenizer, share // 2, folder)
+    groups = _grouped(blocks, min(share // 8, GROUP_BYTES))  # Each thread has three in hand.
+    return [part for parts in spread(work, groups, here=stream) for part in parts]
+
+
+def _grouped(blocks: Iterable[Block], most: int) -> Iterator[list[Block]]:
+    group, size = [], 0
+    for block in blocks:
+        group.append(block)
+        size += len(block.data)
+        if size >= most:
+            yield group
+            group, size = [], 0
+    if group:
+        yield group
+
+
+def store_group(
+    tokenizer: Tokenizer, limit: int, folder: Path, group: Iterable[Block]
+) -> list[Part]:
+    """Tokenise blocks into files, in batches that take at most `limit` bytes."""
+    blocks, parts, last = iter(group), [], False
+    while not last:
+        batch = scan_batch(blocks, tokenizer, limit)
+        parts.append(store_batch(batch, folder))
+        last = batch.last
+        del batch
+    return parts
+
+
+def rank_parts(parts: list[Part], reading: Reading) -> Vocabulary:
+    """Return the vocabulary of all the parts, without ever holding all their distinct words."""
+    release_memory()
+    with as_one_task() as slots:
+        threads = current().threads
+        limit = max(spare_memory() // (2 * threads), MIN_TALLY_BYTES)
+    modulus = 1 << min(slots * threads, _MAX_CLASSES).bit_length() - 1
+    classes = [(remainder, modulus) for remainder in range(modulus)]
+    found = spread(partial(_shortlist_class, parts, reading, limit), classes, here=stream)
+    kept = _shortlisted(found, reading)
+    release_memory()
+    return rank(kept, reading)[0]
+
+
+def _shortlist_class(
+    parts: list[Part], reading: Reading, limit: int, only: tuple[int, int]
+) -> Tally:
+    return _shortlisted(totals(lambda: map(Part.words, parts), limit, only), reading)
+
+
+def _shortlisted(tallies: Iterable[Tally], reading: Reading) -> Tally:
+    kept = stacked([])
+    for tally in tallies:
+        kept = stacked([kept, tally])
+        kept = kept.where(shortlist(kept, reading))
+    return kept
+
+
+def join_parts(parts: list[Part], vocabulary: Vocabulary, path: Path) -> tuple[Vocabulary, Array]:
+    """Move the parts into one file of the vocabulary's ids; return their counts, and it mapped."""
+    counts = np.zeros(len(vocabulary), np.int64)
+    all_ranks = spread(partial(_ranks, spelt(vocabulary)), parts, here=stream)
+
+    def tasks() -> Iterator[tuple[int, list[_Move]]]:
+        start, place, at_break = 0, 1, True
+        moves: list[_Move] = []
+        for part, ranks in zip(parts, all_ranks, strict=True):
+            add_occurrences(counts, part.counts[:], ranks)
+            first = 0 if part.opens and not at_break else 1
+            at_break = at_break if part.closes is None else part.closes
+            while first < len(part.ids):
+                stop = min(len(part.ids), first + start + SLICE_TOKENS - place)
+                moves.append(_Move(part.ids, slice(first, stop), ranks))
+                place, first = place + stop - first, stop
+                if place == start + SLICE_TOKENS:
+                    yield start, moves
+                    start, moves = place, []
+        yield start, moves
+
+    with replacing(path) as file:
+        for used_up in spread(partial(_write, file.name), tasks(), here=stream):
+            for name in used_up:
+                os.remove(name)
+    return replace(vocabulary, counts=counts), np.asarray(np.memmap(path, np.uint32, "r"))
+
+
+def _ranks(known: Tally, part: Part) -> Array:
+    return look_up(part.words(), known)
+
+
+@dataclass(frozen=True, eq=False)
+class _Move:
+    """A span of a part's ids, and what each becomes."""
+
+    ids: DiskArray
+    span: slice
+    ranks: Array
+
+
+def _write(path: str, task: tuple[int, list[_Move]]) -> list[str]:
+    """Write renumbered ids from a place in the corpus on; return the files that are used up."""
+    place, moves = task
+    with open(path, "r+b") as file:
+        file.seek(4 * place)
+        if place == 0:
+            file.write(np.uint32(BREAK).tobytes())
+        for move in moves:
+            ids = move.ids[move.span]
+            _renumber(ids, move.ranks)
+            file.write(ids.data)
+    return [move.ids.path for move in moves if move.span.stop == len(move.ids)]
+
+
+@lean_kernel
+def _renumber(ids: Array, ranks: Array) -> None:
+    for k in range(len(ids)):
+        if ids[k] < len(ranks):
+            ids[k] = ranks[ids[k]]

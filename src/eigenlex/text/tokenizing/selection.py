@@ -1,0 +1,304 @@
+"""The second pass over a text of word ids: phrases, stop words and the fewest documents.
+
+Finding phrases: pairs of neighbours that are frequent and have a high normalised PMI.
+The score is Bouma's (2009): log(p(ab) / p(a)p(b)) / -log p(ab), which is 0 for independent words
+and 1 for inseparable ones, whatever the size of the text. A second round pairs the first round's
+phrases with their neighbours.
+"""
+
+import math
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from eigenlex.arrays import Array
+from eigenlex.errors import warn
+from eigenlex.runtime.budget import spare_memory
+from eigenlex.runtime.jit import kernel
+from eigenlex.text.corpus import RARE
+from eigenlex.text.settings import Reading
+from eigenlex.text.tokenizer import PAUSE, Tokenizer
+from eigenlex.text.tokenizing.joining import Joined
+from eigenlex.text.vocabulary import Vocabulary
+
+MIN_SCORE = 0.45
+STRICT_SCORE = 0.7
+"""For a pair whose first word may be a function word."""
+MIN_USES = 5
+"""In a small text. It grows with the root of the size: 10 for 1.8 million tokens, 49 for 40."""
+_FIRST, _SECOND, _DOUBTFUL, _NEW = range(4)
+"""A token's roles: it may come first in a pair, or second; as the first it needs the strict score;
+it was not there in the last round, as one of each pair must not have been."""
+_FREQUENT, _VERY_FREQUENT = 1 / 2000, 1 / 400
+_SELDOM = 1 / 2
+_KEY_BYTES = 16  # A pair's key, in its piece and in the whole.
+_MIN_BYTES = 1 << 24
+
+
+def least_uses(tokens: int, min_count: int) -> int:
+    """Return how often a phrase must occur to be found."""
+    return max(MIN_USES, math.isqrt(tokens) // 128, min_count)
+
+
+def find_phrases(text: Joined, marks: Array, stops: set[str], tokens: int, least: int) -> Joined:
+    """Return the text with the phrases that it holds added to those that it was given.
+
+    Args:
+        text: The text, with any listed phrases, which nothing that is found may overlap.
+        marks: The ids of its punctuation.
+        stops: No phrase that is found holds one of these words.
+        tokens: The number of its words.
+        least: The fewest uses of a phrase.
+    """
+    listed, ids = text.tokenizer.phrases or (), text.vocabulary.ids
+    doubtful, linking = _function_words(text, marks, tokens)
+    free = text.counts >= least
+    free[free] = [_may_join(text.words[i]) for i in np.flatnonzero(free).tolist()]
+    free[[*text.phrase_ids.values(), *(ids[word] for word in stops if word in ids)]] = False
+    openers = {phrase.partition(" ")[0] for phrase in listed}
+    linking[[ids[word] for word in openers]] = True
+    roles = np.column_stack([free, free & ~linking, doubtful, np.ones_like(free)])
+    found = _bound_pairs(text, roles, tokens, least)
+    if not found:
+        return text
+    text = text.with_phrases([*listed, *found])
+    again = np.zeros((len(text.words), 4), bool)
+    again[: len(ids), :_NEW] = roles[: len(ids), :_NEW]
+    for phrase in found:
+        again[text.phrase_ids[phrase]] = True, phrase.partition(" ")[0] not in openers, False, True
+    return text.with_phrases({*listed, *found, *_bound_pairs(text, again, tokens, least)})
+
+
+def _may_join(word: str) -> bool:
+    """Numbers, tags and tokens that kept their punctuation are in no phrase that is found."""
+    return word[0].isalnum() and word[-1] not in ".,;:!?)\"'”" and not word.isdigit()
+
+
+def _function_words(text: Joined, marks: Array, tokens: int) -> tuple[Array, Array]:
+    """Say which words seldom start a true phrase, and which never end one.
+
+    Articles, pronouns, prepositions and auxiliaries are frequent, and often start a clause or
+    seldom end one. A text without punctuation has too few clauses to tell.
+    """
+    counts, (openings, endings) = text.counts, text.clause_edges(marks)
+    frequent, top = counts > _FREQUENT * tokens, counts > _VERY_FREQUENT * tokens
+    few = _SELDOM * counts * (endings.sum() / counts.sum())
+    opens = frequent & (openings > few + 3 * np.sqrt(few) + MIN_USES)
+    links = frequent & (endings < few - 3 * np.sqrt(few))
+    return opens | (links & top), links | (opens & top)
+
+
+def _bound_pairs(text: Joined, roles: Array, tokens: int, least: int) -> list[str]:
+    """Return the phrases that two neighbouring tokens make, given each token's `roles`."""
+    counts, runs = text.counts, {i: phrase for phrase, i in text.phrase_ids.items()}
+    logs = np.full((len(counts) + 1, 2), np.nan, np.float32)
+    may = roles[:, [_FIRST, _SECOND]] & (counts >= least)[:, None]
+    logs[:-1] = np.where(may, np.log(np.maximum(counts, 1) / tokens)[:, None], np.nan)
+    new, phrases = np.append(roles[:, _NEW], False), []
+    passes = -(-_KEY_BYTES * len(text.text) // max(spare_memory(len(counts)) // 2, _MIN_BYTES))
+    for part in range(passes):
+        keys = np.concatenate(list(text.map(partial(_keys, logs, new, part, passes))))
+        keys.sort()
+        frequent, uses = _runs(keys, least)
+        first, second = np.divmod(frequent, np.uint64(1 << 32))
+        expected = counts[first] * (counts[second] / tokens)
+        pmi = np.log(uses / expected)
+        needed = np.where(roles[first, _DOUBTFUL], STRICT_SCORE, MIN_SCORE)
+        bound = (pmi >= needed * np.log(tokens / uses)) & (first != second)
+        # In a small text a high score may be luck; this is Chernoff's bound on that.
+        bound &= uses * (pmi - 1) + expected > math.log(20 * tokens)
+        pairs = np.column_stack([first, second])[bound].tolist()
+        phrases += [" ".join(runs.get(i, text.words[i]) for i in pair) for pair in pairs]
+    return phrases
+
+
+@kernel
+def _keys(logs: Array, new: Array, part: int, parts: int, ids: Array) -> Array:
+    """Return a share of the pairs that would pass if the rarer word had no other use."""
+    other, out, used = len(new) - 1, np.empty(len(ids), np.uint64), np.uint64(0)
+    for k in range(len(ids) - 1):
+        a, b = np.uint64(min(ids[k], other)), np.uint64(min(ids[k + 1], other))
+        one, two = logs[a, 0], logs[b, 1]
+        hopeful = (one <= MIN_SCORE * two + 1e-4) & (two <= MIN_SCORE * one + 1e-4)
+        out[used] = (a << np.uint64(32)) | b
+        used += np.uint64(
+            hopeful & (new[a] | new[b]) & (parts == 1 or np.int64(a + b) % parts == part)
+        )
+    return out[:used].copy()
+
+
+@kernel
+def _runs(keys: Array, least: int) -> tuple[Array, Array]:
+    """Return the sorted keys that occur at least `least` times, and how often."""
+    found, uses = np.empty(len(keys) // least, np.uint64), np.empty(len(keys) // least, np.int64)
+    at = used = 0
+    while at + least <= len(keys):
+        stop = at + 1
+        if keys[at + least - 1] == keys[at]:
+            while stop < len(keys) and keys[stop] == keys[at]:
+                stop += 1
+            found[used], uses[used] = keys[at], stop - at
+            used += 1
+        at = stop
+    return found[:used], uses[:used]
+
+
+_DROPPED = RARE - 1
+_SETTLING_ROUNDS = 3
+_COMMENT = re.compile(r"(?:^| )\|(?: .*|$)")  # As in Snowball's lists of stop words.
+
+
+def selects_words(reading: Reading) -> bool:
+    """Say whether the vocabulary depends on more than the counts of single words."""
+    listed = reading.phrase_list or reading.stop_words
+    return bool(reading.phrases or listed or reading.min_documents > 1)
+
+
+def with_parts(vocabulary: Vocabulary) -> Vocabulary:
+    """Return a vocabulary followed by the pause and the words of its phrases."""
+    tokenizer = vocabulary.tokenizer or Tokenizer()
+    parts = " ".join(tokenizer.phrases or ()).split() + [PAUSE] * tokenizer.marks_pauses
+    return Vocabulary(list(dict.fromkeys([*vocabulary.words, *parts])), None, tokenizer)
+
+
+def select(
+    text: Joined, reading: Reading, scanned: int, over: Vocabulary | None
+) -> tuple[Joined, Vocabulary, int]:
+    """Return a text with its phrases, its vocabulary, and its number of tokens.
+
+    Args:
+        text: The text, in a vocabulary that holds every word that may be kept.
+        reading: What to join and to leave out.
+        scanned: The number of its words and pauses.
+        over: The words to keep, if they were chosen before. The text is in `with_parts` of them.
+    """
+    rare = scanned - int(np.asarray(text.vocabulary.counts).sum())
+    if over is None:
+        text, vocabulary = _chosen(text, reading, rare + _uses(text))
+    else:
+        vocabulary = replace(over, counts=text.counts[: len(over)])
+    return text, vocabulary, rare + _uses(text)
+
+
+def _chosen(text: Joined, reading: Reading, tokens: int) -> tuple[Joined, Vocabulary]:
+    asked = {entry: _forms(entry, text.tokenizer) for entry in reading.phrase_list}
+    listed = {form for forms in asked.values() for form in forms}
+    text = text.with_phrases(listed) if listed else text
+    stops = _stop_words(reading.stop_words, text.tokenizer)
+    if listed:
+        known = text.vocabulary.ids.keys()
+        text = text.with_phrases(p for p in listed if known >= set(p.split(" ")))
+    least = least_uses(tokens, reading.min_count)
+    if reading.phrases and tokens:
+        text = find_phrases(text, _punctuation(text), stops, tokens, least)
+    # A phrase that is not kept gives its uses back to its words, which may change what is kept.
+    for rounds_left in reversed(range(_SETTLING_ROUNDS)):
+        kept = _kept(text, reading, stops)
+        phrases = {
+            phrase
+            for phrase, i in text.phrase_ids.items()
+            if (kept[i] and (phrase in listed or text.counts[i] >= least)) or text.words[i] in stops
+        }
+        if len(phrases) == len(text.phrase_ids) or not rounds_left:
+            break
+        text = text.with_phrases(phrases)
+    _warn_of_unjoined({e: f for e, f in asked.items() if phrases.isdisjoint(f)}, reading)
+    tokenizer = replace(
+        text.tokenizer, stop_words=tuple(sorted(stops)), min_documents=reading.min_documents
+    )
+    order = _ranked(text, kept)
+    return text, Vocabulary([text.words[i] for i in order.tolist()], text.counts[order], tokenizer)
+
+
+def renumbered(text: Joined, vocabulary: Vocabulary) -> Iterator[Array]:
+    """Yield the text after its first `BREAK`, in a vocabulary's ids and without its pauses."""
+    ranks = np.array([vocabulary.ids.get(word, RARE) for word in text.words], np.uint32)
+    ranks[_pause(text)] = _DROPPED
+    return text.map(lambda piece: _renumber(piece[1:], ranks))
+
+
+def _pause(text: Joined) -> list[int]:
+    """Return the id of the pause, if the text has any."""
+    ids = text.vocabulary.ids
+    return [ids[PAUSE]] if text.tokenizer.marks_pauses and PAUSE in ids else []
+
+
+def _uses(text: Joined) -> int:
+    return int(text.counts.sum() - text.counts[_pause(text)].sum())
+
+
+def _punctuation(text: Joined) -> Array:
+    """Return the ids that end a clause: the pause, or the marks of text that came split."""
+    if text.tokenizer.kind != "whitespace":
+        return np.array(_pause(text), np.int64)
+    return np.flatnonzero([not any(map(str.isalnum, word)) for word in text.vocabulary])
+
+
+def _forms(entry: str, tokenizer: Tokenizer) -> set[str]:
+    """Return a listed phrase without its punctuation and with it; nothing if it is one word."""
+    words = tokenizer.spaced(entry.replace("_", " ")).split()
+    forms = {" ".join(words)}
+    if tokenizer.marks_pauses:
+        forms = {forms.pop().strip(f" {PAUSE}"), " ".join(w for w in words if w != PAUSE)}
+    return {form for form in forms if " " in form}
+
+
+def _stop_words(entries: Sequence[str], tokenizer: Tokenizer) -> set[str]:
+    """Return the words that a list leaves out, spelt as the text is."""
+    split = {entry: tokenizer.split(_COMMENT.sub("", entry)) for entry in entries}
+    if several := [entry for entry, words in split.items() if len(words) > 1]:
+        entry = several[0]
+        warn(
+            f"In --stop-words, {entry[:50]!r}{_and_more(several)} is several words to the"
+            f" tokenizer ({', '.join(map(repr, split[entry][:5]))}), and each of them is left out."
+            " Write one word on each line, or join a phrase with --phrase-list."
+        )
+    return {word for words in split.values() for word in words}
+
+
+def _kept(text: Joined, reading: Reading, stops: set[str]) -> Array:
+    """Say which words the vocabulary keeps."""
+    kept: Array = text.counts >= reading.min_count
+    if reading.min_documents > 1:
+        kept &= text.documents() >= reading.min_documents
+    if stops:
+        kept &= np.array([word not in stops for word in text.words], bool)
+    kept[_pause(text)] = False
+    if reading.max_words is not None:
+        kept[_ranked(text, kept)[reading.max_words :]] = False
+    return kept
+
+
+def _ranked(text: Joined, kept: Array) -> Array:
+    """Return the ids of some words, by falling count and then by spelling."""
+    order = np.array(sorted(np.flatnonzero(kept).tolist(), key=text.words.__getitem__), np.int64)
+    return order[np.argsort(-text.counts[order], kind="stable")]
+
+
+def _warn_of_unjoined(forms: dict[str, set[str]], reading: Reading) -> None:
+    if single := [entry for entry in forms if not forms[entry]]:
+        warn(f"In --phrase-list, {single[0][:50]!r}{_and_more(single)} is not several words.")
+    if rare := [entry for entry in forms if forms[entry]]:
+        limits = [f"--min-count={reading.min_count}"]
+        limits += [f"--min-documents={reading.min_documents}"] * (reading.min_documents > 1)
+        limits += [f"--max-words={reading.max_words}"] * (reading.max_words is not None)
+        warn(
+            f"In --phrase-list, {rare[0][:50]!r}{_and_more(rare)} is absent from the text, or too"
+            f" rare for {' and '.join(limits)}, and is not joined."
+        )
+
+
+def _and_more(entries: Sequence[str]) -> str:
+    return f" (like {len(entries) - 1:,} more)" if entries[1:] else ""
+
+
+@kernel
+def _renumber(ids: Array, ranks: Array) -> Array:
+    out, used = np.empty(len(ids), np.uint32), np.uint64(0)
+    for k in range(len(ids)):
+        out[used] = ranks[ids[k]] if ids[k] < len(ranks) else ids[k]
+        used += np.uint64(out[used] != _DROPPED)
+    return out[:used]

@@ -1,0 +1,208 @@
+"""Words and their ids, and why a word is missing."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence, Set
+from contextlib import suppress
+from dataclasses import asdict, dataclass, field, replace
+from functools import cached_property
+from itertools import islice
+from typing import Any
+
+import numpy as np
+
+from eigenlex.arrays import Array
+from eigenlex.errors import EigenlexError, UnknownWordError
+from eigenlex.formats.storage.reader import Stored
+from eigenlex.formats.storage.writer import Draft
+from eigenlex.text.tokenizer import Tokenizer
+
+_SUGGESTIONS = 3
+_WORD_MARKS = "ġ▁"
+"""What language models put before a word, in lower case."""
+
+
+def unknown_word(word: str, words: Sequence[str], tokenizer: Tokenizer | None) -> UnknownWordError:
+    """Return the error for a word that is not among `words`."""
+    typed = word.lower()[:100]
+    reason = ""
+    with suppress(EigenlexError):  # Splitting may need an extra, which a query does not.
+        reason = _reason(word[:100], tokenizer) if tokenizer else ""
+    near = _stored_forms(typed, words) or _spelt_alike(typed, words)
+    return UnknownWordError(word, near, reason)
+
+
+def _reason(word: str, tokenizer: Tokenizer) -> str:
+    """Name the setting that kept a word out, unless it can only have been too rare."""
+    spelt, parts = tokenizer.normalize(word), tokenizer.split(word)
+    if tokenizer.as_word(word) in tokenizer.stop_words:
+        return "It was left out by --stop-words."
+    if len(word.split()) > 1:
+        found = ", or with --phrases" if tokenizer.phrases is None else ""
+        return f"To make a phrase one word, train with --phrase-list{found}."
+    if parts != [spelt] and word.strip():
+        return _cut(spelt, parts, tokenizer)
+    if tokenizer.min_documents > 1:
+        return (
+            f"Training left out the words that fewer than {tokenizer.min_documents:,} documents"
+            " hold; it keeps more with a lower --min-documents or --min-count."
+        )
+    return ""
+
+
+def _cut(spelt: str, parts: list[str], tokenizer: Tokenizer) -> str:
+    done = f"reads it as {', '.join(map(repr, parts[:6]))}" if parts else "drops it"
+    told = f"The model's tokenizer, {tokenizer.kind!r}, {done}."
+    if len(parts) == 1 and spelt.lstrip("#@") != parts[0]:  # Stray punctuation, most likely.
+        return told
+    if tokenizer.segments and "".join(parts) == spelt:
+        return f"{told} To keep it whole, train with --phrase-list."
+    kind = "social" if replace(tokenizer, kind="social").split(spelt) == [spelt] else "whitespace"
+    phrase = ", or with --phrase-list" if len(parts) > 1 and "_" in spelt else ""
+    return f"{told} To keep it whole, train with --tokenizer={kind}{phrase}."
+
+
+def _stored_forms(typed: str, words: Sequence[str]) -> list[str]:
+    """Return the words that hold this one beside a prefix or a tag: /c/en/queen, queen_NOUN."""
+    parts = re.findall(r"[^\s_-]+", typed)
+    if not parts:
+        return []
+    held = "[ _-]".join(map(re.escape, parts))
+    form = re.compile(rf"(?:^[{_WORD_MARKS}]?|(?<=[_/|:#@ -])){held}(?![^_/|:#%<.@ -])")
+    found = (known for known in words if parts[0] in known.lower() and form.search(known.lower()))
+    # The shortest adds least to the word, and so is most likely the word itself.
+    return sorted(islice(found, 100 * _SUGGESTIONS), key=_pieces)[:_SUGGESTIONS]
+
+
+def _pieces(word: str) -> int:
+    return len(re.findall(r"[^\W_]+", word))
+
+
+def _spelt_alike(typed: str, words: Sequence[str]) -> list[str]:
+    from difflib import get_close_matches
+
+    alike = [known for known in words if abs(len(known) - len(typed)) <= 2]
+    return get_close_matches(typed, alike, n=_SUGGESTIONS, cutoff=0.7)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Vocabulary:
+    """Words in id order: for a corpus, by falling frequency, with ties by spelling.
+
+    `counts` and `tokenizer` are None where they are not known, as for another tool's vectors.
+    """
+
+    words: Sequence[str]
+    counts: Array | None = None
+    tokenizer: Tokenizer | None = None
+    _absent: frozenset[int] = field(default=frozenset(), init=False)
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.words, list | tuple):
+            object.__setattr__(self, "words", _listed(self.words))
+        if self.counts is not None and not isinstance(self.counts, np.ndarray):
+            object.__setattr__(self, "counts", np.array(self.counts))
+        if self.counts is not None and self.counts.shape != (len(self.words),):
+            raise EigenlexError(
+                f"There are {len(self.words):,} words but {self.counts.size:,} word counts."
+            )
+
+    def __len__(self) -> int:
+        return len(self.words)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.words)
+
+    def __contains__(self, word: object) -> bool:
+        return isinstance(word, str) and self.find(word) is not None
+
+    def __repr__(self) -> str:
+        return f"Vocabulary({len(self):,} words)"
+
+    @cached_property
+    def ids(self) -> dict[str, int]:
+        """Each word's id, by its exact spelling."""
+        return {word: i for i, word in enumerate(self.words)}
+
+    @property
+    def _caseless(self) -> Tokenizer:
+        return Tokenizer(language=self.tokenizer.language if self.tokenizer else None)
+
+    @cached_property
+    def _caseless_ids(self) -> dict[str, int]:
+        fold = self._caseless.normalize
+        return {fold(self.words[i]): i for i in reversed(range(len(self))) if i not in self._absent}
+
+    @cached_property
+    def _present_ids(self) -> dict[str, int]:
+        if not self._absent:
+            return self.ids
+        return {word: i for word, i in self.ids.items() if i not in self._absent}
+
+    def find(self, word: str) -> int | None:
+        """Return a word's id, or None.
+
+        A word that is not there as typed is spelt as the tokenizer would spell it, so that
+        "Social Security" finds social_security. Where the vocabulary keeps case, the earliest
+        word that differs only by case is taken.
+        """
+        if not isinstance(word, str):
+            raise EigenlexError(
+                f"Expected one word; got {type(word).__name__}. `most_similar` takes vectors and"
+                " lists of words."
+            )
+        found = self._present_ids.get(word)
+        if found is None and self.tokenizer is not None:
+            word = self.tokenizer.as_word(word)
+            found = self._present_ids.get(word)
+        if found is None and (self.tokenizer is None or self.tokenizer.kind == "whitespace"):
+            found = self._caseless_ids.get(self._caseless.normalize(word))
+        return found
+
+    def index(self, word: str) -> int:
+        """Return a word's id, or raise `UnknownWordError` with near matches."""
+        found = self.find(word)
+        if found is None and word in self.ids:
+            reason = "Its vector is all zeros, which marks a word that these vectors lack."
+            raise UnknownWordError(word, (), reason)
+        if found is None:
+            raise unknown_word(word, list(self._present_ids), self.tokenizer)
+        return found
+
+    def take(self, ids: Sequence[int] | Array) -> "Vocabulary":
+        """Return the vocabulary of the given ids, in that order."""
+        counts = None if self.counts is None else self.counts[np.asarray(ids, np.int64)]
+        return Vocabulary([self.words[i] for i in ids], counts, self.tokenizer)
+
+    def _without(self, ids: Iterable[int]) -> "Vocabulary":
+        """Return a copy that keeps every row but does not find these words, which lack vectors."""
+        copy = replace(self)
+        object.__setattr__(copy, "_absent", frozenset(ids))
+        return copy
+
+
+def _listed(words: Any) -> list[str]:
+    """Return the words of an array, a column or any other iterable that has an order."""
+    ordered = isinstance(words, Iterable) and not isinstance(words, str | Set)
+    listed = list(words) if ordered else [None]
+    if not all(isinstance(word, str) for word in listed):
+        raise EigenlexError(f"A vocabulary is a list of words, in order; got {words!r:.60}.")
+    return list(map(str, listed))
+
+
+def write_vocabulary(vocabulary: Vocabulary, draft: Draft) -> None:
+    """Add a vocabulary to a folder that is being written."""
+    tokenizer = vocabulary.tokenizer and asdict(vocabulary.tokenizer)
+    draft.json("words", {"tokenizer": tokenizer, "words": list(vocabulary.words)})
+    if vocabulary.counts is not None:
+        draft.array("word_counts", vocabulary.counts)
+
+
+def read_vocabulary(stored: Stored) -> Vocabulary:
+    """Return the vocabulary of a stored folder."""
+    part = stored.json("words")
+    words = part["words"]
+    stored.require(isinstance(words, list) and {*map(type, words)} <= {str}, "a word is not text")
+    counts = np.array(stored.array("word_counts")) if "word_counts" in stored else None
+    # Format 1 names no version, and its text was cut by the first rules.
+    tokenizer = part["tokenizer"] and Tokenizer(**{"version": 1, **part["tokenizer"]})
+    return Vocabulary(words, counts, tokenizer)

@@ -1,1 +1,0 @@
-"""Generative models of co-occurrence, their predictions and their samples."""

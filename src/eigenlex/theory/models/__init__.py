@@ -1,1 +1,0 @@
-"""Generative models, which produce the types of the engine and the truth."""

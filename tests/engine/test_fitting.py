@@ -1,0 +1,117 @@
+from collections import defaultdict
+
+import numpy as np
+import pytest
+import references
+from hypothesis import given
+from hypothesis import strategies as st
+
+import eigenlex
+from eigenlex.arrays import unit_rows
+from eigenlex.engine.fitting import place
+from eigenlex.engine.fitting.ngram_spelling import add_spelling
+from eigenlex.engine.targets import near
+from eigenlex.model.search import unseen
+from eigenlex.model.settings import PRESETS, for_corpus, near_share
+
+
+def spelt(vectors, vocabulary, weight):
+    unit, trust = unit_rows(vectors.astype(float)), unseen.word_trust(vocabulary)
+    centred, holders = unit - trust @ unit / trust.sum(), defaultdict(list)
+    for k, word in enumerate(vocabulary):
+        for gram in unseen.grams(word):
+            holders[gram].append(k)
+    pulls = np.zeros(unit.shape)
+    for ids in holders.values():
+        np.add.at(pulls, ids, trust[ids] @ centred[ids] / (trust[ids].sum() + unseen.PRIOR))
+    return unit_rows(unit + weight * unit_rows(pulls))
+
+
+@given(
+    words=st.sets(st.text("ab😀é", min_size=1, max_size=8), max_size=30), dim=st.integers(3, 140)
+)
+def test_spelling_equals_the_reference(words, dim):
+    rng, words = np.random.default_rng(dim), sorted(words | {"abab", "ababa"})
+    vocabulary = eigenlex.Vocabulary(words, np.sort(rng.integers(1, 999, len(words)))[::-1])
+    vectors = rng.standard_normal((len(words), dim), np.float32)
+    expected = spelt(vectors, vocabulary, 0.4)
+    assert add_spelling(vectors, vocabulary, 0.4, check=False)
+    np.testing.assert_allclose(vectors, expected, atol=1e-4)
+
+
+@pytest.mark.parametrize("telling", [True, False])
+def test_spelling_is_used_only_where_it_predicts(telling):
+    rng = np.random.default_rng(0)
+    stems = ["".join(rng.choice(list("abcdefgh"), 6)) for _ in range(300)]
+    words = eigenlex.Vocabulary([stem + ending for stem in stems for ending in ("", "s", "ed")])
+    vectors = rng.standard_normal((900, 40), np.float32)
+    vectors += telling * np.repeat(rng.standard_normal((300, 40), np.float32), 3, axis=0)
+    before = vectors.copy()
+    assert add_spelling(vectors, words, 0.4, check=True) == telling
+    assert np.array_equal(vectors, before) != telling
+
+
+def test_every_truncation_holds_the_share_of_near_columns_that_training_would():
+    near_so_far = np.cumsum(place.column_order(250, 50) >= 250)
+    assert near_so_far.tolist() == [near_share(dim) for dim in range(1, 301)]
+
+
+def test_the_near_target_equals_its_formula(topical_text, monkeypatch):
+    monkeypatch.setattr(near, "NEAR_CORE", 120)
+    counts = eigenlex.count(topical_text, contexts=150, near_contexts=40)
+    table = references.dense(counts.near).astype(float)
+    rows, columns = table.sum(axis=1), table[:120].sum(axis=0)
+    ratios = table * columns.sum() / np.outer(np.maximum(rows, 1), columns)
+    values = np.log((ratios + 1) / 2) * (columns / columns.mean()) ** 0.3
+    expected, target = values @ values[:120].T, near.build_near_target(counts, 0, 0.3)
+    block = np.random.default_rng(0).standard_normal((120, 7))
+    beyond = np.empty((len(table) - 120, 7), np.float32)
+    target.project(block, beyond)
+    close = {"rtol": 1e-3, "atol": 2e-2}
+    np.testing.assert_allclose(np.vstack([target.matmat(block), beyond]), expected @ block, **close)
+    np.testing.assert_allclose(target.rows(np.array([3, 500])), expected[[3, 500]], **close)
+
+
+def test_near_contexts_tell_word_order_which_the_window_cannot():
+    rng = np.random.default_rng(0)
+    pairs = rng.integers(100, size=(30_000, 2))
+    text = [f"l{a} mid{(a + b) % 3} r{b}" for a, b in pairs]
+    gaps = {}
+    for weight in (0, 1):
+        model = eigenlex.train(text, dim=40, near_weight=weight, spelling=0)
+        left, right = (unit_rows(model[[f"{side}{k}" for k in range(100)]]) for side in "lr")
+        gaps[weight] = (left[:50] @ left[50:].T).mean() - (left @ right.T).mean()
+    assert gaps[1] > gaps[0] + 0.1
+
+
+def test_defaults_follow_the_size_and_are_recorded(topical_text):
+    small, large = (for_corpus(PRESETS["v1"].fitting, tokens) for tokens in (10**6, 10**9))
+    assert small.spelling > large.spelling
+    assert small.eigenvalue_power > large.eigenvalue_power
+    assert for_corpus(PRESETS["plain"].fitting, 10**6) == PRESETS["plain"].fitting
+    model = eigenlex.train(topical_text, preset="v1", contexts=200, dim=47)
+    assert model.provenance.fitting.spelling == small.spelling
+    assert len(model.provenance.eigenvalues) == 47 - 4
+
+
+def test_counts_without_near_contexts_still_train(topical_text):
+    counts = eigenlex.count(topical_text, preset="plain", contexts=200)
+    with pytest.warns(eigenlex.EigenlexWarning, match="without near contexts"):
+        assert eigenlex.train(counts, dim=47).provenance.fitting.near_weight == 0
+
+
+@pytest.mark.parametrize(
+    ("given", "contexts", "weight"),
+    [({"near_weight": 0.5}, 200, 0.5), ({"near_contexts": 50}, 50, 0.4)],
+)
+def test_either_setting_turns_near_contexts_on(topical_text, given, contexts, weight):
+    made = eigenlex.train(topical_text, preset="plain", contexts=200, dim=47, **given).provenance
+    assert (made.counting.near_contexts, made.fitting.near_weight) == (contexts, weight)
+    assert len(made.eigenvalues) == 47 - 4
+
+
+@pytest.mark.parametrize("obstacle", [{"dim": 47, "near_contexts": 0}, {"dim": 20}])
+def test_a_near_weight_that_cannot_be_used_is_told(topical_text, obstacle):
+    with pytest.warns(eigenlex.EigenlexWarning, match="`near_weight` is not used"):
+        model = eigenlex.train(topical_text, contexts=200, near_weight=0.5, **obstacle)
+    assert model.provenance.fitting.near_weight == 0
