@@ -11,6 +11,7 @@ import pytest
 
 import eigenlex
 from eigenlex.model.target import DenseTarget
+from eigenlex.paper.claims import perturbations
 from eigenlex.paper.contents import CLAIMS
 from eigenlex.paper.experiments import perturbed, trials
 from eigenlex.paper.experiments.real_text import RealText
@@ -64,8 +65,7 @@ def dependent_noise(patch):
 
 
 def biased_vocabulary(patch):
-    for module in (perturbations,):
-        patch.setattr(module, "random_words", perturbed.biased_words)
+    patch.setattr(perturbations, "random_words", perturbed.biased_words)
 
 
 def more_than_the_pairs(patch):
