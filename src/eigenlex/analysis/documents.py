@@ -1,7 +1,7 @@
 """The documents of a corpus as vectors, and those nearest to a text."""
 
 from collections import deque
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Unpack
 
@@ -73,6 +73,20 @@ class Hit:
     fields: dict[str, str]
 
 
+class Hits(Listing[Hit]):
+    """Documents, nearest first. As a table, it has a column for each of their fields."""
+
+    _OWN = ("document", "similarity", "text")
+
+    def _rows(self) -> Iterable[Any]:
+        for hit in self:
+            fields = {f"{k}_field" if k in self._OWN else k: v for k, v in hit.fields.items()}
+            yield {name: getattr(hit, name) for name in self._OWN} | fields
+
+    def _csv(self) -> tuple[Sequence[str], Iterable[Any]]:
+        return self._OWN, self._rows()
+
+
 @takes(SourceSettings)
 def search(
     embedding: Embedding | StrPath,
@@ -81,7 +95,7 @@ def search(
     *,
     top: int = 10,
     **settings: Unpack[SourceSettings],
-) -> Listing[Hit]:
+) -> Hits:
     """Return the documents nearest to a word or a text, best first, with ties in their order.
 
     Args:
@@ -108,7 +122,7 @@ def search(
             best = documents[k]
             hits.append(Hit(best.number, min(float(scores[k]), 1.0), best.text, best.fields))
         hits = sorted(hits, key=lambda hit: -hit.similarity)[:top]
-    return Listing(hits)
+    return Hits(hits)
 
 
 def _query_vector(model: Embedding, query: str) -> Array:

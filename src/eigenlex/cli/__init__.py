@@ -1,1 +1,1 @@
-"""The `eigenlex` command: the app, shared flags and the console."""
+"""The `eigenlex` command: the app, shared flags, one renderer and thin verbs."""

@@ -7,45 +7,62 @@ import sys
 import warnings
 from collections.abc import Sequence
 
-from cyclopts import App, CycloptsError, MissingArgumentError, Parameter, UnusedCliTokensError
+from cyclopts import (
+    App,
+    CycloptsError,
+    Group,
+    MissingArgumentError,
+    Parameter,
+    UnusedCliTokensError,
+)
 
 from eigenlex._version import __version__
 from eigenlex.errors import EigenlexError, for_command
 
-VERBS = {
-    "demo": "Run the whole pipeline on built-in input, offline.",
-    "train": "Turn text, or stored counts, into word vectors.",
-    "count": "Turn text into stored counts, to train on many times.",
-    "merge": "Add stored counts over one vocabulary.",
-    "neighbors": "List the words nearest to a word.",
-    "similarity": "Give the cosine of a word with others, with intervals.",
-    "analogy": "A is to B as C is to what?",
-    "evaluate": "Score vectors on analogies or rated word pairs.",
-    "encode": "Turn documents into vectors.",
-    "search": "List the documents nearest to a word or a text.",
-    "export": "Write vectors or counts in another tool's format.",
-    "info": "Say what a stored thing is and how it was made.",
-    "axis": "Rank words along a contrast given by seed words.",
-    "weat": "Test whether two sets of words lean to two others.",
-    "compare": "Test every word for a difference in use between groups or periods.",
-    "passages": "Show where a word occurs, or two occur together.",
-    "report": "Write one self-contained page about a model.",
-    "relations": "Find the families of word pairs that share an offset.",
-    "attributes": "Recover the binary attributes behind counts or vectors.",
-    "diagnose": "Say how additive each family's PMI rows are.",
-    "ablate": "Remove a family's pairs and score it again.",
-    "spectrum": "List the exact eigenvalues of an attribute model.",
-    "simulate": "Sample text, with its questions, from an attribute model.",
-    "reproduce": "Draw the paper's figures and test its claims.",
-    "layers": "Score each layer of a language model on analogies.",
-    "fetch": "Download a public corpus or question set.",
+_GROUPS = {
+    "Make vectors": {
+        "demo": "What does eigenlex do? A tour on built-in text, offline.",
+        "train": "How do I get word vectors from my text, or from stored counts?",
+        "count": "How do I count a text once, to train on it many times?",
+        "merge": "How do I add the counts of new text to earlier ones?",
+        "fetch": "Where do I get a public corpus or question set?",
+        "info": "What is this model or file, and how was it made?",
+        "export": "How do I use my vectors or counts in another tool?",
+    },
+    "Ask the vectors": {
+        "neighbors": "Which words are nearest to this one?",
+        "similarity": "How close is this word to those?",
+        "analogy": "A is to B as C is to what?",
+        "search": "Which documents are nearest to this word or text?",
+        "encode": "What is the vector of each of my documents?",
+        "evaluate": "How well do these vectors do on analogies or rated word pairs?",
+        "report": "What does this model hold? One page to explore and share.",
+    },
+    "Study a text": {
+        "compare": "Which words do groups or periods use differently?",
+        "axis": "Where do words lie on a contrast, such as he:she?",
+        "weat": "Do the words X lean more than Y to the words A, against B?",
+        "passages": "Where does a word occur, or two together?",
+        "relations": "Which families of word pairs share an offset, as plurals do?",
+    },
+    "Study the theory": {
+        "reproduce": "Do the paper's figures and claims hold?",
+        "spectrum": "What are the exact eigenvalues of an attribute model?",
+        "simulate": "What text, and what analogies, does an attribute model give?",
+        "attributes": "Which binary attributes lie behind a text, counts or vectors?",
+        "diagnose": "Why does a family of analogies succeed or fail?",
+        "ablate": "Do a family's analogies survive the removal of its own pairs?",
+        "layers": "At which layer does a language model solve analogies?",
+    },
 }
+VERBS = {verb: question for verbs in _GROUPS.values() for verb, question in verbs.items()}
 """Verb `name` is the function `name` of a module of `cli/verbs`, imported only when it is run."""
 _MODULES = {
     **dict.fromkeys(("neighbors", "similarity", "analogy"), "queries"),
     **dict.fromkeys(("encode", "search"), "documents"),
     **dict.fromkeys(("spectrum", "simulate"), "theory"),
-    "merge": "count",
+    **dict.fromkeys(("axis", "weat"), "word_sets"),
+    **dict.fromkeys(("count", "merge"), "train"),
 }
 _READ_TEXT = {
     "compare",
@@ -66,15 +83,18 @@ def build_app() -> App:
     """Return the command."""
     app = App(
         name="eigenlex",
-        help="Word vectors by eigendecomposition.",
+        help="Word vectors by eigendecomposition. Start with `eigenlex demo`.",
         version=__version__,
         default_parameter=Parameter(negative=(), show_default=False),
         result_action="return_value",
         suppress_keyboard_interrupt=False,
     )
-    for place, (verb, summary) in enumerate(VERBS.items()):
-        module = _MODULES.get(verb, verb)
-        app.command(f"eigenlex.cli.verbs.{module}:{verb}", name=verb, help=summary, sort_key=place)
+    for title, verbs in _GROUPS.items():
+        group = Group.create_ordered(title)
+        for place, (verb, question) in enumerate(verbs.items()):
+            path = f"eigenlex.cli.verbs.{_MODULES.get(verb, verb)}:{verb}"
+            app.command(path, name=verb, help=question, group=group, sort_key=place)
+    app["--help"].group = app["--version"].group = Group.create_ordered("Help")
     return app
 
 

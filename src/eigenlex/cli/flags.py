@@ -1,11 +1,13 @@
 """Flags that several verbs share. Each is None unless given, which leaves it to the preset."""
 
+import inspect
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, TypedDict
 
-from cyclopts import Parameter
+from cyclopts import Group, Parameter
 
+from eigenlex.formats.word_lists import read_word_list
 from eigenlex.model.settings import CountSettings, FitSettings, PresetName
 from eigenlex.runtime.resources import MachineSettings
 from eigenlex.text.settings import SourceSettings, TextSettings
@@ -20,8 +22,6 @@ Questions = Annotated[
     ),
 ]
 Overwrite = Annotated[bool, Parameter(help="Replace the output if it exists.")]
-Json = Annotated[bool, Parameter(help="Print the result as JSON.")]
-Csv = Annotated[bool, Parameter(help="Print the result as CSV, with words kept as text.")]
 Vectors = Annotated[Path, Parameter(help="A model, or another tool's vector file.")]
 Preset = Annotated[PresetName, Parameter(help="The settings that other flags override.")]
 MaxWords = Annotated[int | None, Parameter(help="Use only this many of the most frequent words.")]
@@ -33,16 +33,105 @@ Exclude = Annotated[
         help="Exclude A, B and C from the answers; the default, but for `paper` and `vanilla`.",
     ),
 ]
+Intervals = Annotated[
+    bool | None,
+    Parameter(
+        negative="--no-intervals",
+        help="Give 95% intervals, as a model trained with --bootstrap does by default.",
+    ),
+]
+Unseen = Annotated[
+    bool, Parameter(help="Give a word outside the vocabulary a vector from its spelling.")
+]
+Threads = Annotated[int | None, Parameter(help="How many threads to use (default: every core).")]
+WordList = Annotated[list[str] | None, Parameter(json_list=False)]
+
+# `--help` shows a verb's own flags first, with the usual few of the settings, and then these.
+_USUAL = Parameter(group="Parameters")
+_READING, _RESOURCES, _COUNTING, _FITTING = (
+    Parameter(name="*", group=Group(title, sort_key=place))
+    for place, title in enumerate(
+        ("Reading the text", "Resources", "Counting (for experts)", "Fitting (for experts)")
+    )
+)
 
 
-SourceFlags = Annotated[SourceSettings | None, Parameter(name="*", group="Text")]
-TextFlags = Annotated[TextSettings | None, Parameter(name="*", group="Text")]
-CountFlags = Annotated[CountSettings | None, Parameter(name="*", group="Counting")]
-FitFlags = Annotated[FitSettings | None, Parameter(name="*", group="Fitting", negative=None)]
-ResourceFlags = Annotated[MachineSettings | None, Parameter(name="*", group="Resources")]
+def _inherit_help(settings: type, *bases: type) -> None:
+    """Describe the inherited keys too, since the parser reads only a class's own docstring."""
+    docs = (inspect.cleandoc(group.__doc__ or "") for group in (*bases, settings))
+    settings.__doc__ = "Flags.\n\nAttributes:" + "".join(
+        d.partition("Attributes:")[2] for d in docs
+    )
+
+
+class _Text(TextSettings, total=False):
+    text_column: Annotated[str | int | None, _USUAL]  # type: ignore[misc]
+    language: Annotated[str | None, _USUAL]  # type: ignore[misc]
+    min_count: Annotated[int | None, _USUAL]  # type: ignore[misc]
+
+
+class _Fit(FitSettings, total=False):
+    dim: Annotated[int | None, _USUAL]  # type: ignore[misc]
+
+
+_inherit_help(_Text, SourceSettings, TextSettings)
+_inherit_help(_Fit, FitSettings)
+SourceFlags = Annotated[SourceSettings | None, _READING]
+TextFlags = Annotated[_Text | None, _READING]
+CountFlags = Annotated[CountSettings | None, _COUNTING]
+FitFlags = Annotated[_Fit | None, _FITTING, Parameter(negative=None)]
+ResourceFlags = Annotated[MachineSettings | None, _RESOURCES]
+
+
+class _Groups(TypedDict, total=False):
+    """How documents are sorted into groups.
+
+    Attributes:
+        groups: The values to compare, in order, with commas between or the flag repeated; by
+            default all.
+        breaks: Cut a number or a date into periods, as in 1900,1950; each break starts one.
+        cluster: The field whose documents are not independent, such as the author. By default the
+            lines of one file are a cluster; `document` turns that off.
+        seed: The seed of the permutations (default 0).
+    """
+
+    groups: Annotated[list[str] | None, Parameter(allow_leading_hyphen=True, json_list=False)]
+    breaks: Annotated[list[str] | None, Parameter(allow_leading_hyphen=True)]
+    cluster: str | None
+    seed: int | None
+
+
+class _OptionalGroups(_Groups, total=False):
+    """The same, for a verb that also works without groups.
+
+    Attributes:
+        by: The field that gives the groups, such as a column, or `folder`. VECTORS is then a
+            model of ours, or the text itself.
+        corpus: With --by, the model's text, if it has moved.
+    """
+
+    by: str | None
+    corpus: Paths
+
+
+_inherit_help(_OptionalGroups, _Groups)
+GroupFlags = Annotated[_Groups | None, Parameter(name="*", group="Groups")]
+OptionalGroupFlags = Annotated[_OptionalGroups | None, Parameter(name="*", group="Groups")]
 
 
 def given(*groups: Mapping[str, object] | None) -> dict[str, Any]:
     """Return the flags of some groups that were given, by name."""
     flags = (item for group in groups if group is not None for item in group.items())
     return {name: value for name, value in flags if value is not None}
+
+
+def word_list(typed: list[str] | None, file: Path | None) -> list[str] | None:
+    """Return the words of both, or None if neither was given. The typed ones keep their commas."""
+    if typed is None and file is None:
+        return None
+    return [*(typed or ()), *(read_word_list(file) if file else ())]
+
+
+def question_note(questions: Path | None) -> list[str]:
+    """Return a line that names the built-in questions, if those are used."""
+    return ["Questions: the built-in English set (model-labelled)."] * (questions is None)

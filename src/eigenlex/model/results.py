@@ -1,7 +1,29 @@
-"""Results as tables: shown in a notebook, and turned into data frames."""
+"""How a result describes itself, so that one renderer can show it in every form.
 
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import fields, is_dataclass
+A statistic is one function that returns one frozen dataclass, a subclass of `Tabular`:
+
+    @dataclass(frozen=True)
+    class Drift(Tabular):
+        words: tuple[WordDrift, ...]
+        p: float
+
+        def _rows(self):
+            return self.words
+
+        def _columns(self):
+            return {"word": "{word}", "drift": "{drift:.2f}", INTERVAL: "{low:.2f} to {high:.2f}"}
+
+        def _caption(self):
+            return f"p = {self.p:.2g}."
+
+That gives it `to_frame()` and a notebook's display. A verb that returns it gets a text table,
+`--csv` and `--json` from `cli/render.py`. The rows serve the frame, the notebook, the table and
+the CSV; the fields are the JSON. A result with more to say than one table overrides `_text`.
+Nothing here prints.
+"""
+
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import asdict, dataclass, fields, is_dataclass
 from html import escape
 from numbers import Integral, Real
 from typing import Any, TypeVar
@@ -11,11 +33,34 @@ from eigenlex.runtime.extras import require
 ROWS_SHOWN = 30
 COLUMNS_SHOWN = 20
 
+INTERVAL = "95% interval"
+
 _Row = TypeVar("_Row")
 
 
+@dataclass(frozen=True)
+class TextTable:
+    """Rows to be set in columns of text.
+
+    Attributes:
+        rows: Mappings, named tuples or dataclasses.
+        columns: For each heading, a `str.format` template over a row's names. A cell that needs
+            a missing value or None is a dash, and a column of such cells is left out. Plain
+            strings are set flush left, and whatever has a format flush right.
+        headed: Whether the headings are shown.
+    """
+
+    rows: Iterable[Any]
+    columns: Mapping[str, str]
+    headed: bool = True
+
+
+Block = str | TextTable
+"""A line of text, or a table."""
+
+
 class Tabular:
-    """Gives a result `to_frame()` and a notebook's display, from the rows that `_rows` returns."""
+    """A result that can be shown. Its subclasses override what differs from these defaults."""
 
     __slots__ = ()
 
@@ -23,9 +68,27 @@ class Tabular:
         """Return the rows, as mappings, named tuples or dataclasses; by default, the record."""
         return [self]
 
+    def _columns(self) -> Mapping[str, str]:
+        """Return the columns of the text table, as in `TextTable`; by default, every one."""
+        return {name: f"{{{name}}}" for row in self._rows() for name in cells(row)}
+
     def _caption(self) -> str:
-        """Return a line of plain text to stand above the table."""
+        """Return a line of plain text that sums the table up."""
         return ""
+
+    def _text(self) -> Iterator[Block]:
+        """Yield what a terminal shows."""
+        yield TextTable(self._rows(), self._columns())
+        if caption := self._caption():
+            yield f"\n{caption}"
+
+    def _csv(self) -> tuple[Sequence[str], Iterable[Any]]:
+        """Return the columns that a CSV file has even when it is empty, and its rows."""
+        return (), self._rows()
+
+    def _json(self) -> dict[str, Any]:
+        """Return the JSON object, which may hold dataclasses; by default, the public fields."""
+        return {name: value for name, value in cells(self).items() if not name.startswith("_")}
 
     def _plot(self) -> str:
         """Return a drawing from `sketches` to stand above the table."""
@@ -34,7 +97,7 @@ class Tabular:
     def to_frame(self) -> Any:
         """Return every row as a `pandas.DataFrame`. It needs the extra `report`."""
         pandas = require("pandas", "report", "A data frame")
-        return pandas.DataFrame([_cells(row) for row in self._rows()])
+        return pandas.DataFrame([cells(row) for row in self._rows()])
 
     def _repr_html_(self) -> str:
         caption = self._caption()
@@ -49,7 +112,24 @@ class Listing(list[_Row], Tabular):
         return self
 
 
-def _cells(row: Any) -> Mapping[str, Any]:
+def percent(share: float | None) -> str:
+    """Format a share, or a dash where it is undefined."""
+    return "-" if share is None else f"{share:.1%}"
+
+
+def shortened(text: str, most: int) -> str:
+    """Return a text on one line, of at most so many characters."""
+    line = " ".join(text.split())
+    return line if len(line) <= most else line[: most - 1] + "…"
+
+
+def without(record: Any, names: Collection[str]) -> dict[str, Any]:
+    """Return a dataclass as a dictionary, less the named fields at any depth."""
+    return asdict(record, dict_factory=lambda items: {k: v for k, v in items if k not in names})
+
+
+def cells(row: Any) -> Mapping[str, Any]:
+    """Return a row's values by name."""
     if isinstance(row, Mapping):
         return row
     if is_dataclass(row):
@@ -59,7 +139,7 @@ def _cells(row: Any) -> Mapping[str, Any]:
 
 def _table(rows: Sequence[Any]) -> str:
     """Return the first rows as HTML, without the columns that are empty in all of them."""
-    shown = [_cells(row) for row in rows[:ROWS_SHOWN]]
+    shown = [cells(row) for row in rows[:ROWS_SHOWN]]
     filled = {name for row in shown for name, value in row.items() if value is not None}
     names = [name for name in dict.fromkeys(n for row in shown for n in row) if name in filled]
     if not names:

@@ -5,7 +5,7 @@ Pairs are arrays of word ids of shape (n, 2), the rarer word first.
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Protocol, Unpack
@@ -32,7 +32,7 @@ from eigenlex.model.counts import Counts
 from eigenlex.model.embedding import Embedding
 from eigenlex.model.keywords import TrainKeywords, takes
 from eigenlex.model.provenance import Provenance
-from eigenlex.model.results import Tabular
+from eigenlex.model.results import Block, Tabular, TextTable
 from eigenlex.model.search.rules import find_rule
 from eigenlex.model.settings import Recipe
 from eigenlex.model.target import Target
@@ -168,7 +168,7 @@ class CorpusRemoval:
             np.delete(corpus.ids, places),
             replace(corpus.origin, tokens=corpus.origin.tokens - len(places)),
         )
-        return count_corpus(rest, self.made.counting, fitting=self.made.fitting)
+        return count_corpus(rest, self.made.counting)
 
     def _shared(self, pair: Array) -> Array:
         return np.intersect1d(self._by_word[pair[0]], self._by_word[pair[1]], assume_unique=True)
@@ -198,6 +198,17 @@ def _total(counts: Counts, pairs: Array) -> float:
 
 LEVELS = ("matrix", "corpus")
 _UNASKED = "none of its questions has all its words in the vocabulary"
+_LEGENDS = {
+    "matrix": (
+        "After: with the pairs' entries set to independence. Control: as many entries at random.",
+        "Matched: as many entries of the same rows, with like values.",
+    ),
+    "corpus": (
+        "After: without the sentences that hold a pair. Control: as many tokens at random.\n"
+        "Left: the share of the pairs' counts that neighbouring sentences still supply.",
+        "Matched: as many sentences of the same words, at random.",
+    ),
+}
 _NOTHING = {
     "matrix": "none of its pairs has an entry in the matrix, so nothing was removed",
     "corpus": "no sentence holds both words of a pair, so nothing was removed",
@@ -260,6 +271,20 @@ class Ablation(Tabular):
 
     def _caption(self) -> str:
         return f"Pairs removed from the {self.level}. Accuracy: {self.protocol}."
+
+    def _text(self) -> Iterator[Block]:
+        rows = [dict(vars(family)) for family in self.families]
+        mean = {**vars(self), "name": "mean"}
+        if self.together:  # What was removed is then the same for all, and is shown once.
+            for row in rows:
+                amounts = {name: row.pop(name) for name in ("removed", "left")}
+                mean |= amounts if amounts["removed"] else {}
+        shares = {name: f"{{{name}:.1%}}" for name in ("before", "after", "control", "matched")}
+        unit = "entries" if self.level == "matrix" else "sentences"
+        columns = {"family": "{name}", "answered": "{answered:,}", **shares, unit: "{removed:,}"}
+        yield TextTable([*rows, mean], columns | {"left": "{left:.1%}"})
+        matched = any(family.matched is not None for family in self.families)
+        yield from ("", *_LEGENDS[self.level][: 1 + matched], f"Accuracy: {self.protocol}.")
 
 
 @takes(TrainKeywords)

@@ -1,7 +1,7 @@
 """Analogies at each layer of a language model."""
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from textwrap import fill
@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from eigenlex.analysis.scoring.analogies import score_analogies
+from eigenlex.analysis.scoring.analogies import ANSWERED, score_analogies
 from eigenlex.analysis.scoring.questions import Questions, load_analogies
 from eigenlex.arrays import Array
 from eigenlex.errors import EigenlexError, require_choice, require_whole, warn
@@ -18,7 +18,7 @@ from eigenlex.formats.storage.manifest import is_stored
 from eigenlex.formats.word_lists import read_word_list
 from eigenlex.model.analogies import Analogies
 from eigenlex.model.embedding import Embedding
-from eigenlex.model.results import Tabular
+from eigenlex.model.results import Block, Tabular, TextTable, without
 from eigenlex.model.search.rules import find_rule
 from eigenlex.model.sketches import dot_plot
 from eigenlex.paper.language_models import POOLINGS, SLOT, LanguageModel, Pooling
@@ -95,7 +95,31 @@ class Layers(Tabular):
         return [list(curve) for curve in (pooled, *families)]
 
     def _rows(self) -> Iterable[Any]:
-        return layer_rows(self)
+        for curve in self.curves:
+            for score, point in zip(self.layers, curve, strict=True):
+                yield {"layer": score.layer, "family": point.name} | without(point, ["name"])
+
+    def _json(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "embeddings"}
+
+    def _text(self) -> Iterator[Block]:
+        shares = {"accuracy": "{accuracy:.1%}", "baseline": "{baseline:.1%}"}
+        yield TextTable(self.layers, {"layer": "{layer}", **shares})
+        best = []
+        for curve in (curve for curve in self.curves[1:] if curve[0].answered):
+            top = int(np.argmax([point.accuracy or 0 for point in curve]))
+            best.append({**vars(curve[top]), "layer": self.layers[top].layer})
+        if best:
+            yield ""
+            yield TextTable(
+                best, {"family": "{name}", "best layer": "{layer}", **shares, **ANSWERED}
+            )
+        yield "\nThe baseline answers with the nearest neighbour of c, and so uses no offset."
+        yield (
+            f"Answered {self.answered:,} of {self.total:,} questions. Of the {self.words:,} words,"
+            f" {self.split:,} are several tokens."
+        )
+        yield f"Protocol: {self.protocol}."
 
     def _caption(self) -> str:
         return f"{self.answered:,} of {self.total:,} questions. {self.protocol}."
@@ -103,16 +127,6 @@ class Layers(Tabular):
     def _plot(self) -> str:
         bars = ((f"layer {score.layer}", score.accuracy, None, None) for score in self.layers)
         return dot_plot(bars, title="accuracy")
-
-
-def layer_rows(found: Layers) -> list[dict[str, Any]]:
-    """Return a row for each family at each layer."""
-    return [
-        {"layer": score.layer, "family": point.name}
-        | {name: value for name, value in vars(point).items() if name != "name"}
-        for curve in found.curves
-        for score, point in zip(found.layers, curve, strict=True)
-    ]
 
 
 def layers(

@@ -2,7 +2,7 @@
 
 import csv
 import io
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -11,10 +11,17 @@ import numpy as np
 from eigenlex.arrays import Array
 from eigenlex.formats.files.cells import guarded
 from eigenlex.formats.storage.atomic import StrPath, replacing
-from eigenlex.model.results import Tabular
+from eigenlex.model.results import Block, Tabular, TextTable
 from eigenlex.text.vocabulary import Vocabulary
 
 POLE_WORDS = 10
+_BINARY = 0.8
+_METHODS = {
+    "poisson": "a Poisson fit of the counts",
+    "pmi": "a least-squares fit of the PMI",
+    "vectors": "the vectors alone; strengths hold only if their dot products are the PMI",
+}
+_NUMBERS = ("strength", "incidence", "separation")
 
 
 class Poles(NamedTuple):
@@ -36,7 +43,7 @@ class HeldOut:
         tuned: The same, once values are flipped wherever that fits the first half better.
         low_rank: The best fit of the same rank, which spends a real number.
         signs: The signs of that fit's axes, taken as attributes.
-        shuffled: The attributes, dealt out to the words at random.
+        shuffled: The attributes, assigned to the words at random.
         ceiling: What the halves share. The rest is noise, which no fit can explain.
     """
 
@@ -47,6 +54,18 @@ class HeldOut:
     signs: float
     shuffled: float
     ceiling: float
+
+    def _table(self) -> TextTable:
+        shares = {
+            f"{self.count} attributes": self.attributes,
+            "with values tuned to fit": self.tuned,
+            f"{self.count} principal axes": self.low_rank,
+            "their signs alone": self.signs,
+            "the attributes, shuffled": self.shuffled,
+            "ceiling (the rest is noise)": self.ceiling,
+        }
+        rows = ({"fit": fit, "share": share} for fit, share in shares.items())
+        return TextTable(rows, {"fit": "  {fit}", "share": "{share:.1%}"}, headed=False)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -97,6 +116,34 @@ class Attributes(Tabular):
                 "positive": " ".join(poles.positive),
                 "negative": " ".join(poles.negative),
             }
+
+    def _csv(self) -> tuple[Sequence[str], Iterable[Any]]:
+        return ("attribute", *_NUMBERS, "positive", "negative"), self._rows()
+
+    def _json(self) -> dict[str, Any]:
+        names = ("count", "strengths", "incidences", "separations", "method", "complete")
+        facts = {name: getattr(self, name) for name in (*names, "held_out")}
+        return facts | {"words": len(self.vocabulary), "poles": [p._asdict() for p in self.poles]}
+
+    def _text(self, top: int = POLE_WORDS, *, count_given: bool = False) -> Iterator[Block]:
+        if self.count:
+            numbers = {name: f"{{{name}:.3f}}" for name in _NUMBERS}
+            yield from (TextTable(self._rows(), {"attribute": "{attribute}", **numbers}), "")
+            for k, poles in enumerate(self.poles, 1):
+                yield f"{k:<3} +  {', '.join(poles.positive[:top])}"
+                yield f"    -  {', '.join(poles.negative[:top])}"
+            yield f"\nFrom {_METHODS[self.method]}."
+            yield "Separation is 1 for a binary attribute, and 0.64 for a bell curve cut in two."
+            if not (self.complete or count_given):
+                yield f"These {self.count} leave some data unexplained; --count asks for more."
+            if np.median(self.separations) < _BINARY:
+                yield "These are graded, as topics are. For number, tense, gender and the like,"
+                yield "train a model and run `eigenlex relations MODEL`."
+        else:
+            yield "No attribute stands out from noise: words meet as if by chance, or too seldom."
+        if self.held_out is not None:
+            yield "\nVariance of the held-out half's PMI that is explained:"
+            yield self.held_out._table()
 
     def save(self, path: StrPath, *, overwrite: bool = False) -> None:
         """Write the values as CSV: a header, then each word with one column an attribute.

@@ -2,6 +2,7 @@
 
 import random
 import re
+import textwrap
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -11,7 +12,7 @@ from typing import Any, Unpack
 from eigenlex.engine.inputs import input_kind
 from eigenlex.errors import EigenlexError, flag, require_whole, warn
 from eigenlex.model.keywords import takes
-from eigenlex.model.results import Tabular
+from eigenlex.model.results import Block, Tabular, shortened
 from eigenlex.model.settings import choose_recipe
 from eigenlex.text.account import counted
 from eigenlex.text.corpus import Corpus
@@ -64,6 +65,17 @@ class Passages(Tabular):
 
     def _caption(self) -> str:
         return self.summary
+
+    def _csv(self) -> tuple[Sequence[str], Iterable[Any]]:
+        return ("document", "text"), self._rows()
+
+    def _text(self, hidden: Sequence[str] = ("folder",)) -> Iterator[Block]:
+        for passage in self.passages:
+            fields = passage.fields.items()
+            named = (f"{k}: {shortened(v, 40)}" for k, v in fields if v and k not in hidden)
+            yield " | ".join([f"document {passage.document}", *named])
+            yield textwrap.indent(textwrap.fill(passage.text, 96, break_on_hyphens=False), "    ")
+        yield self.summary
 
 
 @takes(TextSettings)
@@ -126,7 +138,7 @@ class Finder:
     """Finds words in raw text, cut into tokens just as for training."""
 
     def __init__(self, reading: Reading) -> None:
-        self._tokenizer = Tokenizer(reading.tokenizer, reading.language, reading.reading_version)
+        self._tokenizer = Tokenizer(reading.tokenizer, reading.language)
         self._tokens = lru_cache(1 << 18)(self._tokenizer.split)
         self._chunk = _SPACED if reading.tokenizer == "whitespace" else _CHUNK
         self._cut = lru_cache(1)(self._chunks)

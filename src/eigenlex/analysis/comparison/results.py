@@ -1,10 +1,10 @@
 """What a comparison finds."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from eigenlex.model.results import Tabular
+from eigenlex.model.results import Tabular, TextTable
 
 DISCOVERY = 0.05
 """A word is said to differ if its false discovery rate is at most this."""
@@ -20,6 +20,14 @@ class Group:
     tokens: int
 
 
+def group_table(groups: Sequence[Group], title: str = "group") -> TextTable:
+    """Return the size of each group; its clusters only if they are not its documents."""
+    clustered = any(group.clusters != group.documents for group in groups)
+    sizes = ("documents", *["clusters"] * clustered, "tokens")
+    heading = f"{title} " if title in sizes else title
+    return TextTable(groups, {heading: "{name}", **{size: f"{{{size}:,}}" for size in sizes}})
+
+
 @dataclass(frozen=True)
 class WordChange:
     """How differently the groups use one word.
@@ -30,7 +38,7 @@ class WordChange:
             It is 0 for the same use and 1 for unrelated ones; noise can make it negative.
         low: The lower end of its 95% interval.
         high: The upper end.
-        p: The share of random dealings of the clusters in which the groups differ as much.
+        p: The share of permutations of the clusters in which the groups differ as much.
         q: The false discovery rate, among the tested words.
         uses: How often each group uses the word, by the group's name.
         documents: In how many documents.

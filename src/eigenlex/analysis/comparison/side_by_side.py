@@ -1,6 +1,6 @@
 """`axis` and `weat` for each group of a text, side by side."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -15,14 +15,14 @@ from eigenlex.analysis.comparison.leanings import (
     model_study,
 )
 from eigenlex.analysis.comparison.permutation import q_values
-from eigenlex.analysis.comparison.results import Group
-from eigenlex.analysis.word_sets.axis import Pairs, find_seeds, poles
+from eigenlex.analysis.comparison.results import Group, group_table
+from eigenlex.analysis.word_sets.axis import POSITION_COLUMNS, Pairs, find_seeds, poles
 from eigenlex.analysis.word_sets.lookup import find_words, set_offset
 from eigenlex.analysis.word_sets.weat import find_sets
 from eigenlex.arrays import unit_rows
 from eigenlex.errors import EigenlexError
 from eigenlex.model.embedding import Embedding
-from eigenlex.model.results import Tabular
+from eigenlex.model.results import INTERVAL, Block, Tabular, TextTable
 from eigenlex.model.sketches import dot_plot
 from eigenlex.text.corpus import Corpus
 from eigenlex.text.reading.sources import Sources
@@ -78,6 +78,12 @@ class AxisByGroup(Tabular):
     def _rows(self) -> Iterable[Any]:
         return self.words
 
+    def _text(self) -> Iterator[Block]:
+        columns = {"word": "{word}", "group": "{group}", **POSITION_COLUMNS, "uses": "{uses:,}"}
+        yield from (group_table(self.groups), "")
+        yield TextTable(self.words, columns | {"p": "{p:.2g}", "q": "{q:.2g}"})
+        yield f"\n{self.summary}"
+
     def _plot(self) -> str:
         bars = ((f"{w.word}, {w.group}", w.position, w.low, w.high) for w in self.words)
         return dot_plot(bars, title="position")
@@ -102,7 +108,7 @@ class WeatByGroup(Tabular):
 
     Attributes:
         effects: Each group's effect, in standard deviations of the pooled associations.
-        p: The p-value of a difference between those, from dealing the clusters again.
+        p: The p-value of a difference between those, from permutations of the clusters.
         groups: The groups, with their sizes.
         missing: The unknown words.
         untested: The targets that some group uses too seldom. They are left out of every group.
@@ -123,7 +129,17 @@ class WeatByGroup(Tabular):
         )
 
     def _rows(self) -> Iterable[Any]:
-        return self.effects
+        return [{**vars(effect), "p": self.p} for effect in self.effects]
+
+    def _columns(self) -> dict[str, str]:
+        return {
+            "group": "{group}",
+            "effect": "{effect:+.2f}",
+            INTERVAL: "{low:+.2f} to {high:+.2f}",
+        }
+
+    def _text(self) -> Iterator[Block]:
+        yield from (group_table(self.groups), "", *super()._text())
 
     def _plot(self) -> str:
         return dot_plot(((e.group, e.effect, e.low, e.high) for e in self.effects), title="effect")

@@ -116,7 +116,8 @@ def studying(
 
 def pooled_vectors(corpus: Corpus) -> Array:
     """Train on all the text, whatever its group, and with nothing but how its words are used."""
-    recipe = choose_recipe("v1", {"spelling": 0, "dim": min(DIM, len(corpus.vocabulary))})
+    unaided = {"near_weight": 0.36, "signal_dim": 0, "refine": 0, "spelling": 0, "stretch": 0}
+    recipe = choose_recipe("default", {**unaided, "dim": min(DIM, len(corpus.vocabulary))})
     with suppress_warnings():  # A small text has fewer dimensions, which does no harm here.
         return fit(to_counts(corpus, recipe, models_in_memory=1), recipe.fitting).embedding.vectors
 

@@ -3,8 +3,24 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from eigenlex.model.results import Tabular
+from eigenlex.model.results import Block, Tabular, TextTable
 from eigenlex.model.sketches import dot_plot
+
+_NOISE = {
+    "documents": "measured between two halves of the documents",
+    "counts": "estimated from the counts alone, which understates it; pass the text with --corpus",
+    "none": "not corrected for, because the counts are not whole numbers",
+}
+_COLUMNS = {
+    "family": "{name}",
+    "pairs": "{pairs:,}",
+    "departure": "{departure:.2f}",
+    "raw": "{raw_departure:.2f}",
+    "noise": "{noise:.1%}",
+    "dimension": "{dimension}",
+    "predicted": "{predicted:.2f}",
+    "accuracy": "{accuracy:.1%}",
+}
 
 
 @dataclass(frozen=True)
@@ -74,8 +90,29 @@ class Diagnosis(Tabular):
 
     def _rows(self) -> Iterator[dict[str, object]]:
         for family in self.families:
-            breaking = tuple(breaker.context for breaker in family.breaking)
-            yield {**vars(family), "breaking": breaking}
+            row = {**vars(family), "breaking": [breaker.context for breaker in family.breaking]}
+            row["carrying_first"], row["carrying_second"] = row.pop("carrying")
+            yield row
+
+    def _text(self) -> Iterator[Block]:
+        yield TextTable(self.families, _COLUMNS)
+        for family in self.families:
+            if family.breaking or any(family.carrying):
+                yield f"\n{family.name}"
+            if any(family.carrying):
+                sides = (", ".join(side) or "-" for side in family.carrying)
+                yield "  carried by  " + "  ->  ".join(sides)
+            if family.breaking:
+                worst = (f"{b.context} {b.share:.1%} ({':'.join(b.pair)})" for b in family.breaking)
+                yield "  broken by   " + ", ".join(worst)
+        yield "\nDeparture is 0 for additive rows and 1 for unrelated pairs."
+        yield "Predicted runs from 0 to 1; it ranks, and is no estimate of accuracy."
+        yield f"Counting noise: {_NOISE[self.halves]}."
+        yield self._caption()
+        if self.spearman is not None:
+            control = self.frequency_spearman
+            beside = "" if control is None else f", word frequency {control:.2f}"
+            yield f"Spearman with accuracy: predicted {self.spearman:.2f}{beside}."
 
     def _caption(self) -> str:
         return f"Accuracy: {self.protocol}."

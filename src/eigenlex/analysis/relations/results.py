@@ -2,11 +2,11 @@
 
 import csv
 import io
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -15,12 +15,23 @@ from eigenlex.errors import EigenlexError
 from eigenlex.formats.files.cells import guarded
 from eigenlex.formats.storage.atomic import StrPath, check_folder, replacing, writing_to
 from eigenlex.model.analogies import Analogies, Family
-from eigenlex.model.results import Listing, Tabular
+from eigenlex.model.results import Block, Listing, Tabular, TextTable
 from eigenlex.text.vocabulary import Vocabulary
 
 ASKED_PAIRS = 50
 """Each pair is asked with every other, so a family's questions take only its best pairs."""
 QUESTIONS_FILE = "relations.csv"
+_PAIR_COLUMNS = ("family", "word1", "word2")
+_EXAMPLES, _COMPOSITIONS = 3, 5
+_COLUMNS = {
+    "family": "{name}",
+    "pairs": "{pairs:,}",
+    "alignment": "{alignment:.2f}",
+    "chance": "{chance:.2f}",
+    "false": "{false_share:.0%}",
+    "stable": "{stability:.0%}",
+    "also": "{also}",
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -126,7 +137,7 @@ class Relations(Tabular):
         check_folder(folder := Path(folder), [QUESTIONS_FILE], overwrite=overwrite)
         text = io.StringIO()
         table = csv.writer(text, lineterminator="\n")
-        table.writerow(["family", "word1", "word2"])
+        table.writerow(_PAIR_COLUMNS)
         for family in self.families:
             # In a question file, a slash parts several answers.
             pairs = [pair for pair in family.pairs if "/" not in pair[1]][:ASKED_PAIRS]
@@ -144,3 +155,33 @@ class Relations(Tabular):
                 "pairs": len(family.pairs),
                 "best": tuple(map(":".join, family.pairs[:5])),
             }
+
+    def _csv(self) -> tuple[Sequence[str], Iterable[Any]]:
+        rows = ((family.name, *pair) for family in self.families for pair in family.pairs)
+        return _PAIR_COLUMNS, (dict(zip(_PAIR_COLUMNS, row, strict=True)) for row in rows)
+
+    def _json(self) -> dict[str, Any]:
+        families = [vars(f) | {"direction": f.direction.tolist()} for f in self.families]
+        plain = ("words", "spelling", "squares", "paradigms")
+        return {"families": families} | {name: getattr(self, name) for name in plain}
+
+    def _text(self, top: int | None = None) -> Iterator[Block]:
+        if not self.families:
+            yield f"No family stands out from chance among {self.words:,} words. Try more text."
+            return
+        rows, total = [], len(self.families)
+        for family, row in zip(self.families[:top], self._rows(), strict=False):
+            others = [p for p in map(":".join, family.pairs) if not family.name.startswith(p)]
+            rows.append(row | {"also": "  ".join(others[:_EXAMPLES])})
+        yield TextTable(rows, _COLUMNS)
+        more = f" --top {total} lists all." if total > len(rows) else ""
+        yield f"\n{total} families among {self.words:,} words.{more}"
+        yield "Alignment is a pair's cosine with its family."
+        yield "False is the estimated share of wrong pairs."
+        if self.spelling:
+            yield "The model was trained with spelling, which can itself make a family of endings."
+            yield "To see what the text alone holds, train with --spelling 0."
+        if closed := [*self.squares[:_COMPOSITIONS], *self.paradigms[:_COMPOSITIONS]]:
+            yield "\nFamilies that compose, and on how many sets of words:"
+            sets = ({"words": " ".join(each.example), "count": each.count} for each in closed)
+            yield TextTable(sets, {"words": "  {words}", "count": "{count:,}"}, headed=False)

@@ -1,6 +1,6 @@
 """Analogy accuracy, always with its coverage and its protocol."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
@@ -10,7 +10,7 @@ from eigenlex.analysis.scoring.answering import Posed, average_credits, credits,
 from eigenlex.arrays import Array
 from eigenlex.model.analogies import Analogies, Family, backwards, by_pair
 from eigenlex.model.embedding import Embedding
-from eigenlex.model.results import Tabular
+from eigenlex.model.results import INTERVAL, Block, Tabular, TextTable, percent
 from eigenlex.model.search.intervals import score_bounds
 from eigenlex.model.search.resamples import resamples_for
 from eigenlex.model.search.rules import Rule, find_rule
@@ -18,6 +18,15 @@ from eigenlex.model.sketches import dot_plot
 from eigenlex.text.vocabulary import Vocabulary
 
 _OPTIONAL = ("low", "high", "ocs", "pcs")
+ANSWERED = {"answered": "{answered:,} of {total:,}"}
+_COLUMNS = {
+    "family": "{name}",
+    "accuracy": "{accuracy:.1%}",
+    INTERVAL: "{low:.1%} to {high:.1%}",
+    **ANSWERED,
+    "OCS": "{ocs:.3f}",
+    "PCS": "{pcs:.3f}",
+}
 
 
 @dataclass(frozen=True)
@@ -92,6 +101,11 @@ class AnalogyScore(Tabular):
         rows = [asdict(family) for family in self.families]
         unused = [name for name in _OPTIONAL if all(row[name] is None for row in rows)]
         return [{name: row[name] for name in row if name not in unused} for row in rows]
+
+    def _text(self) -> Iterator[Block]:
+        yield TextTable((*self.families, self.pooled), _COLUMNS)
+        if self.answered < self.total:
+            yield f"With the unanswered counted as wrong: {percent(self.overall)}."
 
     def _plot(self) -> str:
         return dot_plot(

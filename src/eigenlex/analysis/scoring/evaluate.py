@@ -3,13 +3,13 @@
 Fewer dimensions of any vectors. Ours come in order of importance; most tools' do not.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any, overload
 
 import numpy as np
 
-from eigenlex.analysis.scoring.analogies import AnalogyScore, score_analogies
+from eigenlex.analysis.scoring.analogies import ANSWERED, AnalogyScore, score_analogies
 from eigenlex.analysis.scoring.offsets import offset_scores
 from eigenlex.analysis.scoring.questions import Questions, load_questions
 from eigenlex.analysis.scoring.similarity import PairScore, score_pairs
@@ -18,7 +18,7 @@ from eigenlex.errors import EigenlexError, require_whole, warn
 from eigenlex.formats.storage.atomic import StrPath
 from eigenlex.model.analogies import Analogies, WordPairs
 from eigenlex.model.embedding import Embedding, as_embedding
-from eigenlex.model.results import Listing
+from eigenlex.model.results import Block, Listing, TextTable, percent, without
 from eigenlex.model.search.rules import find_rule
 from eigenlex.runtime.threads import blas_threads, inner, matmul
 
@@ -59,10 +59,16 @@ def _lead(sizes: Array, dim: int) -> bool:
 
 
 Score = AnalogyScore | PairScore
+_MISSING_SHOWN = 8
 
 
 class Scores(Listing[Score]):
     """A score for each dimension. As a table, it has a row for each, with all questions pooled."""
+
+    def __init__(self, scores: Iterable[Score] = (), *, offsets: bool = False) -> None:
+        super().__init__(scores)
+        unbounded = all(score.low is None for score in self)
+        self._unasked = ["low", "high"] * unbounded + ["ocs", "pcs"] * (not offsets)
 
     def _rows(self) -> Iterable[Any]:
         for score in self:
@@ -71,6 +77,40 @@ class Scores(Listing[Score]):
             interval = () if score.low is None else ("low", "high")
             names = ("dim", *measures, "answered", "total", *interval)
             yield {name: getattr(score, name) for name in names}
+
+    def _csv(self) -> tuple[Sequence[str], Iterable[Any]]:
+        """Give the one row of rated pairs, or a row for each family and one for all questions."""
+        rows, hidden = [], [*self._unasked, "name", "missing", "principal_axes"]
+        for score in self:
+            if isinstance(score, PairScore):
+                rows.append({"dim": score.dim, **without(score, hidden)})
+            else:
+                for family in (*score.families, score.pooled):
+                    rows.append(
+                        {"dim": score.dim, "family": family.name, **without(family, hidden)}
+                    )
+        return (), rows
+
+    def _json(self) -> dict[str, Any]:
+        records = [without(score, self._unasked) | {"protocol": score.protocol} for score in self]
+        return {"scores": records} if records[1:] else records[0]
+
+    def _text(self) -> Iterator[Block]:
+        """Yield a table with a column for each dimension or, if that hides something, several."""
+        analogies = [score for score in self if isinstance(score, AnalogyScore)]
+        if analogies[1:] and {"low", "ocs"} <= set(self._unasked):
+            by_family = zip(*((*s.families, s.pooled) for s in analogies), strict=True)
+            rows = (vars(f[0]) | {"by_dim": [percent(at.accuracy) for at in f]} for f in by_family)
+            dims = {f"dim {score.dim}": f"{{by_dim[{k}]}}" for k, score in enumerate(self)}
+            yield TextTable(rows, {"family": "{name}", **dims, **ANSWERED})
+            yield f"Protocol of the last column: {self[-1].protocol}."
+        else:
+            for score in self:
+                yield from score._text()
+                yield f"Protocol: {score.protocol}." + "\n" * (score is not self[-1])
+        if missing := self[0].missing:
+            shown = ", ".join(missing[:_MISSING_SHOWN]) + ", ..." * (len(missing) > _MISSING_SHOWN)
+            yield f"Missing words ({len(missing):,}): {shown}"
 
 
 @overload
@@ -161,8 +201,8 @@ def evaluate(
         return _with_offsets(found, cut, loaded) if offsets else found
 
     cuts = [embedding] if dim is None else map(embedding.truncate, dims)
-    scores = Scores(replace(score(cut), principal_axes=principal_axes) for cut in cuts)
-    return scores if _is_list(dim) else scores[0]
+    scores = [replace(score(cut), principal_axes=principal_axes) for cut in cuts]
+    return Scores(scores, offsets=offsets) if _is_list(dim) else scores[0]
 
 
 def _is_list(dim: object) -> bool:

@@ -1,5 +1,6 @@
 """Agreement of cosines with people's ratings of word pairs."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -7,7 +8,7 @@ import numpy as np
 from eigenlex.arrays import Array, unit_rows
 from eigenlex.model.analogies import WordPairs
 from eigenlex.model.embedding import Embedding
-from eigenlex.model.results import Tabular
+from eigenlex.model.results import INTERVAL, Block, Tabular
 from eigenlex.model.search.intervals import score_bounds
 from eigenlex.model.search.resamples import resamples_for
 from eigenlex.model.search.rules import case_variants
@@ -37,6 +38,13 @@ class PairScore(Tabular):
         """The protocol, in words."""
         axes = "principal axes" if self.principal_axes else "dimensions"
         return f"cosine, {self.candidates:,} words, {self.dim} {axes}"
+
+    def _text(self) -> Iterator[Block]:
+        for name, value in (("Spearman", self.spearman), ("Pearson", self.pearson)):
+            yield f"{name:<9}" + ("undefined" if value is None else f"{value:.3f}")
+        if self.low is not None:
+            yield f"Spearman's {INTERVAL}: {self.low:.3f} to {self.high:.3f}."
+        yield f"Answered {self.answered:,} of {self.total:,} pairs."
 
 
 def score_pairs(

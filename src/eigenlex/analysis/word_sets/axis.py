@@ -1,6 +1,6 @@
 """Where words lie along a contrast, such as he:she, that seed words define."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,7 +12,7 @@ from eigenlex.arrays import Array, unit_rows
 from eigenlex.errors import EigenlexError, require_whole, warn
 from eigenlex.formats.storage.atomic import StrPath
 from eigenlex.model.embedding import Embedding, as_embedding
-from eigenlex.model.results import Tabular
+from eigenlex.model.results import INTERVAL, Block, Tabular, TextTable, without
 from eigenlex.model.search.intervals import cosine_bounds
 from eigenlex.model.search.resamples import resamples_for
 from eigenlex.model.search.rules import cosines
@@ -111,6 +111,7 @@ def _split(pair: str, vocabulary: Vocabulary) -> tuple[str, ...]:
 
 
 TOP = 10
+POSITION_COLUMNS = {"position": "{position:+.3f}", INTERVAL: "{low:+.3f} to {high:+.3f}"}
 UNUSED_SEARCH = "--top and --max-words choose the words to place, and are not used with --words."
 
 
@@ -178,6 +179,17 @@ class Axis(Tabular):
 
     def _caption(self) -> str:
         return self.summary
+
+    def _text(self) -> Iterator[Block]:
+        yield TextTable(self.words, {"word": "{word}", **POSITION_COLUMNS})
+        yield f"\n{self.summary}"
+        if len(self.pairs) > 2:
+            columns = {"pair": "{a}:{b}", "cosine with the rest": "{agreement:.3f}"}
+            yield TextTable(self.pairs, columns)
+
+    def _json(self) -> dict[str, Any]:
+        bounded = self.low is not None or any(word.low is not None for word in self.words)
+        return without(self, () if bounded else ("low", "high"))
 
 
 def axis(

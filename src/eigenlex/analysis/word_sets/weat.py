@@ -75,6 +75,9 @@ class Weat(Tabular):
     def _rows(self) -> Iterable[Any]:
         return self.words
 
+    def _columns(self) -> dict[str, str]:
+        return {"word": "{word}", "set": "{set}", "association": "{association:+.3f}"}
+
     def _plot(self) -> str:
         bars = ((f"{w.word} ({w.set})", w.association, None, None) for w in self.words)
         return dot_plot(bars, title="association")

@@ -1,41 +1,20 @@
 """`eigenlex ablate`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
-from eigenlex.cli.console import one_format, percent, say, say_csv, say_json, say_table, working
-from eigenlex.cli.flags import (
-    CountFlags,
-    Csv,
-    FitFlags,
-    Json,
-    Preset,
-    Questions,
-    ResourceFlags,
-    TextFlags,
-    given,
-)
+from eigenlex.cli import flags
+from eigenlex.cli.console import working
+from eigenlex.cli.flags import given
+from eigenlex.cli.render import verb
 from eigenlex.errors import warn
-
-if TYPE_CHECKING:
-    from eigenlex.paper.ablation import Ablation
-
-_LEGENDS = {
-    "matrix": (
-        "After: with the pairs' entries set to independence. Control: as many entries at random.",
-        "Matched: as many entries of the same rows, with like values.",
-    ),
-    "corpus": (
-        "After: without the sentences that hold a pair. Control: as many tokens at random.\n"
-        "Left: the share of the pairs' counts that neighbouring sentences still supply.",
-        "Matched: as many sentences of the same words, at random.",
-    ),
-}
+from eigenlex.model.results import Tabular
 
 
+@verb(csv=True)
 def ablate(
     corpus: Path,
-    questions: Questions = None,
+    questions: flags.Questions = None,
     /,
     *,
     level: Literal["matrix", "corpus"] = "matrix",
@@ -43,14 +22,12 @@ def ablate(
     matched: bool = False,
     rule: str = "add",
     seed: int = 0,
-    preset: Preset = "default",
-    text: TextFlags = None,
-    counting: CountFlags = None,
-    fitting: FitFlags = None,
-    resources: ResourceFlags = None,
-    json: Json = False,
-    csv: Csv = False,
-) -> None:
+    preset: flags.Preset = "default",
+    text: flags.TextFlags = None,
+    counting: flags.CountFlags = None,
+    fitting: flags.FitFlags = None,
+    resources: flags.ResourceFlags = None,
+) -> Tabular:
     """Remove each family's pairs and score it again, beside a control.
 
     Args:
@@ -64,7 +41,6 @@ def ablate(
     """
     from eigenlex.paper import ablation
 
-    one_format(json, csv)
     with working(**given(resources)):
         found = ablation.ablate(
             corpus,
@@ -79,27 +55,4 @@ def ablate(
         )
     for note in dict.fromkeys(family.note for family in found.families if family.note):
         warn(f"{', '.join(f.name for f in found.families if f.note == note)}: {note}.")
-    if json:
-        say_json(found)
-        return
-    if csv:
-        say_csv(map(vars, found.families))
-        return
-    _show_table(found, ["before", "after", "control", *["matched"] * matched])
-    say("\n" + "\n".join(_LEGENDS[level][: 1 + matched]))
-    say(f"Accuracy: {found.protocol}.")
-
-
-def _show_table(found: "Ablation", columns: list[str]) -> None:
-    """With `together`, what was removed is the same for all families, and is shown once."""
-    amounts = ["entries"] if found.level == "matrix" else ["sentences", "left"]
-    rows, blank = [["family", "answered", *columns, *amounts]], [""] * len(amounts)
-    shared = blank
-    for family in found.families:
-        removed = [f"{family.removed:,}", percent(family.left)][: len(amounts)]
-        if found.together:
-            shared, removed = removed if family.removed else shared, blank
-        accuracies = (percent(getattr(family, column)) for column in columns)
-        rows.append([family.name, f"{family.answered:,}", *accuracies, *removed])
-    rows.append(["mean", "", *(percent(getattr(found, column)) for column in columns), *shared])
-    say_table(rows)
+    return found

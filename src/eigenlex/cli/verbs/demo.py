@@ -8,8 +8,9 @@ from collections.abc import Iterator
 from itertools import count
 from pathlib import Path
 
-from eigenlex.cli.console import say, say_json, working
-from eigenlex.cli.flags import Json, OptionalOutput, Overwrite
+from eigenlex.cli import flags
+from eigenlex.cli.console import working
+from eigenlex.cli.render import Form, Reply, verb
 from eigenlex.formats.storage.atomic import check_folder, replacing
 from eigenlex.formats.storage.writer import check_output
 from eigenlex.paper.demo.page import demo_page
@@ -31,12 +32,13 @@ _SIGNS, _PLAIN_SIGNS = "─╱●◉→█·", "-/o@>#|"
 _BAR = 24
 
 
+@verb()
 def demo(
     *,
-    output: OptionalOutput = None,
-    overwrite: Overwrite = False,
-    json: Json = False,
-) -> None:
+    output: flags.OptionalOutput = None,
+    overwrite: flags.Overwrite = False,
+    form: Form,
+) -> Reply:
     """Run the whole pipeline on built-in input, offline.
 
     Args:
@@ -50,16 +52,15 @@ def demo(
         found = run_demo(folder, overwrite=overwrite)
         with stage("page"), replacing(folder / _PAGE) as file:
             file.write(demo_page(found, commands).encode(errors="backslashreplace"))
-    if json:
-        answers = [match.as_dict() for match in found.answers]
-        paths = {"model": str(folder / MODEL), "page": str(folder / _PAGE)}
-        say_json({"answers": answers, **vars(found.score), **paths, "seconds": seconds})
-        return
-    _tell(found)
-    _heading("Next")
-    say(f"   Open {folder / _PAGE} to see why it works, with sliders. Or type:")
-    for command, purpose in commands.items():
-        say(f"\n   # {purpose}\n   {command}")
+    answers = [match.as_dict() for match in found.answers]
+    paths = {"model": str(folder / MODEL), "page": str(folder / _PAGE)}
+    if form == "text":
+        _tell(found)
+    hints = [f"\n   # {purpose}\n   {command}" for command, purpose in commands.items()]
+    return Reply(
+        {"answers": answers, **vars(found.score), **paths, "seconds": seconds},
+        [f"   Open {folder / _PAGE} to see why it works, with sliders. Or type:", *hints],
+    )
 
 
 def _free_folder() -> Path:
@@ -83,19 +84,22 @@ def _commands(folder: Path) -> dict[str, str]:
 def _tell(found: Demo) -> None:
     (answer, near), (second, far) = found.answers[:2]
     _heading("1. Sample text", first=True)
-    say(f"   {len(WORDS)} words with hidden attributes: {', '.join(ATTRIBUTES)}.")
-    say(f"   Words that share one meet more often, in the {PAIRS:,} lines of {CORPUS}:")
+    _draw(f"   {len(WORDS)} words with hidden attributes: {', '.join(ATTRIBUTES)}.")
+    _draw(f"   Words that share one meet more often, in the {PAIRS:,} lines of {CORPUS}:")
     _draw(f"   {' · '.join(found.lines)} · ...", "dim")
     _heading("2. Train on the text alone: counts, PMI, eigenvectors")
     for line in _bars(found):
         _draw(f"   {line}", "cyan", "█")
     _heading(f"3. {GUESS} = {answer}")
-    say()
+    _draw("")
     for line in as_characters(found.places):
         _draw(f"   {line}", "cyan", "─╱→")
-    say(f"\n   It lands {-near:.2f} from {answer}, and {-far:.2f} from the next word, {second}.")
+    _draw(f"\n   It lands {-near:.2f} from {answer}, and {-far:.2f} from the next word, {second}.")
     score = found.score
-    say(f"   Of all {score.answered} analogies, {score.accuracy:.0%} are right, no word excluded.")
+    _draw(
+        f"   Of all {score.answered} analogies, {score.accuracy:.0%} are right, no word excluded."
+    )
+    _heading("Next")
 
 
 def _bars(found: Demo) -> Iterator[str]:
@@ -110,7 +114,7 @@ def _heading(text: str, *, first: bool = False) -> None:
     _draw(text if first else f"\n{text}", "bold")
 
 
-def _draw(text: str, style: str, signs: str | None = None) -> None:
+def _draw(text: str, style: str = "", signs: str | None = None) -> None:
     """Print our own text, styled on a terminal (only `signs`, if given), in ASCII if need be."""
     from rich.console import Console
     from rich.text import Text

@@ -1,7 +1,7 @@
 """`eigenlex encode` and `search`."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import BinaryIO
 
@@ -10,32 +10,34 @@ import numpy as np
 from eigenlex.analysis import documents as nearest
 from eigenlex.analysis.documents import encoded_batches
 from eigenlex.arrays import Array
-from eigenlex.cli.console import one_format, say, say_csv, say_json, working
-from eigenlex.cli.flags import Csv, Json, Output, Overwrite, SourceFlags, Vectors, given
+from eigenlex.cli import flags
+from eigenlex.cli.console import working
+from eigenlex.cli.flags import given
+from eigenlex.cli.render import Reply, verb
 from eigenlex.errors import EigenlexError, suppress_warnings
 from eigenlex.formats.storage.atomic import refuse_existing, replacing
 from eigenlex.model.embedding import Embedding
+from eigenlex.model.results import shortened
 from eigenlex.runtime.progress import stage
 
 
+@verb()
 def encode(
-    vectors: Vectors,
+    vectors: flags.Vectors,
     corpus: list[Path],
     /,
     *,
-    output: Output,
-    source: SourceFlags = None,
-    threads: int | None = None,
-    overwrite: Overwrite = False,
-    json: Json = False,
-) -> None:
+    output: flags.Output,
+    source: flags.SourceFlags = None,
+    threads: flags.Threads = None,
+    overwrite: flags.Overwrite = False,
+) -> Reply:
     """Turn documents into vectors: a row of a NumPy file for each, in order.
 
     A document that is empty, or has no known word, keeps its row, which is zeros.
 
     Args:
         corpus: Files, folders or quoted patterns of text or tables; `-` for standard input.
-        threads: How many to use; by default one for each core.
     """
     if output.suffix.lower() not in {".npy", ""}:
         raise EigenlexError(
@@ -43,15 +45,15 @@ def encode(
         )
     refuse_existing(output, overwrite=overwrite)
     model = Embedding.load(vectors)
-    with working(**given({"threads": threads})), stage("encode"):
+    with working(threads=threads), stage("encode"):
         batches = encoded_batches(model, corpus, given(source))
         with replacing(output, overwrite=overwrite) as file:
             documents, empty = _write_rows(file, batches, model.dim)
-    if json:
-        say_json({"output": str(output), "documents": documents, "dim": model.dim, "empty": empty})
-        return
     zeros = f"; {empty:,} without a known word, as zeros" if empty else ""
-    say(f"Wrote {output}: {documents:,} documents in {model.dim} dimensions{zeros}.")
+    return Reply(
+        {"output": str(output), "documents": documents, "dim": model.dim, "empty": empty},
+        [f"Wrote {output}: {documents:,} documents in {model.dim} dimensions{zeros}."],
+    )
 
 
 def _write_rows(file: BinaryIO, batches: Iterable[Array], dim: int) -> tuple[int, int]:
@@ -77,45 +79,39 @@ def _write_rows(file: BinaryIO, batches: Iterable[Array], dim: int) -> tuple[int
 _PART = re.compile(r".{1,200}(?: |$)|.{1,200}")
 _FIELD_CHARACTERS = 30
 _SHOWN_FIELDS = 6
-_OWN_COLUMNS = ("document", "similarity", "text")
 
 
+@verb(csv=True)
 def search(
-    vectors: Vectors,
+    vectors: flags.Vectors,
     corpus: list[Path],
     /,
     *,
     query: str,
     top: int = 10,
-    source: SourceFlags = None,
-    threads: int | None = None,
-    json: Json = False,
-    csv: Csv = False,
-) -> None:
+    source: flags.SourceFlags = None,
+    threads: flags.Threads = None,
+) -> Reply:
     """List the documents nearest to a word or a text, by the cosine of their vectors.
 
     Args:
         corpus: Files, folders or quoted patterns of text or tables; `-` for standard input.
         query: The word, or the text in quotes.
         top: How many to list (default 10).
-        threads: How many to use; by default one for each core.
     """
-    one_format(json, csv)
     model = Embedding.load(vectors)
-    with working(**given({"threads": threads})), stage("search"):
+    with working(threads=threads), stage("search"):
         hits = nearest.search(model, corpus, query, top=top, **given(source))
-    if json:
-        say_json({"query": query, "documents": hits})
-        return
-    if csv:
-        say_csv(map(_row, hits), _OWN_COLUMNS)
-        return
+    return Reply({"query": query, "documents": hits}, _text(hits, model, query), hits._csv())
+
+
+def _text(hits: nearest.Hits, model: Embedding, query: str) -> Iterator[str]:
     for hit in hits:
-        named = [f"{name}={_cut(value)}" for name, value in hit.fields.items() if value]
-        say(f"{hit.similarity:.3f}  document {hit.document}  {' '.join(named[:_SHOWN_FIELDS])}")
-        say(f"       {_nearest_part(model, hit.text, query)}")
+        named = [f"{k}={shortened(v, _FIELD_CHARACTERS)}" for k, v in hit.fields.items() if v]
+        yield f"{hit.similarity:.3f}  document {hit.document}  {' '.join(named[:_SHOWN_FIELDS])}"
+        yield f"       {_nearest_part(model, hit.text, query)}"
     if not hits:
-        say("No document has a word that the vectors know.")
+        yield "No document has a word that the vectors know."
 
 
 def _nearest_part(model: Embedding, text: str, query: str) -> str:
@@ -124,15 +120,3 @@ def _nearest_part(model: Embedding, text: str, query: str) -> str:
     with suppress_warnings():
         best = int((model.encode(parts) @ model.encode(query)).argmax())
     return "…" * (best > 0) + parts[best].strip() + "…" * (best < len(parts) - 1)
-
-
-def _row(hit: nearest.Hit) -> dict[str, object]:
-    fields = {
-        f"{name}_field" if name in _OWN_COLUMNS else name: v for name, v in hit.fields.items()
-    }
-    return {**{name: getattr(hit, name) for name in _OWN_COLUMNS}, **fields}
-
-
-def _cut(value: str) -> str:
-    value = " ".join(value.split())
-    return value if len(value) <= _FIELD_CHARACTERS else value[: _FIELD_CHARACTERS - 1] + "…"

@@ -6,8 +6,9 @@ from typing import Annotated
 from cyclopts import Parameter
 
 from eigenlex.analysis.scoring.evaluate import on_principal_axes, warn_if_unordered
-from eigenlex.cli.console import say, say_json, working
-from eigenlex.cli.flags import Dim, Json, Overwrite
+from eigenlex.cli import flags
+from eigenlex.cli.console import working
+from eigenlex.cli.render import Reply, verb
 from eigenlex.engine.inputs import input_kind, open_counts
 from eigenlex.errors import EigenlexError, require_choice
 from eigenlex.formats.count_files import COUNT_FORMATS, count_format_for
@@ -18,21 +19,21 @@ from eigenlex.model.counts import Counts
 from eigenlex.model.embedding import Embedding
 
 
+@verb()
 def export(
     source: Path,
     /,
     out: Annotated[Path, Parameter(name=["--output", "-o"])],
     *,
     format: str | None = None,
-    dim: Dim = None,
+    dim: flags.Dim = None,
     principal_axes: bool = False,
     blank: str | None = None,
     input_header: Annotated[bool | None, Parameter(negative="--no-input-header")] = None,
     encoding: str | None = None,
     errors: str = "strict",
-    overwrite: Overwrite = False,
-    json: Json = False,
-) -> None:
+    overwrite: flags.Overwrite = False,
+) -> Reply:
     """Write vectors or counts in another tool's format.
 
     Args:
@@ -74,10 +75,7 @@ def export(
             format = format or format_for(out)
             model = _vectors(source, input_header, encoding, errors)
             _write(_cut(model, dim, principal_axes=principal_axes), out, format, blank, overwrite)
-    if json:
-        say_json({"output": str(out), "format": format})
-    else:
-        say(f"Wrote {out} as {format}.")
+    return Reply({"output": str(out), "format": format}, [f"Wrote {out} as {format}."])
 
 
 def _counts(source: Path, format: str | None) -> Counts | None:

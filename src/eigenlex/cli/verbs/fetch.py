@@ -5,22 +5,23 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from eigenlex.cli.console import say, say_json, working
-from eigenlex.cli.flags import Json
+from eigenlex.cli.console import working
+from eigenlex.cli.render import Reply, verb
 from eigenlex.formats.datasets import fetch as downloads
 from eigenlex.formats.datasets.fetch import CATALOG
+from eigenlex.model.results import TextTable
 
 _DUMPS = {"wikipedia-LANGUAGE": "the articles of one Wikipedia, such as wikipedia-de (CC BY-SA)"}
 
 
+@verb()
 def fetch(
     name: str | None = None,
     /,
     *,
     cache: Annotated[Path | None, Parameter(name=["--cache", "-o"])] = None,
     mirror: str | None = None,
-    json: Json = False,
-) -> None:
+) -> Reply:
     """Download a public corpus or question set, and print its path.
 
     Args:
@@ -29,19 +30,10 @@ def fetch(
         mirror: The address of a folder to download from, in place of the publisher's.
     """
     if name is None:
-        _list(json=json)
-        return
+        listed = _DUMPS | {key: dataset.about for key, dataset in CATALOG.items()}
+        rows = [{"name": key, "about": about} for key, about in listed.items()]
+        table = TextTable(rows, {"name": "{name}", "about": "{about}"}, headed=False)
+        return Reply({"datasets": rows}, [table])
     with working():
         path = downloads.fetch(name, cache=cache, mirror=mirror)
-    if json:
-        say_json({"name": name, "path": str(path)})
-    else:
-        say(str(path))
-
-
-def _list(*, json: bool) -> None:
-    listed = _DUMPS | {name: dataset.about for name, dataset in CATALOG.items()}
-    if json:
-        say_json({"datasets": [{"name": name, "about": about} for name, about in listed.items()]})
-    else:
-        say("\n".join(f"{name:<20}{about}" for name, about in listed.items()))
+    return Reply({"name": name, "path": str(path)}, [str(path)])

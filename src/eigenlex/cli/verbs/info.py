@@ -1,21 +1,21 @@
 """`eigenlex info`."""
 
+from collections.abc import Iterator
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from eigenlex.cli.console import say, say_json
-from eigenlex.cli.flags import Json
+from eigenlex.cli.render import Reply, verb
 from eigenlex.engine.stages import load
 from eigenlex.formats.storage.manifest import is_stored, read_manifest
 from eigenlex.formats.storage.reader import opening
 from eigenlex.model.counts import Counts
 from eigenlex.model.embedding import Embedding
 from eigenlex.text.account import counted
-from eigenlex.text.settings import READING_VERSION
 
 
-def info(source: Path, /, *, json: Json = False) -> None:
+@verb()
+def info(source: Path, /) -> Reply:
     """Say what a stored thing is and how it was made. Its checksums are verified.
 
     Args:
@@ -28,9 +28,10 @@ def info(source: Path, /, *, json: Json = False) -> None:
     if facts.get("bootstrap"):  # Opening a model leaves this one unread, if it is large.
         with opening(source, "embedding") as stored:
             stored.array("resample_codes")
-    if json:
-        say_json(facts)
-        return
+    return Reply(facts, _lines(dict(facts)))
+
+
+def _lines(facts: dict[str, Any]) -> Iterator[str]:
     facts |= {"settings": settings_line(facts["settings"]), "sources": ", ".join(facts["sources"])}
     if facts.get("bootstrap"):
         facts["bootstrap"] = bootstrap_line(facts["bootstrap"])
@@ -39,7 +40,7 @@ def info(source: Path, /, *, json: Json = False) -> None:
         if value not in (None, ""):
             shown = f"{value:.3g}" if isinstance(value, float) else value
             label = f"{name.replace('left_out', 'left out'):<13}"
-            say(f"{label}{shown:,}" if isinstance(shown, int) else f"{label}{shown}")
+            yield f"{label}{shown:,}" if isinstance(shown, int) else f"{label}{shown}"
 
 
 def describe(thing: Embedding | Counts) -> dict[str, Any]:
@@ -101,9 +102,7 @@ def settings_line(settings: dict[str, Any]) -> str:
     """Format the settings that are in use."""
     idle = {
         "min_documents": settings.get("min_documents") == 1,
-        "reading_version": settings.get("reading_version") == READING_VERSION,
         "near_contexts": settings.get("near_weight") == 0,
-        "confirm_spelling": settings.get("spelling") == 0,
     }
     used = {name: value for name, value in settings.items() if value and not idle.get(name)}
     return ", ".join(name.replace("_", "-") + _shown(name, value) for name, value in used.items())

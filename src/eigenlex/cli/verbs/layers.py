@@ -5,8 +5,10 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from eigenlex.cli.console import one_format, percent, say, say_csv, say_json, say_table, working
-from eigenlex.cli.flags import Csv, Json, OptionalOutput, Overwrite, Questions, given
+from eigenlex.cli import flags
+from eigenlex.cli.console import working
+from eigenlex.cli.flags import given
+from eigenlex.cli.render import Reply, extended, verb
 from eigenlex.errors import EigenlexError
 from eigenlex.formats.storage.writer import check_output
 from eigenlex.paper import layers as probing
@@ -15,9 +17,10 @@ from eigenlex.paper.layers import save_plot
 from eigenlex.report.plots import check_plot
 
 
+@verb(csv=True)
 def layers(
     model: Path,
-    questions: Questions = None,
+    questions: flags.Questions = None,
     /,
     *,
     word_list: Path | None = None,
@@ -28,14 +31,12 @@ def layers(
     untrained: bool = False,
     rule: str = "add",
     layer: int | None = None,
-    output: OptionalOutput = None,
+    output: flags.OptionalOutput = None,
     plot: Path | None = None,
-    threads: int | None = None,
+    threads: flags.Threads = None,
     memory: str | None = None,
-    overwrite: Overwrite = False,
-    json: Json = False,
-    csv: Csv = False,
-) -> None:
+    overwrite: flags.Overwrite = False,
+) -> Reply:
     """Score each layer of a language model on analogies.
 
     Args:
@@ -52,10 +53,8 @@ def layers(
         layer: Score only this layer; 0 is the input to the first block.
         output: Save that layer there as a model, which every other verb reads.
         plot: Also draw each family's accuracy against the layer, as a .png, .svg or .pdf file.
-        threads: How many threads to use (default: every core). The result is the same.
         memory: The most memory for the layers' vectors, such as `4G`.
     """
-    one_format(json, csv)
     if output is not None:
         if layer is None:
             raise EigenlexError("--output saves one layer as a model. Choose it with --layer.")
@@ -79,33 +78,5 @@ def layers(
             found.embeddings[layer].save(output, overwrite=overwrite)
     if plot is not None:
         save_plot(found, plot)
-    if json:
-        shown = {name: value for name, value in vars(found).items() if name != "embeddings"}
-        say_json({**shown, "seconds": seconds})
-    elif csv:
-        say_csv(probing.layer_rows(found))
-    else:
-        if questions is None:
-            say("Questions: the built-in English set (model-labelled).")
-        _show(found)
-        if output is not None:
-            say(f"Wrote layer {layer} to {output}.")
-
-
-def _show(found: probing.Layers) -> None:
-    rows = [(str(s.layer), percent(s.accuracy), percent(s.baseline)) for s in found.layers]
-    say_table([("layer", "accuracy", "baseline"), *rows])
-    table = [("family", "best layer", "accuracy", "baseline", "answered")]
-    for curve in (curve for curve in found.curves[1:] if curve[0].answered):
-        score, best = max(zip(found.layers, curve, strict=True), key=lambda x: x[1].accuracy or 0)
-        numbers = (str(score.layer), percent(best.accuracy), percent(best.baseline))
-        table.append((best.name, *numbers, f"{best.answered:,} of {best.total:,}"))
-    if found.answered:
-        say()
-        say_table(table)
-    say("\nThe baseline answers with the nearest neighbour of c, and so uses no offset.")
-    say(
-        f"Answered {found.answered:,} of {found.total:,} questions. Of the {found.words:,} words,"
-        f" {found.split:,} are several tokens."
-    )
-    say(f"Protocol: {found.protocol}.")
+    wrote = [f"Wrote layer {layer} to {output}."] * (output is not None)
+    return extended(found, before=flags.question_note(questions), after=wrote, seconds=seconds)

@@ -1,40 +1,34 @@
 """`eigenlex neighbors`, `similarity` and `analogy`."""
 
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from eigenlex.analysis.word_sets.lookup import split_words
-from eigenlex.cli.console import one_format, say, say_csv, say_json, say_table
-from eigenlex.cli.flags import Csv, Exclude, Json, MaxWords, Vectors
-from eigenlex.cli.matches import (
-    Intervals,
-    Unseen,
-    say_matches,
-    say_matches_csv,
-    say_matches_json,
-    span,
-)
+from eigenlex.cli import flags
+from eigenlex.cli.render import Form, Reply, verb
 from eigenlex.errors import EigenlexError, warn
 from eigenlex.formats.word_lists import read_word_list
 from eigenlex.model.embedding import Embedding
+from eigenlex.model.results import INTERVAL, TextTable
 from eigenlex.model.search.matches import unseen_note
 from eigenlex.model.search.query import STABLE_TOP
 from eigenlex.model.search.resamples import resamples_for
 
 
+@verb(csv=True)
 def neighbors(
-    vectors: Vectors,
+    vectors: flags.Vectors,
     word: list[str] | None = None,
     /,
     *,
     words_file: Path | None = None,
     top: int = 10,
-    max_words: MaxWords = None,
-    unseen: Unseen = False,
-    intervals: Intervals = None,
-    json: Json = False,
-    csv: Csv = False,
-) -> None:
+    max_words: flags.MaxWords = None,
+    unseen: flags.Unseen = False,
+    intervals: flags.Intervals = None,
+    form: Form,
+) -> Reply:
     """List the words nearest to a word or to a set of words, by cosine.
 
     Args:
@@ -42,7 +36,6 @@ def neighbors(
         words_file: A file of more words, one on each line.
         top: How many to list (default 10).
     """
-    one_format(json, csv)
     if not (word or words_file):
         raise EigenlexError("WORD is missing. Give a word, several, or --words-file.")
     model = Embedding.load(vectors)
@@ -51,33 +44,29 @@ def neighbors(
     matches = model.neighbors(
         words, top=top, max_words=max_words, unseen=unseen, intervals=intervals
     )
-    if json:
-        asked = {"words": words} if words[1:] else {"word": words[0]}
-        say_matches_json(matches, "neighbors", "similarity", **asked)
-    elif csv:
-        say_matches_csv(matches, "similarity")
-    else:
-        say_matches(matches, "similarity", f"in top {STABLE_TOP}")
+    asked = {"words": words} if words[1:] else {"word": words[0]}
+    rows = [match.as_dict("similarity") for match in matches]
+    stable = {f"in top {STABLE_TOP}": "{stability:.0%}"}
+    return _reply(asked, "neighbors", rows, "similarity", stable, matches.unseen, form)
 
 
+@verb(csv=True)
 def similarity(
-    vectors: Vectors,
+    vectors: flags.Vectors,
     word: str,
     others: list[str],
     /,
     *,
-    unseen: Unseen = False,
-    intervals: Intervals = None,
-    json: Json = False,
-    csv: Csv = False,
-) -> None:
+    unseen: flags.Unseen = False,
+    intervals: flags.Intervals = None,
+    form: Form,
+) -> Reply:
     """Give the cosine of a word with others, with intervals.
 
     Args:
         word: The word to start from.
         others: The words to compare it with.
     """
-    one_format(json, csv)
     model = Embedding.load(vectors)
     bounded = resamples_for(model.resamples, intervals) is not None
     found: list[dict[str, Any]] = []
@@ -90,28 +79,13 @@ def similarity(
             cosine = model.similarity(word, other, unseen=unseen)
             found.append({"word": other, "similarity": cosine})
     spelt = [one for one in dict.fromkeys([word, *others]) if one not in model]
-    if json:
-        say_json({"word": word, **({"unseen": spelt} if spelt else {}), "similarities": found})
-        return
-    if csv:
-        if spelt:
-            warn(unseen_note(spelt))
-        say_csv(found)
-        return
-    if spelt:
-        say(unseen_note(spelt))
-    if bounded:
-        rows = [
-            (f["word"], f"{f['similarity']:.3f}", span(f["low"], f["high"]), f"{f['bias']:+.3f}")
-            for f in found
-        ]
-        say_table([("word", "similarity", "95% interval", "bias"), *rows])
-    else:
-        say_table((f["word"], f"{f['similarity']:.3f}") for f in found)
+    bias = {"bias": "{bias:+.3f}"}
+    return _reply({"word": word}, "similarities", found, "similarity", bias, spelt, form)
 
 
+@verb(csv=True)
 def analogy(
-    vectors: Vectors,
+    vectors: flags.Vectors,
     a: str,
     b: str,
     c: str,
@@ -119,13 +93,12 @@ def analogy(
     *,
     top: int = 10,
     rule: str = "add",
-    exclude: Exclude = None,
-    max_words: MaxWords = None,
-    unseen: Unseen = False,
-    intervals: Intervals = None,
-    json: Json = False,
-    csv: Csv = False,
-) -> None:
+    exclude: flags.Exclude = None,
+    max_words: flags.MaxWords = None,
+    unseen: flags.Unseen = False,
+    intervals: flags.Intervals = None,
+    form: Form,
+) -> Reply:
     """A is to B as C is to what?
 
     Args:
@@ -136,7 +109,6 @@ def analogy(
         rule: `add` (3CosAdd, the default), `mul` (3CosMul), `paper` (the nearest vector), or one
             of Linzen's baselines: `vanilla`, `only-b`, `ignore-a` or `add-opposite`.
     """
-    one_format(json, csv)
     matches = Embedding.load(vectors).analogy(
         a,
         b,
@@ -148,9 +120,26 @@ def analogy(
         unseen=unseen,
         intervals=intervals,
     )
-    if json:
-        say_matches_json(matches, "answers", "score", rule=rule)
-    elif csv:
-        say_matches_csv(matches, "score")
-    else:
-        say_matches(matches, "score", "first in")
+    rows, stable = [match.as_dict() for match in matches], {"first in": "{stability:.0%}"}
+    return _reply({"rule": rule}, "answers", rows, "score", stable, matches.unseen, form)
+
+
+def _reply(
+    query: Mapping[str, object],
+    key: str,
+    rows: list[dict[str, Any]],
+    score: str,
+    last_column: dict[str, str],
+    unseen: Sequence[str],
+    form: Form,
+) -> Reply:
+    """Return scored words, under `key` in JSON. Only a table with intervals needs headings."""
+    if unseen and form == "csv":
+        warn(unseen_note(unseen))
+    columns = {"word": "{word}", score: f"{{{score}:.3f}}", INTERVAL: "{low:.3f} to {high:.3f}"}
+    table = TextTable(rows, columns | last_column, headed=any("low" in row for row in rows))
+    return Reply(
+        {**query, **({"unseen": unseen} if unseen else {}), key: rows},
+        [unseen_note(unseen), table] if unseen else [table],
+        (("word", score), rows),
+    )

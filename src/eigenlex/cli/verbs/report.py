@@ -1,34 +1,27 @@
 """`eigenlex report`."""
 
-from eigenlex.cli.console import say, say_json, working
-from eigenlex.cli.flags import (
-    Json,
-    Output,
-    Overwrite,
-    Paths,
-    Questions,
-    ResourceFlags,
-    Vectors,
-    given,
-)
+from eigenlex.cli import flags
+from eigenlex.cli.console import working
+from eigenlex.cli.flags import given
+from eigenlex.cli.render import Reply, verb
 from eigenlex.errors import warn
 from eigenlex.model.embedding import Embedding
 
 
+@verb()
 def report(
-    model: Vectors,
+    model: flags.Vectors,
     /,
     *,
-    output: Output,
-    questions: Questions = None,
-    corpus: Paths = None,
+    output: flags.Output,
+    questions: flags.Questions = None,
+    corpus: flags.Paths = None,
     words: str = "",
     max_words: int | None = None,
     title: str | None = None,
-    resources: ResourceFlags = None,
-    overwrite: Overwrite = False,
-    json: Json = False,
-) -> None:
+    resources: flags.ResourceFlags = None,
+    overwrite: flags.Overwrite = False,
+) -> Reply:
     """Write one self-contained page about a model.
 
     Args:
@@ -52,7 +45,5 @@ def report(
         )
     for section, advice in page.missing.items():
         warn(f"The page has no {section}. {advice}")
-    if json:
-        say_json(page)
-    else:
-        say(f"Wrote {page.path}: {page.bytes / 1e6:.1f} MB, with {page.words:,} words to explore.")
+    size = f"{page.bytes / 1e6:.1f} MB, with {page.words:,} words to explore"
+    return Reply(page, [f"Wrote {page.path}: {size}."])

@@ -7,9 +7,11 @@ from typing import Any
 
 from cyclopts import Parameter
 
-from eigenlex.cli.console import say, say_json, working
-from eigenlex.cli.flags import Json, Output, Overwrite, Paths, TextFlags, given
-from eigenlex.cli.model_flags import parse_numbers
+from eigenlex.cli import flags
+from eigenlex.cli.console import working
+from eigenlex.cli.flags import given
+from eigenlex.cli.render import Reply, verb
+from eigenlex.cli.verbs.theory import parse_numbers
 from eigenlex.errors import EigenlexError, flag
 from eigenlex.formats.storage.atomic import check_folder
 
@@ -34,22 +36,22 @@ class PaperFlags:
     dim: int | None = None
 
 
+@verb()
 def reproduce(
     *,
-    output: Output,
-    corpus: Paths = None,
+    output: flags.Output,
+    corpus: flags.Paths = None,
     questions: Path | None = None,
     only: str | None = None,
     seed: int = 0,
     paper: PaperFlags | None = None,
-    text: TextFlags = None,
+    text: flags.TextFlags = None,
     beyond: bool = False,
     vectors: list[Path] | None = None,
     norms: Path | None = None,
-    threads: int | None = None,
-    overwrite: Overwrite = False,
-    json: Json = False,
-) -> None:
+    threads: flags.Threads = None,
+    overwrite: flags.Overwrite = False,
+) -> Reply:
     """Draw the paper's figures and test its claims.
 
     Args:
@@ -60,7 +62,6 @@ def reproduce(
         beyond: Run the studies of the paper's open questions instead.
         vectors: With --beyond, another tool's vectors to study; may be repeated.
         norms: With --beyond, a folder of word features to score attributes against.
-        threads: How many threads to use (default: every core).
     """
     common = {"corpus": corpus, "questions": questions, "only": only, "seed": seed}
     options = given(vars(paper) if paper else None, text)
@@ -74,10 +75,7 @@ def reproduce(
         if "noise" in options:
             options["noise"] = parse_numbers("noise", options["noise"])
         result, summary = _paper(output, threads, {**common, **options, "overwrite": overwrite})
-    if json:
-        say_json(result)
-    else:
-        say(summary)
+    return Reply(result, [summary])
 
 
 def _refuse(flags: list[str], reason: str) -> None:

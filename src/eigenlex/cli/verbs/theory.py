@@ -1,56 +1,115 @@
 """`eigenlex spectrum` and `simulate`."""
 
 import math
-from typing import Any, Literal
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Annotated, Any, Literal
 
-from eigenlex.cli.console import one_format, say, say_csv, say_json, say_table, working
-from eigenlex.cli.flags import Csv, Json, Output, Overwrite
-from eigenlex.cli.model_flags import ModelFlags
-from eigenlex.errors import require_whole
+import numpy as np
+from cyclopts import Parameter
+
+from eigenlex.arrays import Array
+from eigenlex.cli import flags
+from eigenlex.cli.console import working
+from eigenlex.cli.render import Reply, verb
+from eigenlex.errors import EigenlexError, require_whole
+from eigenlex.model.results import Block, TextTable
 from eigenlex.paper.theory.attributes import AttributeModel
-from eigenlex.paper.theory.exact import Mode
 from eigenlex.paper.theory.files import ATTRIBUTES, CORPUS, QUESTIONS, write_sample
 from eigenlex.paper.theory.grid import GridModel, made_up_words
 from eigenlex.paper.theory.product import ProductModel
+from eigenlex.paper.theory.variants import CorrelatedModel, TernaryModel
 
 _ALL_UP_TO, _TOP = 4096, 1000
+Numbers = Annotated[str | None, Parameter(allow_leading_hyphen=True)]
 
 
+@Parameter(name="*", group="Model")
+@dataclass(frozen=True, kw_only=True)
+class ModelFlags:
+    """Which model. Each list is numbers with commas between them.
+
+    Attributes:
+        strengths: One for each attribute, such as `0.2,0.5,0.7`.
+        incidences: How often each attribute is +1: above 0 and at most 0.5 (the default).
+        neutralities: Makes attributes ternary: the strength of each one's neutral value.
+        couplings: Makes attributes correlated: S12,S13,...,S23,..., one for each pair.
+        normalized: With couplings, scale M so that its rows average to exactly 1.
+    """
+
+    strengths: Annotated[str, Parameter(allow_leading_hyphen=True)]
+    incidences: Numbers = None
+    neutralities: Numbers = None
+    couplings: Numbers = None
+    normalized: bool = False
+
+    def build(self, words: Sequence[str] | None = None) -> GridModel:
+        """Return the model, with the given spellings."""
+        strengths = parse_numbers("strengths", self.strengths)
+        kinds = ("incidences", "neutralities", "couplings")
+        lists = {k: parse_numbers(k, text) for k in kinds if (text := getattr(self, k)) is not None}
+        if len(lists) > 1:
+            raise EigenlexError(f"--{' and --'.join(lists)} are of different models. Pass one.")
+        if self.normalized and "couplings" not in lists:
+            raise EigenlexError("--normalized needs --couplings; the other models always are.")
+        if "neutralities" in lists:
+            return TernaryModel(strengths, lists["neutralities"], words=words)
+        if "couplings" in lists:
+            table = _symmetric(strengths, lists["couplings"])
+            return CorrelatedModel(table, normalized=self.normalized, words=words)
+        return AttributeModel(strengths, lists.get("incidences"), words=words)
+
+
+def parse_numbers(flag: str, text: str) -> list[float]:
+    """Return the numbers of a flag."""
+    try:
+        return [float(cell) for cell in text.split(",")]
+    except ValueError:
+        raise EigenlexError(
+            f"--{flag} needs numbers with commas between them, such as 0.2,0.5; got {text!r:.80}."
+        ) from None
+
+
+def _symmetric(diagonal: list[float], upper: list[float]) -> Array:
+    pairs = len(diagonal) * (len(diagonal) - 1) // 2
+    if len(upper) != pairs:
+        raise EigenlexError(
+            f"{len(diagonal)} strengths need {pairs} couplings, one for each pair;"
+            f" got {len(upper)}."
+        )
+    table, (rows, columns) = np.diag(diagonal), np.triu_indices(len(diagonal), 1)
+    table[rows, columns] = table[columns, rows] = upper
+    return table
+
+
+@verb(csv=True)
 def spectrum(
     *,
     model: ModelFlags,
     target: Literal["ratio", "pmi"] = "pmi",
     top: int | None = None,
-    json: Json = False,
-    csv: Csv = False,
-) -> None:
+) -> Reply:
     """List the exact eigenvalues of an attribute model.
 
     Args:
         target: The matrix: M, or log M (the default).
         top: How many to list (default: all of up to 4,096 words, or else 1,000).
     """
-    one_format(json, csv)
     built = model.build()
     modes = built.modes(target, top=_TOP if top is None and built.size > _ALL_UP_TO else top)
     carried = [{"band": m.band, "attributes": [k + 1 for k in m.attributes]} for m in modes]
-    if csv:
-        ranked = enumerate(zip(modes, carried, strict=True), 1)
-        say_csv({"rank": k, "eigenvalue": mode.eigenvalue, **more} for k, (mode, more) in ranked)
-        return
+    ranked = enumerate(zip(modes, carried, strict=True), 1)
+    rows = [{"rank": k, "eigenvalue": mode.eigenvalue, **more} for k, (mode, more) in ranked]
     attributes = _attributes(built, target)
-    if json:
-        values = [mode.eigenvalue for mode in modes]
-        facts = {"target": target, "words": built.size, "attributes": attributes}
-        say_json({"eigenvalues": values, "modes": carried, **facts})
-        return
     name = "M" if target == "ratio" else "log M"
-    say(f"Eigenvalues of {name}: the top {len(modes):,} of {built.size:,}.")
-    say_table([("rank", "eigenvalue", "band", "attributes"), *_lines(modes)])
+    text: list[Block] = [f"Eigenvalues of {name}: the top {len(modes):,} of {built.size:,}."]
+    text.append(_mode_table(rows))
     if attributes:
-        say()
-        say_table([list(attributes[0]), *(list(map(_cell, row.values())) for row in attributes)])
-        say("An analogy is available from the larger dimension of its two attributes.")
+        columns = {key: f"{{{key}:,.6g}}" for key in attributes[0]} | {"dimension": "{dimension:,}"}
+        text += ["", TextTable(attributes, columns)]
+        text.append("An analogy is available from the larger dimension of its two attributes.")
+    facts = {"eigenvalues": [mode.eigenvalue for mode in modes], "modes": carried, "target": target}
+    return Reply(facts | {"words": built.size, "attributes": attributes}, text, ((), rows))
 
 
 def _attributes(model: GridModel, target: str) -> list[dict[str, Any]]:
@@ -67,32 +126,26 @@ def _attributes(model: GridModel, target: str) -> list[dict[str, Any]]:
     return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
 
 
-def _lines(modes: list[Mode]) -> list[tuple[str, ...]]:
+def _mode_table(rows: list[dict[str, Any]]) -> TextTable:
     """Return a line for each mode, and one for the whole run of zeros."""
-    zeros = [rank for rank, mode in enumerate(modes, 1) if mode == Mode(0, None)]
-    lines: list[tuple[str, ...]] = []
-    for rank, mode in enumerate(modes, 1):
-        if len(zeros) < 2 or mode != Mode(0, None):
-            carried = ",".join(str(k + 1) for k in mode.attributes) or "-"
-            lines.append((str(rank), f"{mode.eigenvalue:.9g}", _cell(mode.band), carried))
-        elif rank == zeros[0]:
-            lines.append((f"{rank}-{zeros[-1]}", "0", "-", "-"))
-    return lines
+    zeros = [row["rank"] for row in rows if row["eigenvalue"] == 0 and row["band"] is None]
+    repeats, lines = set(zeros[1:]), []
+    for row in (row for row in rows if row["rank"] not in repeats):
+        rank = f"{zeros[0]}-{zeros[-1]}" if repeats and row["rank"] == zeros[0] else row["rank"]
+        lines.append(row | {"rank": rank, "carried": ",".join(map(str, row["attributes"])) or "-"})
+    numbers = {"rank": "{rank}", "eigenvalue": "{eigenvalue:.9g}", "band": "{band}"}
+    return TextTable(lines, numbers | {"attributes": "{carried:>}"})
 
 
-def _cell(value: float | None) -> str:
-    return "-" if value is None else f"{value:,}" if isinstance(value, int) else f"{value:.6g}"
-
-
+@verb()
 def simulate(
     *,
     model: ModelFlags,
-    output: Output,
+    output: flags.Output,
     pairs: int = 1_000_000,
     seed: int = 0,
-    overwrite: Overwrite = False,
-    json: Json = False,
-) -> None:
+    overwrite: flags.Overwrite = False,
+) -> Reply:
     """Sample text, with its questions and true attributes, from an attribute model.
 
     Args:
@@ -105,10 +158,12 @@ def simulate(
         named = model.build(made_up_words(built, seed))
         analogies = write_sample(named, output, pairs=pairs, seed=seed, overwrite=overwrite)
     questions = sum(len(family.questions) for family in analogies)
-    if json:
-        files = [str(output / name) for name in (CORPUS, QUESTIONS, ATTRIBUTES)]
-        say_json({"pairs": pairs, "words": built.size, "questions": questions, "files": files})
-        return
-    say(f"Wrote {output / CORPUS}: {pairs:,} pairs of {built.size:,} words.")
-    say(f"Wrote {output / QUESTIONS}: {questions:,} analogies.")
-    say(f"Wrote {output / ATTRIBUTES}: the {built.attributes} true attributes of each word.")
+    contents = {
+        str(output / CORPUS): f"{pairs:,} pairs of {built.size:,} words",
+        str(output / QUESTIONS): f"{questions:,} analogies",
+        str(output / ATTRIBUTES): f"the {built.attributes} true attributes of each word",
+    }
+    return Reply(
+        {"pairs": pairs, "words": built.size, "questions": questions, "files": list(contents)},
+        [f"Wrote {path}: {content}." for path, content in contents.items()],
+    )

@@ -1,42 +1,42 @@
-"""`eigenlex train`."""
+"""`eigenlex train`, `count` and `merge`."""
 
 from pathlib import Path
+from typing import Annotated
 
-from eigenlex.cli.console import say, say_json, timing, working
-from eigenlex.cli.flags import (
-    CountFlags,
-    FitFlags,
-    Json,
-    Output,
-    Overwrite,
-    Preset,
-    ResourceFlags,
-    TextFlags,
-    given,
-)
+from cyclopts import Parameter
+
+from eigenlex.cli import flags
+from eigenlex.cli.console import timing, working
+from eigenlex.cli.flags import given
+from eigenlex.cli.render import Reply, verb
 from eigenlex.cli.verbs.info import account_lines, bootstrap_line, describe, settings_line
+from eigenlex.engine import stages
 from eigenlex.engine.train import train as train_model
 from eigenlex.errors import warn
 from eigenlex.formats.storage.writer import check_output
+from eigenlex.model.counts import Counts
+from eigenlex.model.embedding import Embedding
 from eigenlex.runtime.memory import release_memory
 
+_RESAMPLING = Parameter(group="Error bars")
 
+
+@verb()
 def train(
     corpus: list[Path],
     /,
     *,
-    output: Output,
-    preset: Preset = "default",
-    text: TextFlags = None,
-    counting: CountFlags = None,
-    fitting: FitFlags = None,
+    output: flags.Output,
+    preset: flags.Preset = "default",
+    text: flags.TextFlags = None,
+    counting: flags.CountFlags = None,
+    fitting: flags.FitFlags = None,
     bootstrap: int | None = None,
-    cluster: str | None = None,
-    seed: int | None = None,
-    resources: ResourceFlags = None,
-    overwrite: Overwrite = False,
-    json: Json = False,
-) -> None:
+    cluster: Annotated[str | None, _RESAMPLING] = None,
+    seed: Annotated[int | None, _RESAMPLING] = None,
+    resources: flags.ResourceFlags = None,
+    overwrite: flags.Overwrite = False,
+) -> Reply:
     """Turn text, or stored counts, into word vectors.
 
     Args:
@@ -56,15 +56,68 @@ def train(
         model = train_model(corpus, preset=preset, bootstrap=bootstrap, **settings)
         release_memory()  # The system can then buffer the files in pages that are in use already.
         model.save(output, overwrite=overwrite)
-    facts = describe(model)
-    if json:
-        say_json({**facts, "seconds": seconds})
-        return
-    tokens = f" from {facts['tokens']:,} tokens" if facts["tokens"] else ""
-    say(f"Wrote {output}: {len(model):,} words in {model.dim} dimensions{tokens}.")
-    for line in account_lines(facts):
-        say(line)
-    say(f"Settings: {settings_line(facts['settings'])}")
-    if facts["bootstrap"]:
-        say(f"Bootstrap: {bootstrap_line(facts['bootstrap'])}.")
-    say(timing(seconds))
+    return _written(model, output, seconds)
+
+
+@verb()
+def count(
+    corpus: list[Path],
+    /,
+    *,
+    output: flags.Output,
+    preset: flags.Preset = "default",
+    vocabulary: Path | None = None,
+    text: flags.TextFlags = None,
+    counting: flags.CountFlags = None,
+    resources: flags.ResourceFlags = None,
+    overwrite: flags.Overwrite = False,
+) -> Reply:
+    """Turn text into stored counts, to train on many times.
+
+    Args:
+        corpus: Files, folders or quoted patterns of text, tables or Wikipedia dumps; `-` for
+            standard input.
+        vocabulary: Earlier counts. Use their words and settings, so that `merge` can add the two.
+    """
+    check_output(output, overwrite=overwrite)
+    with working(output, **given(resources)) as seconds:
+        settings = given(text, counting)
+        counts = stages.count(corpus, preset=preset, vocabulary=vocabulary, **settings)
+        counts.save(output, overwrite=overwrite)
+    return _written(counts, output, seconds)
+
+
+@verb()
+def merge(
+    counts: list[Path],
+    /,
+    *,
+    output: flags.Output,
+    resources: flags.ResourceFlags = None,
+    overwrite: flags.Overwrite = False,
+) -> Reply:
+    """Add stored counts over one vocabulary.
+
+    Args:
+        counts: Folders of counts. Count new text with `count --vocabulary OLD` to make them fit.
+    """
+    check_output(output, overwrite=overwrite)
+    with working(**given(resources)) as seconds:
+        total = stages.merge(counts)
+        total.save(output, overwrite=overwrite)
+    return _written(total, output, seconds)
+
+
+def _written(thing: Embedding | Counts, output: Path, seconds: dict[str, float]) -> Reply:
+    facts = describe(thing)
+    lines = account_lines(facts)
+    if isinstance(thing, Counts):
+        size = f"by {thing.contexts:,} contexts"
+    else:
+        tokens = f" from {facts['tokens']:,} tokens" if facts["tokens"] else ""
+        size = f"in {thing.dim} dimensions{tokens}"
+        lines.append(f"Settings: {settings_line(facts['settings'])}")
+        if facts["bootstrap"]:
+            lines.append(f"Bootstrap: {bootstrap_line(facts['bootstrap'])}.")
+    wrote = f"Wrote {output}: {facts['words']:,} words {size}."
+    return Reply(facts | {"seconds": seconds}, [wrote, *lines, timing(seconds)])

@@ -1,0 +1,141 @@
+"""The one renderer: a verb returns a result, and it is printed as text, CSV or JSON.
+
+A verb is a function under `@verb`, which adds the flags `--json` and `--csv`. It calls the library
+and returns the result, a `Tabular` (see `model/results.py`). If it has lines or keys to add, such
+as the name of a file that it wrote, it returns `extended(result, ...)`. If it has no result but
+the file, it returns a `Reply` of its own.
+"""
+
+import csv
+import inspect
+import json
+import sys
+import unicodedata
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import asdict, dataclass
+from functools import wraps
+from itertools import chain
+from typing import Annotated, Any, Literal
+
+from cyclopts import Parameter
+
+from eigenlex.errors import EigenlexError
+from eigenlex.formats.files.cells import guarded
+from eigenlex.model.results import Block, Tabular, TextTable, cells
+
+Form = Literal["text", "csv", "json"]
+_FORM_FLAGS = {
+    "json": Annotated[bool, Parameter(help="Print the result as JSON.")],
+    "csv": Annotated[bool, Parameter(help="Print the result as CSV, with words kept as text.")],
+}
+
+
+@dataclass(frozen=True)
+class Reply:
+    """What a verb prints in each form; `csv` is as `Tabular._csv` returns it."""
+
+    json: object
+    text: Iterable[Block]
+    csv: tuple[Sequence[str], Iterable[Any]] = ((), ())
+
+
+def extended(
+    result: Tabular,
+    text: Iterable[Block] | None = None,
+    *,
+    before: Iterable[Block] = (),
+    after: Iterable[Block] = (),
+    **keys: object,
+) -> Reply:
+    """Return a result with another `text`, with lines around that, or with more JSON keys."""
+    blocks = chain(before, result._text() if text is None else text, after)
+    return Reply(result._json() | keys, blocks, result._csv())
+
+
+Verb = Callable[..., Tabular | Reply]
+
+
+def verb(*, csv: bool = False) -> Callable[[Verb], Callable[..., None]]:
+    """Make a function a verb with `--json`, and with `--csv` if its result has rows.
+
+    A function whose work depends on the form takes the keyword `form`, which is no flag.
+    """
+    flags = {name: hint for name, hint in _FORM_FLAGS.items() if csv or name == "json"}
+
+    def decorate(function: Verb) -> Callable[..., None]:
+        own = inspect.signature(function).parameters
+
+        @wraps(function)
+        def command(*given: Any, json: bool = False, csv: bool = False, **named: Any) -> None:
+            if json and csv:
+                raise EigenlexError("Pass --json or --csv, not both.")
+            form: Form = "json" if json else "csv" if csv else "text"
+            render(function(*given, **named, **({"form": form} if "form" in own else {})), form)
+
+        added = (
+            inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=False, annotation=hint)
+            for name, hint in flags.items()
+        )
+        kept = (parameter for name, parameter in own.items() if name != "form")
+        vars(command)["__signature__"] = inspect.Signature([*kept, *added])
+        command.__annotations__ = {**function.__annotations__, **flags}
+        return command
+
+    return decorate
+
+
+def render(result: Tabular | Reply, form: Form) -> None:
+    """Print a result. Control characters in a word are shown, never obeyed."""
+    reply = result if isinstance(result, Reply) else extended(result)
+    if form == "json":
+        sys.stdout.write(json.dumps(reply.json, indent=2, default=asdict, allow_nan=False) + "\n")
+    elif form == "csv":
+        _write_csv(*reply.csv)
+    else:
+        for block in reply.text:
+            for line in [block] if isinstance(block, str) else _lines(block):
+                sys.stdout.write(_printable(line) + "\n")
+
+
+def _printable(text: str) -> str:
+    shown = (ascii(c)[1:-1] if unicodedata.category(c) == "Cc" and c != "\n" else c for c in text)
+    return "".join(shown)
+
+
+def _write_csv(columns: Sequence[str], rows: Iterable[Any]) -> None:
+    """Write `columns`, then any other name in a row. A spreadsheet runs no word as a formula."""
+    table = list(map(cells, rows))
+    header = list(dict.fromkeys([*columns, *(key for row in table for key in row)]))
+    writer = csv.writer(sys.stdout, lineterminator="\n")
+    writer.writerow(map(_cell, header))
+    writer.writerows([_cell(row.get(key)) for key in header] for row in table)
+
+
+def _cell(value: object) -> object:
+    if isinstance(value, list | tuple):
+        value = ", ".join(map(str, value))
+    return guarded(_printable(value)) if isinstance(value, str) and value else value
+
+
+def _lines(table: TextTable) -> Iterator[str]:
+    from rich.cells import cell_len
+
+    rows = [{k: v for k, v in cells(row).items() if v is not None} for row in table.rows]
+    columns: list[list[str]] = []
+    for heading, template in table.columns.items():
+        filled = [_filled(template, row) for row in rows]
+        if all(text is None for text in filled):
+            continue
+        texts = [heading] * table.headed + ["-" if text is None else text for text in filled]
+        left = not columns or any(isinstance(row.get(template[1:-1]), str) for row in rows)
+        width = max(map(cell_len, texts))
+        gaps = ((text, " " * (width - cell_len(text))) for text in texts)
+        columns.append([text + gap if left else gap + text for text, gap in gaps])
+    return ("  ".join(line).rstrip() for line in zip(*columns, strict=True))
+
+
+def _filled(template: str, row: Mapping[str, Any]) -> str | None:
+    try:
+        return template.format_map(row)
+    except KeyError:
+        return None
