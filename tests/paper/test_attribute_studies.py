@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 import eigenlex
+from eigenlex.paper.harness import Inputs, StudiedText
 from eigenlex.paper.studies import meaning, recovery, richer
 from eigenlex.paper.studies.norms import read_norms, read_wordnet
-from eigenlex.paper.studies.study import Inputs, StudiedText
 from eigenlex.paper.theory.attributes import AttributeModel
 
 GLASGOW = "Words,Length,Size.M,Size.SD\nAnt,3,1.5,1\ncat,3,3,1\nwhale,5,6.5,1\n"

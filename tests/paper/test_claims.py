@@ -11,13 +11,12 @@ import pytest
 
 import eigenlex
 from eigenlex.model.target import DenseTarget
-from eigenlex.paper.claims import perturbations
-from eigenlex.paper.contents import CLAIMS
-from eigenlex.paper.experiments import perturbed, trials
-from eigenlex.paper.experiments.real_text import RealText
-from eigenlex.paper.experiments.setup import UNIFORM, Setup
-from eigenlex.paper.experiments.trials import dim_grid, halfway, trace
+from eigenlex.paper import claims, experiments
+from eigenlex.paper.claims import CLAIMS
+from eigenlex.paper.experiments import dim_grid, halfway, trace
+from eigenlex.paper.harness import UNIFORM, Setup
 from eigenlex.paper.perturb import remove_pairs
+from eigenlex.paper.real_text import RealText
 from eigenlex.paper.theory.attributes import AttributeModel
 from eigenlex.paper.theory.joint import JointModel
 from eigenlex.paper.theory.predictions import expected_accuracy, forecast_noise
@@ -52,7 +51,7 @@ def unlike_strengths(patch):
 
 
 def logarithm_for_m(patch):
-    patch.setattr(trials, "model_target", lambda model, *_: model.target("pmi"))
+    patch.setattr(experiments, "model_target", lambda model, *_: model.target("pmi"))
 
 
 def m_for_logarithm(patch):
@@ -61,11 +60,11 @@ def m_for_logarithm(patch):
 
 
 def dependent_noise(patch):
-    patch.setattr(perturbed, "add_noise", perturbed.dependent_noise)
+    patch.setattr(experiments, "add_noise", experiments.dependent_noise)
 
 
 def biased_vocabulary(patch):
-    patch.setattr(perturbations, "random_words", perturbed.biased_words)
+    patch.setattr(claims, "random_words", experiments.biased_words)
 
 
 def more_than_the_pairs(patch):
@@ -75,7 +74,7 @@ def more_than_the_pairs(patch):
         side = model.values[:, attribute]
         return remove_pairs(model.target(), np.argwhere(side[:, None] > side), value=2)
 
-    for module in (perturbed, perturbations):
+    for module in (experiments, claims):
         patch.setattr(module, "without_relation", without)
 
 

@@ -10,7 +10,7 @@ import eigenlex
 
 BASE_ONLY = """
 import sys
-sys.modules.update(dict.fromkeys(["matplotlib", "jinja2", "pandas", "sklearn", "gensim", "dask"]))
+sys.modules.update(dict.fromkeys(["matplotlib", "pandas", "sklearn", "gensim", "dask"]))
 from eigenlex.cli.app import main
 main()
 """

@@ -13,9 +13,8 @@ from numpy.testing import assert_allclose
 import eigenlex
 from eigenlex.errors import EigenlexError
 from eigenlex.model.target import dense_core
-from eigenlex.paper.theory.attributes import AttributeModel
+from eigenlex.paper.theory.attributes import AttributeModel, CorrelatedModel, TernaryModel
 from eigenlex.paper.theory.score_model import score_model
-from eigenlex.paper.theory.variants import CorrelatedModel, TernaryModel
 
 S, P = (0.2, 0.5, 0.7), (0.5, 0.3, 0.2)
 COUPLINGS = [[0.2, 0.1, 0], [0.1, 0.5, 0.05], [0, 0.05, 0.7]]

@@ -7,9 +7,8 @@ from numpy.testing import assert_allclose
 import eigenlex
 from eigenlex.errors import EigenlexError
 from eigenlex.model.target import dense_core
-from eigenlex.paper.experiments.perturbed import noise_angle, noisy_curves, without_relation
-from eigenlex.paper.experiments.setup import NARROW, Setup
-from eigenlex.paper.experiments.trials import halfway, mean_at
+from eigenlex.paper.experiments import halfway, mean_at, noise_angle, noisy_curves, without_relation
+from eigenlex.paper.harness import NARROW, Setup
 from eigenlex.paper.perturb import add_noise, keep_words, remove_pairs, thin
 from eigenlex.paper.theory import predictions
 from eigenlex.paper.theory.attributes import AttributeModel

@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 
 import eigenlex
-from eigenlex.paper.claims import realism
-from eigenlex.paper.experiments.held_out import held_out_families
-from eigenlex.paper.experiments.real_text import RealText
-from eigenlex.paper.experiments.setup import Setup
+from eigenlex.paper import realism
+from eigenlex.paper.harness import Setup
+from eigenlex.paper.real_text import RealText
+from eigenlex.paper.realism import held_out_families
 from eigenlex.paper.theory.joint import JointModel
 
 STRENGTHS = np.linspace(0.75, 0.3, 7)

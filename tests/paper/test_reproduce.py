@@ -14,15 +14,14 @@ import eigenlex
 from eigenlex.analysis.scoring.answering import Posed, credits
 from eigenlex.model.search.rules import find_rule
 from eigenlex.model.target import DenseTarget
-from eigenlex.paper.claims.verdict import Check, Verdict
-from eigenlex.paper.contents import FIGURES
-from eigenlex.paper.experiments import shapes
-from eigenlex.paper.experiments.curves import credits_by_dim
-from eigenlex.paper.experiments.real_text import Eigensystem, RealText
-from eigenlex.paper.experiments.setup import Setup
+from eigenlex.paper.experiments import lognormal_distance, shape_distance
+from eigenlex.paper.harness import Check, Setup, Verdict
 from eigenlex.paper.perturb import remove_pairs
+from eigenlex.paper.real_text import Eigensystem, RealText
+from eigenlex.paper.reproduce import FIGURES
 from eigenlex.paper.theory.attributes import AttributeModel
 from eigenlex.paper.theory.files import write_sample
+from eigenlex.paper.theory.score_model import credits_by_dim
 
 QUICK = ("--attributes", 6, "--draws", 2, "--noise", "0.5,1", "--threads", 1)
 MODEL = AttributeModel(np.linspace(0.3, 0.6, 7))
@@ -72,9 +71,9 @@ def test_distances_between_spectra_are_kolmogorov_smirnov():
     rng = np.random.default_rng(0)
     one, other = rng.lognormal(2, 3, 500), rng.uniform(-1, 1, 700)
     logs = [stats.zscore(np.log(values[values > 1e-9 * values.max()])) for values in (one, other)]
-    assert shapes.lognormal_distance(one) == pytest.approx(stats.kstest(logs[0], "norm").statistic)
-    assert shapes.shape_distance(one, other) == pytest.approx(stats.ks_2samp(*logs).statistic)
-    assert shapes.lognormal_distance(one) < 0.05 < 0.1 < shapes.lognormal_distance(other)
+    assert lognormal_distance(one) == pytest.approx(stats.kstest(logs[0], "norm").statistic)
+    assert shape_distance(one, other) == pytest.approx(stats.ks_2samp(*logs).statistic)
+    assert lognormal_distance(one) < 0.05 < 0.1 < lognormal_distance(other)
 
 
 @pytest.mark.parametrize(

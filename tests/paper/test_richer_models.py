@@ -9,7 +9,7 @@ import eigenlex
 from eigenlex.model.target import dense_core
 from eigenlex.paper.studies.richer import departure, rank
 from eigenlex.paper.theory.attributes import AttributeModel
-from eigenlex.paper.theory.richer import (
+from eigenlex.paper.theory.joint import (
     continuous_model,
     polysemous_model,
     production_rules,

@@ -9,15 +9,16 @@ from scipy.linalg import subspace_angles
 from scipy.stats import special_ortho_group
 
 import eigenlex
-from eigenlex.paper.studies import additivity, removal, run, skip_gram
-from eigenlex.paper.studies.skip_gram import (
+from eigenlex.paper.reproduce import summary
+from eigenlex.paper.studies import additivity, removal, trained
+from eigenlex.paper.studies.trained import (
     affine_share,
     overlap,
     principal_angles,
     principal_components,
 )
 from eigenlex.paper.theory.attributes import AttributeModel
-from eigenlex.paper.theory.sample import as_lines
+from eigenlex.paper.theory.base import as_lines
 
 pytest.importorskip("matplotlib", reason="the studies draw figures")
 
@@ -28,7 +29,7 @@ def small(monkeypatch):
     sizes = {
         additivity: {"ATTRIBUTES": 6, "PAIRS": (30_000,), "_REPORTED": 30_000, "_RESAMPLES": 50},
         removal: {"ATTRIBUTES": 5, "PAIRS": 20_000},
-        skip_gram: {"ATTRIBUTES": 5, "PAIRS": 40_000, "DIMS": (2, 5, 12)},
+        trained: {"ATTRIBUTES": 5, "PAIRS": 40_000, "DIMS": (2, 5, 12)},
     }
     for module, constants in sizes.items():
         for name, value in constants.items():
@@ -63,7 +64,7 @@ def study(cli, tmp_path):
         page = (output / "findings.md").read_text("utf-8")
         assert only["files"]
         assert all((output / file).stat().st_size and file in page for file in only["files"])
-        assert only["question"] in run.summary(found)
+        assert only["question"] in summary(found)
         return {finding["topic"]: finding for finding in only["findings"]}
 
     return call

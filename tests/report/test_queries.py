@@ -7,8 +7,6 @@ import eigenlex
 from eigenlex.report.page import write_report
 from eigenlex.text.tokenizer import Tokenizer
 
-pytest.importorskip("jinja2")
-
 WORDS = """king queen man woman friend fried freight music muscle museum moan remind new york
     new_york usa france paris united_states covid-19 covid 19 + - : café don't ısı isim #win
     @someone ❤ สำหรับ internationalisation telecommunications straße""".split()  # noqa: SIM905

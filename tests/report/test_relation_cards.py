@@ -6,8 +6,6 @@ import pytest
 import eigenlex
 from eigenlex.analysis.relations.find import relations
 
-pytest.importorskip("jinja2")
-
 
 @pytest.fixture(scope="module")
 def planted(tmp_path_factory):

@@ -15,8 +15,6 @@ from eigenlex.report import explorer
 from eigenlex.report.methods import methods_paragraph
 from eigenlex.report.page import write_report
 
-pytest.importorskip("jinja2")
-
 SMALL = {"contexts": 100, "max_words": 240, "dim": 11}
 
 
@@ -60,17 +58,17 @@ def test_the_page_gives_the_methods_and_no_folder(cli, topical_text, questions, 
 
 def test_the_methods_name_only_the_steps_that_were_taken(topical_text):
     corpus = eigenlex.read(topical_text, max_words=240)
-    for preset, taken in (("v1", True), ("plain", False)):
+    for preset, taken in (("default", True), ("plain", False)):
         model = eigenlex.train(corpus, preset=preset, contexts=100, dim=36)
         paragraph = methods_paragraph(model, model.provenance)
         assert f"the {34 if taken else 36} leading eigenvectors" in paragraph
-        for phrase in ("gave 2 more dimensions", "character n-grams", "eigenvalues to the power"):
+        for phrase in ("gave 2 more dimensions", "share its stem"):
             assert (phrase in paragraph) == taken
     for settings, phrase in (
         ({"refine": 3}, "3 steps on a logistic loss"),
         ({"refine": 3}, "beyond the first 100 were placed by a linear map"),
         ({"signal_dim": 12}, "after the first 12 were taken for noise"),
-        ({"spelling": 0.5, "confirm_spelling": True}, "weight 0.5: its wide part towards"),
+        ({"spelling": 0.5}, "weight 0.5: its wide part towards"),
         ({"stretch": 0.4}, "stretched by a factor of 1.4"),
     ):
         made = model.provenance

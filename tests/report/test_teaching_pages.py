@@ -6,10 +6,10 @@ import pytest
 
 import eigenlex
 from eigenlex.cli.app import run
-from eigenlex.paper.claims.verdict import Check, Verdict
-from eigenlex.paper.contents import CLAIMS, FIGURES
-from eigenlex.paper.experiments.setup import Setup
-from eigenlex.paper.page import Shown, claims_page
+from eigenlex.paper.claims import CLAIMS
+from eigenlex.paper.figures.panels import Plate
+from eigenlex.paper.harness import Check, Setup, Verdict
+from eigenlex.paper.reproduce import FIGURES, claims_page
 from eigenlex.paper.theory.attributes import AttributeModel
 from eigenlex.report.style import new_figure, save_figure
 
@@ -92,12 +92,13 @@ def test_the_demo_explains_its_numbers(visiting, demo):
 def test_claims_lead_to_figures_and_are_whole_on_a_phone(visiting, tmp_path):
     pytest.importorskip("matplotlib")
     save_figure(new_figure(panel=(1, 0.5))[0], tmp_path / "blank.png")
-    figures = [Shown(tmp_path / f"{name}.png", "A title", "", "", 8) for name in FIGURES]
-    for figure in figures:
-        figure.image.write_bytes((tmp_path / "blank.png").read_bytes())
+    plates = dict.fromkeys(FIGURES, Plate("A title", "", [None], size=(8, 4), key=""))
+    for name in plates:
+        (tmp_path / f"{name}.png").write_bytes((tmp_path / "blank.png").read_bytes())
     check = Check("The largest residual of the eigenvectors", 0.01, "shuffled", 0.9, high=0.1)
     path = tmp_path / "index.html"
-    path.write_text(claims_page(Setup(), dict.fromkeys(CLAIMS, Verdict([check])), figures), "utf-8")
+    verdicts = dict.fromkeys(CLAIMS, Verdict([check]))
+    path.write_text(claims_page(Setup(), verdicts, plates, tmp_path), "utf-8")
     with visiting(path, phone=True) as page:
         width = page.viewport_size["width"]
         for cell in page.locator("#C1 td").all():

@@ -1,27 +1,36 @@
-"""Draw the paper's figures and judge its claims."""
+"""Run the paper's figures and claims, or the studies beyond it, and write their files and pages."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+import importlib
+import json
+import os
+import textwrap
+from base64 import b64encode
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any, Unpack
 
+from eigenlex._version import __version__
 from eigenlex.analysis.scoring.questions import Questions, load_analogies
 from eigenlex.engine import stages
 from eigenlex.errors import EigenlexError, flag, require_choice, require_whole, warn
+from eigenlex.formats.huggingface import hub_name
 from eigenlex.formats.storage.atomic import StrPath, check_folder, replacing
 from eigenlex.model.keywords import ReadKeywords, takes
 from eigenlex.model.results import Tabular
 from eigenlex.model.settings import Recipe
-from eigenlex.paper.claims.verdict import Verdict
-from eigenlex.paper.contents import CLAIMS, FIGURES
-from eigenlex.paper.experiments.real_text import RealText
-from eigenlex.paper.experiments.setup import Setup
-from eigenlex.paper.page import Shown, claims_page
-from eigenlex.report.style import save_figure
+from eigenlex.paper.claims import CLAIMS
+from eigenlex.paper.figures import accuracy, four_words, spectra
+from eigenlex.paper.figures.panels import Plate
+from eigenlex.paper.harness import Inputs, Setup, StudiedText, Study, Verdict
+from eigenlex.paper.real_text import RealText
+from eigenlex.report.render import render_page
+from eigenlex.report.style import save_figure, save_table
 from eigenlex.runtime.extras import require
 from eigenlex.runtime.progress import stage
 from eigenlex.text.corpus import Corpus
-from eigenlex.text.reading.sources import Sources
+from eigenlex.text.reading.sources import Sources, find_paths
+from eigenlex.text.tokenizing.sentences import require_rereadable
 
 
 @dataclass(frozen=True)
@@ -62,6 +71,19 @@ class Reproduction(Tabular):
         ]
 
 
+FIGURES: dict[str, Callable[[Setup], Plate]] = {
+    "figure-1": spectra.figure_1,
+    "figure-2": accuracy.figure_2,
+    "figure-3": accuracy.figure_3,
+    "figure-4": four_words.figure_4,
+    "figure-5": four_words.figure_5,
+    "table-1": four_words.table_1,
+    "figure-6": accuracy.figure_6,
+    "figure-7": accuracy.figure_7,
+    "figure-8": spectra.figure_8,
+    "figure-9": spectra.figure_9,
+    "figure-10": spectra.figure_10,
+}
 PAGE = "index.html"
 _SUFFIXES = (".png", ".pdf", ".csv")
 
@@ -109,12 +131,11 @@ def reproduce(
     setup = Setup(seed=seed, attributes=attributes, draws=draws, epsilon=epsilon, noise=(*noise,))
     with stages.configured("paper", settings, "reading") as recipe:
         setup = replace(setup, text=_read(setup, corpus, questions, dim, recipe))
-        shown = [_draw(setup, name, folder) for name in figures]
+        plates = {name: _draw(setup, name, folder) for name in figures}
         verdicts = {name: _judge(setup, name, only) for name in CLAIMS}
     if only is None:
-        with replacing(folder / PAGE) as file:
-            file.write(claims_page(setup, verdicts, shown).encode())
-    not_run = [one.not_run for one in shown if one.not_run]
+        _write(folder / PAGE, claims_page(setup, verdicts, plates, folder))
+    not_run = [plate.not_run for plate in plates.values() if plate.not_run]
     return Reproduction(verdicts, [folder / name for name in files], not_run)
 
 
@@ -140,14 +161,14 @@ def _read(
     return text
 
 
-def _draw(setup: Setup, name: str, folder: Path) -> Shown:
+def _draw(setup: Setup, name: str, folder: Path) -> Plate:
     with stage(name):
-        plate, image = FIGURES[name](setup), folder / f"{name}.png"
+        plate = FIGURES[name](setup)
         figure = plate.figure()
-        save_figure(figure, image, plate.rows)
+        save_figure(figure, folder / f"{name}.png", plate.rows)
         figure.set_layout_engine("none")  # The first saving has laid it out.
-        save_figure(figure, image.with_suffix(".pdf"))
-    return Shown(image, plate.title, plate.caption, plate.not_run, figure.get_figwidth())
+        save_figure(figure, folder / f"{name}.pdf")
+    return plate
 
 
 def _judge(setup: Setup, name: str, only: str | None) -> Verdict:
@@ -155,3 +176,122 @@ def _judge(setup: Setup, name: str, only: str | None) -> Verdict:
         return Verdict(not_run=f"only {only} was asked for")
     with stage("claims"):
         return CLAIMS[name].judge(setup)
+
+
+def claims_page(
+    setup: Setup, verdicts: Mapping[str, Verdict], plates: Mapping[str, Plate], folder: Path
+) -> str:
+    """Return the page: the verdicts, then the figures, whose images are in the folder."""
+    return render_page(
+        "claims",
+        title="The paper, reproduced",
+        setup=setup,
+        claims=CLAIMS,
+        verdicts=verdicts,
+        plates=plates,
+        images={name: b64encode((folder / f"{name}.png").read_bytes()).decode() for name in plates},
+        bears_on={name: [key for key in CLAIMS if name in CLAIMS[key].figures] for name in plates},
+    )
+
+
+STUDIES = ("recovery", "meaning", "additivity", "removal", "trained", "richer")
+"""Study `name` is the function `study` of the module `studies/name.py`."""
+
+
+def run_beyond(
+    output: Path,
+    *,
+    corpus: Sequence[StrPath] | None = None,
+    questions: Path | None = None,
+    seed: int = 0,
+    only: str | None = None,
+    vectors: Sequence[Path] = (),
+    norms: Path | None = None,
+) -> dict[str, Any]:
+    """Run every study, or `only` one, into a folder; return the findings as plain data.
+
+    The files of each study are written as soon as it ends, so that a later failure loses none.
+    """
+    if only is not None:
+        require_choice("--only", only, STUDIES)
+    require_whole("--seed", seed, 0)
+    require("matplotlib", "report", "Drawing figures")
+    sources = find_paths(corpus or [])
+    _check_paths(sources, vectors, norms)
+    analogies = load_analogies(questions)
+    text = StudiedText(sources, analogies) if sources else None
+    inputs = Inputs(seed=seed, text=text, vectors=vectors, norms=norms)
+    result: dict[str, Any] = {"eigenlex": __version__, "seed": seed, "studies": []}
+    for name in STUDIES if only is None else (only,):
+        study: Study = importlib.import_module(f"eigenlex.paper.studies.{name}").study(inputs)
+        result["studies"].append(_save(name, study, output))
+        _write(output / "findings.json", json.dumps(result, indent=2, allow_nan=False))
+        _write(output / "findings.md", "\n\n".join(_page(result["studies"])))
+    return result
+
+
+def summary(result: Mapping[str, Any]) -> str:
+    """Return the findings as text for a terminal."""
+    lines = []
+    for study in result["studies"]:
+        lines += ["", f"{study['id']}: {study['question']}"]
+        for finding in study["findings"]:
+            text = f"{finding['topic']}. {_sentences(finding)}"
+            lines += textwrap.wrap(text, 100, initial_indent="  - ", subsequent_indent="    ")
+    return "\n".join(lines[1:])
+
+
+def _check_paths(corpus: Sequence[Path], vectors: Sequence[Path], norms: Path | None) -> None:
+    """Refuse a mistyped path now, not minutes later."""
+    require_rereadable(corpus)
+    for path in vectors:
+        if not os.path.lexists(path):
+            hub_name(path)
+    if norms is not None and not norms.exists():
+        raise EigenlexError(f"{norms} does not exist. Check the path.")
+
+
+def _save(name: str, study: Study, output: Path) -> dict[str, Any]:
+    tables = {f"{name}-{key}.csv": rows for key, rows in study.tables.items()}
+    figures = {f"{name}-{key}.png": figure for key, figure in study.figures.items()}
+    for file, rows in tables.items():
+        save_table(rows, output / file)
+    for file, figure in figures.items():
+        save_figure(figure, output / file)
+    return {
+        "id": name,
+        "question": study.question,
+        "method": study.method,
+        "findings": [asdict(finding) for finding in study.findings],
+        "files": [*figures, *tables],
+    }
+
+
+def _sentences(finding: Mapping[str, Any]) -> str:
+    if finding["measured"] is None:
+        return f"Not run: {finding['needs']}."
+    control = f" Control: {finding['control']}" if finding["control"] else ""
+    return f"{finding['measured']}{control}"
+
+
+def _page(studies: Sequence[Mapping[str, Any]]) -> Iterator[str]:
+    yield "# Beyond the paper"
+    for study in studies:
+        yield f"## {study['question']}"
+        yield study["method"]
+        yield "\n".join(
+            f"- **{_escaped(finding['topic'])}.** {_escaped(_sentences(finding))}"
+            for finding in study["findings"]
+        )
+        for file in study["files"]:
+            yield f"{'!' * file.endswith('.png')}[{file}]({file})"
+
+
+def _escaped(text: str) -> str:
+    """Keep the names of a user's files, words and families from being read as Markdown."""
+    return "".join(f"\\{c}" if c in "\\*_[]<>$&" else c for c in " ".join(text.split()))
+
+
+def _write(path: Path, text: str) -> None:
+    with replacing(path) as file:
+        file.write(f"{text}\n".encode(errors="replace"))

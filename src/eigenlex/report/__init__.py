@@ -1,1 +1,1 @@
-"""Pages that stand alone: the report on a model, and the playground for teaching."""
+"""Self-contained pages, and plots."""

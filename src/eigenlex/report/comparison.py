@@ -2,16 +2,13 @@
 
 import os
 from collections.abc import Iterable
-from html import escape
 from pathlib import Path
-from string import Template
 from typing import TYPE_CHECKING, Any
 
-from eigenlex._version import __version__
 from eigenlex.analysis.comparison.results import DISCOVERY, Usage, WordChange
 from eigenlex.errors import EigenlexError
 from eigenlex.formats.storage.atomic import StrPath, refuse_existing, replacing
-from eigenlex.report.inline import asset, content_policy, data_element, script, style
+from eigenlex.report.render import render_page
 from eigenlex.runtime.progress import stage
 
 if TYPE_CHECKING:
@@ -54,29 +51,13 @@ def write_comparison(
     """
     check_page(Path(path), (), overwrite=overwrite)
     with stage("page"):
-        data = _data(comparison, passages)
-    code, clustered = script("comparison"), comparison.cluster is not None
-    sizes = "".join(
-        f"<tr><th scope=row><bdi>{escape(g.name)}</bdi></th><td>{g.documents:,}</td>"
-        + f"<td>{g.clusters:,}</td>" * clustered
-        + f"<td>{g.tokens:,}</td></tr>"
-        for g in comparison.groups
+        data = {"comparison": _data(comparison, passages)}
+    title = title or f"Word use by {comparison.by}"
+    page = render_page(
+        "comparison", "charts comparison", title=title, comparison=comparison, data=data
     )
-    page = Template(asset("comparison.html")).substitute(
-        title=escape(title or f"Word use by {comparison.by}"),
-        version=__version__,
-        summary=escape(comparison.summary),
-        methods=escape(comparison.methods),
-        by=escape(comparison.by),
-        clusters=f"<th>clusters by {escape(comparison.cluster or '')}</th>" * clustered,
-        sizes=sizes,
-        policy=content_policy(code),
-        style=style("comparison"),
-        data=data_element("comparison", data),
-        script=code,
-    )
-    with replacing(Path(path)) as file:
-        file.write(page.encode(errors="xmlcharrefreplace"))
+    with replacing(path) as file:
+        file.write(page.encode())
 
 
 def _data(comparison: "Comparison", passages: bool) -> dict[str, Any]:

@@ -20,7 +20,7 @@ from eigenlex.model.embedding import Embedding
 from eigenlex.model.search.intervals import CORRECTION, cosine_bounds, margin
 from eigenlex.model.search.query import STABLE_TOP
 from eigenlex.model.search.resamples import Resamples
-from eigenlex.report.inline import as_json
+from eigenlex.report.render import as_json
 from eigenlex.runtime.progress import report, silence
 from eigenlex.runtime.threads import slices, thread_map
 

@@ -11,7 +11,6 @@ from eigenlex.engine.fitting.refine import MAX_WORDS as MAX_REFINED
 from eigenlex.model.embedding import Embedding
 from eigenlex.model.provenance import Provenance
 from eigenlex.model.search.resamples import Resamples
-from eigenlex.model.search.unseen import GRAM_SIZES
 from eigenlex.model.settings import Counting, Fitting, for_vocabulary
 from eigenlex.text.account import counted
 from eigenlex.text.corpus import Origin
@@ -27,9 +26,6 @@ def settings(made: Provenance) -> dict[str, str]:
     values: dict[str, Any] = {"preset": made.preset}
     for stage in stages:
         values |= asdict(stage) if stage else {}
-    values.pop("reading_version", None)  # It is no flag.
-    if not made.fitting.spelling:
-        del values["confirm_spelling"]
     return {
         name.replace("_", "-"): without_folders(_shown(name, value), made)
         for name, value in values.items()
@@ -239,15 +235,10 @@ def _near(made: Provenance) -> str:
 def _spelling(fitting: Fitting) -> str:
     if not fitting.spelling:
         return ""
-    if fitting.confirm_spelling:
-        return (
-            f"Each unit vector was then moved, with weight {fitting.spelling:g}: its wide part"
-            " towards the words that share its stem and whose vectors already agreed with it, and"
-            " any near part along the mean vectors of its affixes."
-        )
     return (
-        f"Each unit vector was then moved by {fitting.spelling:g} towards the words that share its"
-        f" character n-grams (n from {min(GRAM_SIZES)} to {max(GRAM_SIZES)})."
+        f"Each unit vector was then moved, with weight {fitting.spelling:g}: its wide part"
+        " towards the words that share its stem and whose vectors already agreed with it, and"
+        " any near part along the mean vectors of its affixes."
     )
 
 

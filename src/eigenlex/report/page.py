@@ -1,31 +1,140 @@
-"""The report: one HTML file that works offline.
-
-A relation's pairs as arrows in a plane. `assets/relations.js` draws them.
-"""
+"""The report on a model. A section that lacks its input says what to pass."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from eigenlex._version import __version__
-from eigenlex.analysis.relations.results import Relation
-from eigenlex.analysis.scoring.analogies import FamilyScore
+from eigenlex.analysis.attributes.recover import attributes
+from eigenlex.analysis.attributes.results import Attributes
+from eigenlex.analysis.diagnosis.diagnose import diagnose
+from eigenlex.analysis.diagnosis.results import Diagnosis
+from eigenlex.analysis.relations.find import relations
+from eigenlex.analysis.relations.results import Relation, Relations
+from eigenlex.analysis.scoring.analogies import AnalogyScore, FamilyScore, score_analogies
 from eigenlex.analysis.scoring.questions import Questions, known_pairs, load_analogies
 from eigenlex.arrays import Array, unit_rows
+from eigenlex.engine.offsets.modes import MIN_PAIRS
 from eigenlex.engine.training_data import Source, provenance_of
-from eigenlex.errors import require_whole
+from eigenlex.errors import EigenlexError, for_command, require_whole
 from eigenlex.formats.storage.atomic import StrPath, refuse_existing, replacing
 from eigenlex.model.analogies import Analogies
 from eigenlex.model.embedding import Embedding, as_embedding
 from eigenlex.report import methods
 from eigenlex.report.explorer import ExplorerPlan, explorer_data, plan_explorer
-from eigenlex.report.findings import Findings, gather
-from eigenlex.report.inline import asset, content_policy, data_element, script, style
-from eigenlex.runtime.extras import require
+from eigenlex.report.render import render_page
 from eigenlex.runtime.progress import stage
+from eigenlex.runtime.threads import inner, matmul
+
+_CURVE_POINTS = 12
+_NO_RESAMPLES = (
+    "These vectors have no resamples, so nothing here has an error bar. To get them, run"
+    " `eigenlex train CORPUS -o MODEL --bootstrap 25` and report on that model."
+)
+_FOREIGN = (
+    "These vectors do not record their text or settings. To get this section, run"
+    " `eigenlex train CORPUS -o MODEL` and report on that model."
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Findings:
+    """The content of each section; None where `missing` says, under its name, what to pass.
+
+    Attributes:
+        eigenvalues: Those of the factored matrix; for another tool's vectors W, those of WᵀW.
+        curve: The scores at rising dimensions. The last is the whole model's, with intervals.
+        diagnosis: Each family's additivity.
+        relations: The families of pairs that share an offset.
+        attributes: The attributes in the vectors.
+        missing: Advice, by section.
+    """
+
+    eigenvalues: Array
+    curve: list[AnalogyScore] | None
+    diagnosis: Diagnosis | None
+    relations: Relations | None
+    attributes: Attributes | None
+    missing: dict[str, str]
+
+
+def gather(
+    model: Embedding, analogies: Analogies, corpus: Source, max_words: int, explorable: int
+) -> Findings:
+    """Measure all that can be. Relations are sought among the first `explorable` words."""
+    missing = {} if model.resamples else {"intervals": _NO_RESAMPLES}
+    if model.provenance is None:
+        missing |= {"methods": _FOREIGN, "diagnosis": _FOREIGN}
+    with stage("evaluate"):
+        score = score_analogies(model, analogies, max_words=max_words, intervals=None)
+    if not score.answered:
+        missing["analogies"] = _unanswered(score, len(model))
+        missing.setdefault(
+            "diagnosis", "It needs questions in this vocabulary: pass `--questions`."
+        )
+    diagnosis = None
+    try:
+        if "diagnosis" not in missing:
+            diagnosis = diagnose(model, analogies, corpus=corpus, max_words=max_words)
+    except EigenlexError as error:
+        if corpus is not None:  # The wrong text was passed, which is a mistake and not a lack.
+            raise
+        missing["diagnosis"] = methods.without_folders(for_command(error), provenance_of(model))
+    with stage("evaluate"):
+        eigenvalues, ordered = _ordered(model, max_words)
+        dims = _dims(model.dim) if score.answered else []
+        curve = [score_analogies(ordered.truncate(d), analogies, max_words=max_words) for d in dims]
+    related = relations(model, max_words=explorable) if explorable >= 2 * MIN_PAIRS else None
+    if related is None or not related.families:
+        related = None
+        missing["relations"] = (
+            f"No family of pairs stands above chance among the first {explorable:,} words. More"
+            " text may show some, or `eigenlex relations MODEL --max-words N` with more words."
+        )
+    found = attributes(model)
+    if not found.count:
+        missing["attributes"] = (
+            "No attribute stands out from noise in these vectors. To fit some to the counts, run"
+            " `eigenlex attributes MODEL -o TABLE.csv --count 10`."
+        )
+    return Findings(
+        eigenvalues,
+        [*curve, score] if score.answered else None,
+        diagnosis,
+        related,
+        found if found.count else None,
+        missing,
+    )
+
+
+def _unanswered(score: AnalogyScore, words: int) -> str:
+    more = ", or raise `--max-words`" if score.candidates < words else ""
+    return (
+        f"None of the {score.total:,} questions has all its words among the first"
+        f" {score.candidates:,}. Pass `--questions FILE` with lines of four words, a b c d{more}."
+    )
+
+
+def _ordered(model: Embedding, max_words: int) -> tuple[Array, Embedding]:
+    """Return the spectrum, and vectors whose first dimensions carry the most."""
+    if model.provenance is not None:
+        return np.array(model.provenance.eigenvalues[: model.dim]), model
+    vectors = model.vectors[:max_words]
+    values, axes = np.linalg.eigh(inner(vectors, vectors))
+    turned = matmul(vectors, axes[:, ::-1].astype(vectors.dtype))
+    vocabulary = model.vocabulary.take(range(len(vectors)))
+    return values[::-1], replace(model, vocabulary=vocabulary, vectors=turned, resamples=None)
+
+
+def _dims(dim: int) -> list[int]:
+    """Return round dimensions below `dim`, about evenly spaced in the logarithm."""
+    if dim <= _CURVE_POINTS + 4:
+        return list(range(1, dim))
+    rounded = [m * 10**power // 10 for power in range(5) for m in (10, 15, 20, 30, 50, 70)]
+    return sorted({d for d in rounded if d < 0.9 * dim})[-_CURVE_POINTS:]
+
 
 _CONSIDERED = 30
 _ROWS = 9
@@ -74,17 +183,7 @@ MAX_FAMILIES = 200
 """The most families that are shown one by one; all of them count in the totals."""
 MAX_RELATIONS = 60
 _EXAMPLES = 3
-_SCRIPTS = (
-    "address",
-    "spelling",
-    "queries",
-    "vectors",
-    "drawings",
-    "sections",
-    "relations",
-    "explorer",
-    "navigation",
-)
+_SCRIPTS = "charts address spelling queries vectors drawings sections relations explorer navigation"
 
 
 @dataclass(frozen=True)
@@ -128,7 +227,7 @@ def write_report(
         overwrite: Replace the file if it exists.
     """
     refuse_existing(Path(path), overwrite=overwrite)
-    template, model = _template(), as_embedding(embedding)
+    model = as_embedding(embedding)
     max_words = MAX_WORDS if max_words is None else max_words
     require_whole("--max-words", max_words)
     if corpus is not None:
@@ -140,11 +239,11 @@ def write_report(
     charts = _charts(findings) | {"arrows": [arrows(measured, family) for family in relations]}
     with stage("explorer"):
         explorer = explorer_data(model, plan)
-    code = script(*_SCRIPTS)
-    page = template.render(
-        _about(model),
+    made = model.provenance
+    page = render_page(
+        "page",
+        _SCRIPTS,
         title=title,
-        version=__version__,
         model=model,
         plan=plan,
         findings=findings,
@@ -155,40 +254,18 @@ def write_report(
         built_in=questions is None,
         examples=_examples(model, plan, analogies, findings, words),
         explorable=set(explorer["words"]),
-        policy=content_policy(code),
-        style=style("page"),
-        data=data_element("section-data", charts) + data_element("explorer-data", explorer),
-        script=code,
-    ).encode(errors="xmlcharrefreplace")
+        facts=made and made.origin and methods.corpus_facts(made.origin),
+        settings=made and methods.settings(made),
+        paragraph=made and methods.methods_paragraph(model, made),
+        origin=made and made.origin,
+        reference=methods.REFERENCE,
+        as_query=as_query,
+        pair_query=pair_query,
+        data={"section-data": charts, "explorer-data": explorer},
+    ).encode()
     with replacing(path, overwrite=overwrite) as file:
         file.write(page)
     return Report(str(path), len(page), len(plan.ids), findings.missing)
-
-
-def _template() -> Any:
-    jinja2 = require("jinja2", "report", "The report")
-    environment = jinja2.Environment(
-        autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
-    )
-    environment.filters |= {
-        "as_query": as_query,
-        "pair_query": pair_query,
-        "whole": "{:,}".format,
-        "percent": lambda share: "–" if share is None else f"{share:.1%}",
-        "number": lambda value: "–" if value is None else f"{value:.2f}".replace("-", "−"),
-    }
-    return environment.from_string(asset("page.html.j2"))
-
-
-def _about(model: Embedding) -> dict[str, Any]:
-    made = model.provenance
-    return {
-        "origin": made and made.origin,
-        "facts": made and made.origin and methods.corpus_facts(made.origin),
-        "settings": made and methods.settings(made),
-        "paragraph": made and methods.methods_paragraph(model, made),
-        "reference": methods.REFERENCE,
-    }
 
 
 def _families(findings: Findings) -> dict[int, FamilyScore]:

@@ -1,1 +1,129 @@
-"""The demo: the whole pipeline on built-in input."""
+"""A language of sixteen words: sample its text, train on that, and ask and draw an analogy."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+
+from eigenlex.arrays import Array
+from eigenlex.engine import stages
+from eigenlex.engine.solvers.decompose import decompose
+from eigenlex.engine.targets import standard
+from eigenlex.engine.train import train
+from eigenlex.model.embedding import Embedding
+from eigenlex.model.search.matches import Matches
+from eigenlex.paper.playground import playground_states
+from eigenlex.paper.theory.attributes import AttributeModel
+from eigenlex.paper.theory.files import CORPUS, write_sample
+from eigenlex.paper.theory.score_model import ModelScore, score_model
+from eigenlex.report.render import render_page
+
+ATTRIBUTES = {"royal": 0.7, "female": 0.55, "young": 0.4, "plural": 0.3}
+WORDS = (
+    *("princesses", "princess", "queens", "queen", "princes", "prince", "kings", "king"),
+    *("girls", "girl", "women", "woman", "boys", "boy", "men", "man"),
+)
+PAIRS = 200_000
+MODEL = "model"
+GUESS = "king - man + woman"
+
+_VIEW = np.array([[0.365, 1], [1.7, 0], [0.95, 0.36], [0, 0]])
+"""Where each attribute's direction points on the page."""
+
+
+@dataclass(frozen=True, eq=False)
+class Demo:
+    """What the demo found.
+
+    Attributes:
+        lines: Some lines of the text.
+        eigenvalues: The leading ones of the text's PMI.
+        predicted: The same by the theory.
+        answers: The words nearest to king - man + woman, none excluded, with minus the distance.
+        score: The score on every analogy of the language.
+        places: Each word's vector, and `GUESS`, under one linear map to the page; y is upwards.
+    """
+
+    lines: list[str]
+    eigenvalues: Array
+    predicted: Array
+    answers: Matches
+    score: ModelScore
+    places: dict[str, Array]
+
+
+def run_demo(folder: Path, *, overwrite: bool = False) -> Demo:
+    """Write the text, its questions and the model into a folder. Training sees only the text."""
+    truth, text = AttributeModel(list(ATTRIBUTES.values()), words=WORDS), folder / CORPUS
+    write_sample(truth, folder, pairs=PAIRS, overwrite=overwrite)
+    counts = stages.count(text, preset="paper")
+    vectors = train(counts, preset="paper", epsilon=0, dim=len(ATTRIBUTES))
+    vectors.save(folder / MODEL, overwrite=overwrite)
+    with text.open(encoding="utf-8") as file:
+        lines = list(islice((line.strip() for line in file if len(set(line.split())) == 2), 4))
+    shown = len(ATTRIBUTES) + 2
+    return Demo(
+        lines,
+        decompose(standard.pmi(counts, epsilon=0), shown).eigenvalues,
+        truth.eigenvalues("pmi", top=shown),
+        vectors.analogy("man", "king", "woman", rule="paper", top=3),
+        score_model(vectors, truth),
+        _places(vectors, truth),
+    )
+
+
+def _places(vectors: Embedding, truth: AttributeModel) -> dict[str, Array]:
+    centred = vectors.vectors - vectors.vectors.mean(axis=0)
+    wanted = truth.values_of(vectors.vocabulary) @ _VIEW
+    page = centred @ np.linalg.lstsq(centred, wanted)[0]
+    places = dict(zip(vectors.vocabulary, page, strict=True))
+    return {**places, GUESS: places["king"] - places["man"] + places["woman"]}
+
+
+_LINES, _COLUMNS, _MARGIN = 6, 34, 7
+
+
+def as_characters(places: Mapping[str, Array]) -> list[str]:
+    """Return the lines of a picture; ◉ is king - man + woman."""
+    corners = np.array([places[word] for word in ("man", "woman", "king", "queen", GUESS)])
+    scaled = (corners - corners.min(axis=0)) / np.ptp(corners, axis=0)
+    cells = np.round([_MARGIN, _LINES] + scaled * [_COLUMNS, -_LINES]).astype(int)
+    man, woman, king, queen, guess = cells
+    grid = np.full((_LINES + 1, _COLUMNS + 2 * _MARGIN + 2), " ")
+
+    def write(cell: Array, text: str, shift: int = 0) -> None:
+        grid[cell[1], cell[0] + shift : cell[0] + shift + len(text)] = list(text)
+
+    for start, end, stroke, axis in (
+        (man, woman, "─", 0),
+        (king, guess, "─", 0),
+        (man, king, "╱", 1),
+        (woman, guess, "╱", 1),
+    ):
+        for cell in np.linspace(start, end, abs(end - start)[axis] + 1).round().astype(int):
+            write(cell, stroke)
+    write(man, "man ●", -4)
+    write(king, "king ●", -5)
+    write(woman, "→● woman", -1)
+    write(queen, "● queen")
+    write(guess, "→◉", -1)
+    return ["".join(line).rstrip() for line in grid]
+
+
+def demo_page(demo: Demo, commands: Mapping[str, str]) -> str:
+    """Return the page: what was found, the playground, and `commands` with their purposes."""
+    pixels = {word: np.array([230, 150]) + place * [52, -72] for word, place in demo.places.items()}
+    return render_page(
+        "demo",
+        "charts address playground",
+        title=f"king − man + woman = {demo.answers[0].word}",
+        demo=demo,
+        attributes=ATTRIBUTES,
+        pairs=PAIRS,
+        guess=GUESS,
+        at={word: place.round(1).tolist() for word, place in pixels.items()},
+        commands=commands,
+        data={"playground-data": playground_states()},
+    )

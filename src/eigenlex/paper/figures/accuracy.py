@@ -5,20 +5,22 @@ from dataclasses import replace
 
 import numpy as np
 
-from eigenlex.paper.experiments.perturbed import (
+from eigenlex.paper.experiments import (
     KEPT,
     SLIGHT_NOISE,
+    TARGET_NAMES,
     THINNED_MORE,
+    band_ends,
+    clean_curves,
     noisy_curves,
     removal_curves,
+    summary,
     thinned_curves,
     thinned_forecast,
 )
-from eigenlex.paper.experiments.setup import NARROW, UNIFORM, Setup
-from eigenlex.paper.experiments.trials import TARGET_NAMES, band_ends, clean_curves, summary
-from eigenlex.paper.figures import on_text
 from eigenlex.paper.figures.panels import (
     DASHED,
+    PREDICTED,
     RULE,
     TARGET_LOOKS,
     Lines,
@@ -27,10 +29,14 @@ from eigenlex.paper.figures.panels import (
     common,
     draws,
     of_models,
+    of_text,
     series,
     shades,
     strengths,
 )
+from eigenlex.paper.harness import NARROW, UNIFORM, Setup
+from eigenlex.paper.real_text import RealText, Scores, Zeroed
+from eigenlex.paper.theory.score_model import PROTOCOLS
 from eigenlex.report.style import COLORS, INK, Row
 
 _UPPER_LEFT = {"loc": "upper left"}
@@ -42,7 +48,7 @@ def figure_2(setup: Setup) -> Plate:
     targets = replace(_by_target(setup, "d", UNIFORM, TARGET_NAMES), band=True)
     panels = [_by_attribute(setup), targets, _by_noise(setup), _thinned(setup)]
     if text:
-        panels[:0] = [on_text.families("a", text, "ratio"), on_text.family_means(text)]
+        panels[:0] = [_families("a", text, "ratio"), _family_means(text)]
     caption = (
         "The logarithm is exact from K = d. Under noise, its accuracy falls as each further"
         " dimension adds noise, until a query word is nearer than the answer. In f that fall is as"
@@ -68,8 +74,8 @@ def figure_3(setup: Setup) -> Plate:
     key = f"{RULE} The upright dotted line is K = d. {common(setup)}"
     if (text := setup.asked) is None:
         return Plate(title, caption, [model], "3a and 3b", (4.6, 3.3), key=key)
-    intact, removed = on_text.families("a", text, "pmi"), on_text.removed("b", text)
-    lower = [on_text.by_3cosadd("d", intact), on_text.by_3cosadd("e", removed), on_text.weyl(text)]
+    intact, removed = _families("a", text, "pmi"), _removed("b", text)
+    lower = [_by_3cosadd("d", intact), _by_3cosadd("e", removed), _weyl(text)]
     key += (
         " In d and e the answer is by 3CosAdd, which excludes the query words. Families have the"
         f" same colours throughout. ε = {setup.epsilon:g}."
@@ -184,3 +190,83 @@ def _model_removal(setup: Setup) -> Lines:
     style: Look = {"looks": looks, "marks": [d], "legend": {**_UPPER_LEFT, "fontsize": 6.5}}
     about = of_models(d, UNIFORM, len(curves))
     return Lines("c", "Model, one attribute's pairs zeroed", rows, parameters=about, **style)
+
+
+_FAMILY_LEGEND = {"fontsize": 5.5, "ncols": 2, "loc": "upper left", "columnspacing": 0.8}
+_WHOLE = "mean, every family removed"
+
+
+def _families(letter: str, text: RealText, target: str) -> Lines:
+    """Draw each family's accuracy from M (`ratio`) or log(M + ε) (`pmi`)."""
+    title, solved = ("Text, M", text.ratio) if target == "ratio" else ("Text, log(M + ε)", text.pmi)
+    names = [family.name for family in text.families]
+    rows = [row for k, name in enumerate(names) for row in _rows(name, text, solved.scores, k)]
+    looks = {name: {"linewidth": 1.1} for name in names}
+    return Lines(letter, title, rows, looks=looks, legend=_FAMILY_LEGEND, parameters=of_text(text))
+
+
+def _family_means(text: RealText) -> Lines:
+    """Draw the mean over the families for both targets, by the paper's rule and by 3CosAdd."""
+    rows: list[Row] = []
+    looks = dict(TARGET_LOOKS)
+    for name, solved in (("M", text.ratio), ("log(M + ε)", text.pmi)):
+        usual = f"{name} by 3CosAdd"
+        rows += _rows(name, text, solved.scores)
+        rows += series(usual, dim=text.dims, accuracy=solved.scores["add"].mean(axis=0))
+        looks[usual] = {**looks[name], **DASHED, "linewidth": 1}
+    title, about = "Text, mean over families", _asked(text)
+    return Lines("b", title, rows, looks=looks, band=True, legend=_UPPER_LEFT, parameters=about)
+
+
+def _removed(letter: str, text: RealText) -> Lines:
+    """Draw each family's accuracy without its own pairs, and the means."""
+    intact = "mean, nothing removed"
+    rows = [row for name, one in _removals(text) for row in _rows(name, text, one.scores)]
+    rows += _rows(intact, text, text.pmi.scores)
+    looks: dict[str, Look] = {f.name: {"linewidth": 1.1, "label": None} for f in text.families}
+    looks[_WHOLE] = {"color": INK, "linewidth": 2.2, "linestyle": "-"}
+    looks[intact] = {"color": INK, "linewidth": 1.8, "linestyle": ":"}
+    title = "Text, each family's own pairs zeroed"
+    return Lines(letter, title, rows, looks=looks, legend=_UPPER_LEFT, parameters=_asked(text))
+
+
+def _by_3cosadd(letter: str, panel: Lines) -> Lines:
+    """Draw one of these panels again by 3CosAdd, without its legend."""
+    unnamed = {name: {**look, "label": None} for name, look in panel.looks.items()}
+    axes = {"ylabel": "accuracy by 3CosAdd", "ylim": (-0.02, 1.04)}
+    again = replace(panel, letter=letter, parameters=f"As in {panel.letter}")
+    return replace(again, y="accuracy_add", looks=unnamed, axes=axes)
+
+
+def _weyl(text: RealText) -> Lines:
+    """Draw how far each removal moves the eigenvalues, against its norm."""
+    rows: list[Row] = []
+    looks: dict[str, Look] = {"Weyl's bound": PREDICTED}
+    for name, one in _removals(text):
+        rows += series(name, norm=one.norm, shift=one.shift, solver_residual=one.residual)
+        looks[name] = {"marker": "o", "linestyle": "", "label": None}
+    looks[_WHOLE] = {**looks[_WHOLE], "color": INK, "marker": "s", "label": "every family removed"}
+    ends = [0, 1.05 * max(row["norm"] for row in rows)]
+    rows += series("Weyl's bound", norm=ends, shift=ends)
+    axes = {"xscale": "linear", "xlabel": "norm of the change", "ylabel": "largest shift"}
+    title = "Text, how far the eigenvalues move"
+    about = f"The top {text.dims[-1]:,} of log(M + ε); a dot for each family"
+    return Lines("f", title, rows, "norm", "shift", looks, axes=axes, parameters=about)
+
+
+def _asked(text: RealText) -> str:
+    return f"{text.questions:,} questions in {len(text.families)} families"
+
+
+def _rows(name: str, text: RealText, scores: Scores, family: int | None = None) -> list[Row]:
+    """Return one family's accuracy under each protocol, or else the mean over the families."""
+    chosen = slice(None) if family is None else [family]
+    columns = {f"accuracy_{rule}": scores[rule][chosen].mean(axis=0) for rule in PROTOCOLS}
+    accuracy = columns.pop("accuracy_paper")
+    spread = {"sd": scores["paper"].std(axis=0)} if family is None else {}
+    return series(name, dim=text.dims, accuracy=accuracy, **spread, **columns)
+
+
+def _removals(text: RealText) -> list[tuple[str, Zeroed]]:
+    names = [family.name for family in text.families]
+    return [*zip(names, text.own_removed, strict=True), (_WHOLE, text.all_removed)]

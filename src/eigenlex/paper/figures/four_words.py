@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from eigenlex.paper.experiments.setup import Setup
 from eigenlex.paper.figures.panels import Drawn, Plate
+from eigenlex.paper.harness import Setup
 from eigenlex.paper.theory.attributes import AttributeModel
 from eigenlex.report.style import COLORS, FAINT, INK, Row
 

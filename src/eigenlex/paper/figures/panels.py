@@ -9,8 +9,8 @@ import numpy as np
 
 from eigenlex.arrays import Array
 from eigenlex.model.settings import PRESETS
-from eigenlex.paper.experiments.real_text import RealText
-from eigenlex.paper.experiments.setup import Setup
+from eigenlex.paper.harness import Setup
+from eigenlex.paper.real_text import RealText
 from eigenlex.report.style import (
     COLORS,
     FAINT,
@@ -93,10 +93,18 @@ class Plate:
         """The numbers of every panel."""
         return [{"panel": panel.letter, **row} for panel in self.panels for row in panel.rows]
 
+    @property
+    def inches(self) -> float:
+        """The width of the image."""
+        return self._grid()[1] * self.size[0]
+
+    def _grid(self) -> tuple[int, int]:
+        lines = ceil(len(self.panels) / 3)
+        return lines, ceil(len(self.panels) / lines)
+
     def figure(self) -> "Figure":
         """Draw the panels, at most three in a row."""
-        lines = ceil(len(self.panels) / 3)
-        figure, grid = new_figure(lines, ceil(len(self.panels) / lines), panel=self.size)
+        figure, grid = new_figure(*self._grid(), panel=self.size)
         with styled():
             for panel, axes in zip(self.panels, grid, strict=False):
                 panel.draw(axes)

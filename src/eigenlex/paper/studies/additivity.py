@@ -11,7 +11,7 @@ from eigenlex.analysis.scoring.questions import MIN_RANKED, rank_correlation
 from eigenlex.engine.train import train
 from eigenlex.model.analogies import Analogies, Family
 from eigenlex.model.counts import Counts
-from eigenlex.paper.studies.study import MAX_WORDS, Finding, Inputs, StudiedText, Study, number
+from eigenlex.paper.harness import MAX_WORDS, Finding, Inputs, StudiedText, Study, number
 from eigenlex.paper.theory.attributes import AttributeModel
 from eigenlex.report.style import COLORS, FAINT, Row, new_figure, styled
 from eigenlex.text.corpus import Corpus

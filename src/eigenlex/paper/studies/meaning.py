@@ -14,8 +14,8 @@ from eigenlex.analysis.attributes.results import Attributes, HeldOut
 from eigenlex.arrays import Array
 from eigenlex.engine import stages
 from eigenlex.model.settings import PRESETS
+from eigenlex.paper.harness import PRESET, Finding, Inputs, StudiedText, Study
 from eigenlex.paper.studies.norms import Norms, read_norms, read_wordnet
-from eigenlex.paper.studies.study import PRESET, Finding, Inputs, StudiedText, Study
 from eigenlex.report.style import COLORS, FAINT, INK, Row, new_figure, styled
 from eigenlex.text.corpus import shuffled
 

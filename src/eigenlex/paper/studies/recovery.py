@@ -15,8 +15,8 @@ from eigenlex.arrays import Array
 from eigenlex.engine import stages
 from eigenlex.model.counts import Counts
 from eigenlex.model.target import Target
+from eigenlex.paper.harness import PRESET, Finding, Inputs, Study
 from eigenlex.paper.perturb import add_noise, thin
-from eigenlex.paper.studies.study import PRESET, Finding, Inputs, Study
 from eigenlex.paper.theory.attributes import AttributeModel
 from eigenlex.report.style import FAINT, Row, new_figure, styled
 from eigenlex.text.corpus import shuffled

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from eigenlex.paper.ablation import LEVELS, Ablation, ablate
-from eigenlex.paper.studies.study import MAX_WORDS, PRESET, Finding, Inputs, Study, number
+from eigenlex.paper.harness import MAX_WORDS, PRESET, Finding, Inputs, Study, number
 from eigenlex.paper.theory.attributes import AttributeModel
 from eigenlex.report.style import COLORS, FAINT, Row, new_figure, styled
 

@@ -12,10 +12,10 @@ from eigenlex.engine import stages
 from eigenlex.engine.solvers.decompose import decompose
 from eigenlex.engine.targets.standard import pmi
 from eigenlex.model.target import Target, dense_core
-from eigenlex.paper.studies.study import PRESET, Finding, Inputs, Study
+from eigenlex.paper.harness import PRESET, Finding, Inputs, Study
 from eigenlex.paper.theory.attributes import AttributeModel
-from eigenlex.paper.theory.joint import JointModel
-from eigenlex.paper.theory.richer import (
+from eigenlex.paper.theory.joint import (
+    JointModel,
     continuous_model,
     polysemous_model,
     random_hierarchy_model,

@@ -8,9 +8,8 @@ from pathlib import Path
 from eigenlex.errors import EigenlexError
 from eigenlex.formats.storage.atomic import StrPath, check_folder, replacing
 from eigenlex.model.analogies import Analogies
-from eigenlex.paper.theory.grid import GridModel
-from eigenlex.paper.theory.questions import attribute_name
-from eigenlex.paper.theory.sample import as_lines
+from eigenlex.paper.theory.base import as_lines
+from eigenlex.paper.theory.grid import GridModel, attribute_name
 from eigenlex.runtime.progress import stage
 
 CORPUS, QUESTIONS, ATTRIBUTES = "corpus.txt", "questions.txt", "attributes.csv"

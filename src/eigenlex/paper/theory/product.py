@@ -1,8 +1,12 @@
-"""Models whose attributes are independent, so that M is a Kronecker product."""
+"""Models whose attributes are independent, so that M is a Kronecker product and log M a sum.
+
+Their spectra come from the factors alone: only the eigenvectors grow with the number of words.
+"""
 
 from abc import abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -11,9 +15,8 @@ from eigenlex.arrays import Array
 from eigenlex.errors import EigenlexError, require_whole
 from eigenlex.model.spectrum import Spectrum
 from eigenlex.model.target import Target
-from eigenlex.paper.theory import exact
 from eigenlex.paper.theory.base import is_logarithm
-from eigenlex.paper.theory.grid import GridModel
+from eigenlex.paper.theory.grid import GridModel, Mode
 from eigenlex.text.vocabulary import Vocabulary
 
 
@@ -103,9 +106,9 @@ class ProductModel(GridModel):
                 if mode.attributes and mode.eigenvalue > 0:
                     ranks[mode.attributes] = (values >= mode.eigenvalue * (1 - 1e-12)).sum()
         else:
-            values = exact.factor_eigenpairs(self.factors())[0]
+            values = factor_eigenpairs(self.factors())[0]
             ratios = [row[row > 1e-15][-1] / row[0] if row[1] > 1e-15 else 0 for row in values]
-            ranks = exact.product_ranks(values, np.array(ratios))
+            ranks = product_ranks(values, np.array(ratios))
         both: Array = np.maximum.outer(ranks, ranks)
         return both
 
@@ -127,24 +130,126 @@ class ProductModel(GridModel):
         factors = list(self.factors(logarithm=logarithm))
         return KroneckerTarget(self.vocabulary, factors, additive=logarithm)
 
-    def _modes(self, top: int, *, logarithm: bool) -> list[exact.Mode]:
+    def _modes(self, top: int, *, logarithm: bool) -> list[Mode]:
         factors = self.factors(logarithm=logarithm)
         if logarithm:
-            return exact.core_modes(exact.sum_core(factors), self.attributes, self.size, top)
-        values, choices = exact.product_top(exact.factor_eigenpairs(factors)[0], top)
+            return core_modes(sum_core(factors), self.attributes, self.size, top)
+        values, choices = product_top(factor_eigenpairs(factors)[0], top)
         carried = (tuple(np.flatnonzero(row).tolist()) for row in choices)
-        return [exact.Mode(v, len(k), k) for v, k in zip(values.tolist(), carried, strict=True)]
+        return [Mode(v, len(k), k) for v, k in zip(values.tolist(), carried, strict=True)]
 
     def _ratio_pairs(self, dim: int) -> tuple[Array, Array]:
-        values, vectors = exact.factor_eigenpairs(self.factors())
-        products, choices = exact.product_top(values, dim)
-        return products, exact.product_vectors(vectors, choices)
+        values, vectors = factor_eigenpairs(self.factors())
+        products, choices = product_top(values, dim)
+        return products, product_vectors(vectors, choices)
 
     def _pmi_pairs(self, dim: int) -> tuple[Array, Array]:
-        values, axes = np.linalg.eigh(exact.sum_core(self.factors(logarithm=True)))
+        values, axes = np.linalg.eigh(sum_core(self.factors(logarithm=True)))
         positive = int((values > 1e-15 * np.abs(values).max()).sum())
         require_whole("--dim, which counts positive eigenvalues of the PMI,", dim, 1, positive)
         levels = (self.values[..., None] == self.LEVELS).argmax(axis=2)
-        basis = exact.contrasts(len(self.LEVELS))[levels, 1:].reshape(self.size, -1)
+        basis = contrasts(len(self.LEVELS))[levels, 1:].reshape(self.size, -1)
         axes = axes[:, ::-1][:, :dim]
         return self.size * values[::-1][:dim], (axes[0] + basis @ axes[1:]) / np.sqrt(self.size)
+
+
+_MAX_SUMS = 1 << 20
+_TIE = 1e-12
+
+
+def factor_eigenpairs(factors: Array) -> tuple[Array, Array]:
+    """Return each factor's eigenvalues, falling and never negative, and its eigenvectors."""
+    values, vectors = np.linalg.eigh(factors)
+    values, vectors = np.maximum(values[:, ::-1], 0), vectors[:, :, ::-1]
+    return values, vectors * np.where(vectors[:, :1] < 0, -1, 1)
+
+
+def product_top(values: Array, top: int) -> tuple[Array, Array]:
+    """Return the largest products of one value from each row, and which values they take.
+
+    A product among the largest extends one that was among the largest a row earlier.
+    """
+    products, steps = np.ones(1), []
+    for row in values:
+        extended = np.outer(row, products).ravel()
+        kept = np.argsort(-extended, kind="stable")[:top]
+        steps.append((kept.astype(np.int32), len(products)))
+        products = extended[kept]
+    choices = np.empty((len(products), len(values)), np.int8)
+    places: Array = np.arange(len(products))
+    for k, (sources, width) in reversed(list(enumerate(steps))):
+        choices[:, k], places = np.divmod(sources[places], width)
+    return products, choices
+
+
+def product_vectors(vectors: Array, choices: Array) -> Array:
+    """Return, as columns, the Kronecker products of the chosen eigenvectors of the factors."""
+    columns = (factor[:, chosen] for factor, chosen in zip(vectors, choices.T, strict=True))
+    return reduce(lambda left, right: (left[:, None] * right).reshape(-1, len(choices)), columns)
+
+
+def product_ranks(values: Array, ratios: Array) -> Array:
+    """Count the products that are at least each ratio times the largest; inf if too many.
+
+    This is a knapsack count over the logarithms, done by meeting in the middle.
+    """
+    with np.errstate(divide="ignore"):
+        costs, budgets = np.log(values[:, :1]) - np.log(values), _TIE - np.log(ratios)
+    reach, halves = budgets[np.isfinite(budgets)].max(initial=0), []
+    for half in (costs[::2], costs[1::2]):
+        sums = np.zeros(1)
+        for row in half[np.argsort(half[:, 1])]:
+            sums = np.concatenate([sums, *(cost + sums[sums <= reach - cost] for cost in row[1:])])
+            if len(sums) > _MAX_SUMS:
+                reach = min(reach, np.partition(sums, _MAX_SUMS)[_MAX_SUMS] - _TIE)
+                sums = sums[sums <= reach]
+        halves.append(np.sort(sums))
+
+    def count(budget: float) -> float:
+        second = halves[1][: np.searchsorted(halves[1], budget, "right")]
+        return float(np.searchsorted(halves[0], budget - second[::-1], "right").sum())
+
+    return np.array([count(budget) if budget <= reach else np.inf for budget in budgets])
+
+
+def contrasts(levels: int) -> Array:
+    """Return orthogonal columns of mean square 1 over the levels; the first is constant."""
+    columns = np.array([[1, 1, 1], [1, -1, 1], [1, 0, -2]], float)[:levels, :levels]
+    scaled: Array = columns / np.sqrt((columns**2).mean(axis=0))
+    return scaled
+
+
+def sum_core(terms: Array) -> Array:
+    """Return C such that the Kronecker sum of the terms is B·C·Bᵀ, with BᵀB = n·I.
+
+    B holds a constant and each attribute's contrasts. For two levels C is [[δ, ηᵀ], [η, diag γ]].
+    """
+    from scipy.linalg import block_diag
+
+    levels = terms.shape[1]
+    parts = contrasts(levels).T @ terms @ contrasts(levels) / levels**2
+    core: Array = block_diag(parts[:, 0, 0].sum(), *parts[:, 1:, 1:])
+    core[0, 1:] = core[1:, 0] = parts[:, 0, 1:].ravel()
+    return core
+
+
+def core_modes(core: Array, attributes: int, words: int, top: int) -> list[Mode]:
+    """Return the leading modes of B·C·Bᵀ, with the zeros of its null space in their place.
+
+    The columns of B can mix. Each mode is named for one of them, in the best one-to-one match.
+    """
+    from scipy.optimize import linear_sum_assignment
+
+    values, vectors = np.linalg.eigh(core)
+    values[np.abs(values) < 1e-15 * np.abs(values).max()] = 0
+    shares = vectors.T**2
+    shares[values > 0, 0] = -len(core)  # The constant mode is never a positive one.
+    columns = linear_sum_assignment(shares, maximize=True)[1]
+    each = (len(core) - 1) // attributes
+    modes = [
+        Mode(words * float(value), *((1, (int(column - 1) // each,)) if column else (0, ())))
+        for value, column in zip(values[::-1], columns[::-1], strict=True)
+    ]
+    positive = int((values > 0).sum())
+    nulls = [Mode(0.0, None)] * min(top, words - len(modes))
+    return [*modes[:positive], *nulls, *modes[positive:]][:top]

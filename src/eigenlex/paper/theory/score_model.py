@@ -1,4 +1,4 @@
-"""How exact a model's analogies are, which accuracy alone does not say."""
+"""How accurate and how exact a model's analogies are, at one dimension or at all of them."""
 
 from dataclasses import dataclass
 
@@ -10,9 +10,9 @@ from eigenlex.errors import EigenlexError
 from eigenlex.model.embedding import Embedding
 from eigenlex.model.results import Tabular
 from eigenlex.model.search.rules import find_rule
-from eigenlex.paper.theory.grid import GridModel
+from eigenlex.paper.theory.grid import GridModel, quadruples
 from eigenlex.paper.theory.joint import JointModel
-from eigenlex.paper.theory.questions import quadruples
+from eigenlex.runtime.jit import kernel
 from eigenlex.text.vocabulary import Vocabulary
 
 _CORNERS = np.array([[0, 1, 2, 3], [1, 0, 3, 2], [2, 3, 0, 1], [3, 2, 1, 0]])
@@ -124,3 +124,56 @@ def unspanned(vectors: Array, values: Array) -> Array:
     spanned[used] = ((np.linalg.qr(centred[:, used])[0].T @ truth) ** 2).sum(axis=1)
     shares: Array = np.maximum(0, 1 - spanned.cumsum() / (truth**2).sum())
     return shares
+
+
+PROTOCOLS = ("paper", "excluded", "add")
+"""The nearest vector; the same with the query words excluded; and 3CosAdd, which excludes them."""
+
+
+def credits_by_dim(vectors: Array, posed: Posed, dims: Array, protocol: str = "paper") -> Array:
+    """Return each question's credit (columns) at each of some rising dimensions (rows).
+
+    The credit is that of `evaluate`: 1 if right, 0 if wrong, and 1/t in a t-way tie.
+    """
+    words, rows = np.unique(posed.queries, return_inverse=True)
+    excluded = posed.queries[:, :0] if protocol == "paper" else posed.excluded()
+    ids = (rows.reshape(-1, 3), excluded.copy(), posed.answers.copy())
+    products = np.zeros((len(words), len(vectors)), vectors.dtype)
+    squares = np.zeros(len(vectors), vectors.dtype)
+    rounding = 1e-6 if vectors.dtype == np.float32 else 1e-9
+    earned = np.zeros((len(dims), len(posed.queries)))
+    for out, low, high in zip(earned, [0, *dims], dims, strict=False):
+        part = vectors[:, low:high]
+        products += part[words] @ part.T
+        squares += np.einsum("ij,ij->i", part, part)
+        if protocol == "add":
+            norms = np.sqrt(np.where(squares > 0, squares, 1))
+            _judge(products / norms / norms[words, None], 0 * squares, ids, rounding, out)
+        else:
+            _judge(products, squares / 2, ids, rounding * float(np.median(squares)) / 2, out)
+    return earned
+
+
+@kernel
+def _judge(
+    products: Array, handicap: Array, ids: tuple[Array, ...], slack: float, out: Array
+) -> None:
+    rows, excluded, answers = ids
+    scores, bars = np.empty_like(handicap), np.empty(2, handicap.dtype)
+    for q in range(len(out)):
+        a, b, c = products[rows[q, 0]], products[rows[q, 1]], products[rows[q, 2]]
+        for x in range(len(scores)):
+            scores[x] = b[x] - a[x] + c[x] - handicap[x]
+        for x in excluded[q]:
+            scores[x] = -np.inf
+        best = -np.inf
+        for x in answers[q]:
+            best = max(best, scores[x])
+        bars[0], bars[1] = best - slack, best + slack  # In the scores' type, for wider vectors.
+        low, high, better, tied, right = bars[0], bars[1], 0, 0, 0
+        for x in range(len(scores)):
+            better += scores[x] > high
+            tied += scores[x] >= low
+        for k, x in enumerate(answers[q]):
+            right += scores[x] >= low and (k == 0 or x != answers[q, 0])
+        out[q] = right / tied if better == 0 and best > -np.inf else 0

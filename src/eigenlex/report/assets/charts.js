@@ -1,4 +1,4 @@
-// Drawing for both pages. Text only ever enters the document as text nodes.
+// Drawing for every page. Text only ever enters the document as text nodes.
 
 function fill(node, attributes, children) {
   for (const [name, value] of Object.entries(attributes)) {

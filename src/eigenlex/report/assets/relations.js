@@ -1,4 +1,4 @@
-// Each relation as arrows from the first words of its pairs to the second. report/arrows.py places them.
+// Each relation as arrows from the first words of its pairs to the second. report/page.py places them.
 
 const ARROWS_HEIGHT = 210;
 

@@ -18,8 +18,8 @@ from eigenlex.model.counts import Counts
 from eigenlex.model.settings import PRESETS
 from eigenlex.model.spectrum import Spectrum
 from eigenlex.model.target import Target, dense_core
-from eigenlex.paper.experiments.curves import PROTOCOLS, credits_by_dim
 from eigenlex.paper.perturb import remove_pairs
+from eigenlex.paper.theory.score_model import PROTOCOLS, credits_by_dim
 from eigenlex.runtime.resources import current
 from eigenlex.runtime.threads import thread_map
 from eigenlex.text.corpus import BREAK, RARE, Corpus, shuffled
@@ -150,6 +150,11 @@ class RealText:
         """The families, each cut to the questions that the vocabulary can answer."""
         asked = ((f, self._pose([f]).asked) for f in self.analogies)
         return [Family(f.name, [f.questions[i] for i in ids]) for f, ids in asked if len(ids)]
+
+    @property
+    def questions(self) -> int:
+        """The number of those questions."""
+        return sum(len(family.questions) for family in self.families)
 
     @cached_property
     def dims(self) -> Array:

@@ -11,7 +11,6 @@ from eigenlex.model.search.rules import find_rule
 from eigenlex.model.spectrum import Spectrum
 from eigenlex.paper.perturb import add_noise
 from eigenlex.paper.theory.attributes import AttributeModel
-from eigenlex.report.inline import asset, data_element, script, style
 from eigenlex.runtime.progress import silence
 from eigenlex.runtime.resources import using
 
@@ -29,15 +28,6 @@ _VIEW = np.array(
     [[1, 0], [0, 1], [0.5, 0.42], [0.3, -0.3], [-0.25, 0.2], [0.2, 0.25], [-0.15, -0.2]]
 )
 _VIEW_ORDER = [4, 2, 1, 6, 5, 3, 7]
-
-
-def playground_html() -> str:
-    """Return the playground as one `<section>`, with its own style and script."""
-    return (
-        f'<section class="eigenlex" id="playground"><style>{style("playground")}</style>'
-        f"{asset('playground.html')}{data_element('playground-data', playground_states())}"
-        f"<script>{script('address', 'playground')}</script></section>"
-    )
 
 
 def playground_states() -> dict[str, Any]:

@@ -1,1 +1,0 @@
-"""The paper's eight claims, each a function from a setup to a verdict."""

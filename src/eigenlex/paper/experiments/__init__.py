@@ -1,1 +1,0 @@
-"""The runs that figures and claims share."""
