@@ -13,11 +13,11 @@ import numba
 import numpy as np
 from compare import train_command
 from corpora import raw_text
+from eigenlex.engine.fitting.ngram_spelling import find_grams
 from measure import median_run
 from threadpoolctl import threadpool_limits
 
 import eigenlex
-from eigenlex.engine.fitting.ngram_spelling import find_grams
 from eigenlex.engine.solvers.lanczos import WIDTH
 from eigenlex.model.search.unseen import word_trust
 from eigenlex.model.tables import Table, row_blocks

@@ -9,6 +9,7 @@ import references
 
 import eigenlex
 from eigenlex.arrays import unit_rows
+from eigenlex.engine.training_data import corpus_of
 from eigenlex.formats.storage.manifest import FORMATS
 
 SAMPLES = Path(__file__).parents[1] / "samples"
@@ -53,13 +54,14 @@ def test_embedding_1_truncated():
         np.testing.assert_allclose(kept.vectors, made.vectors, atol=1e-6)
 
 
-def test_embedding_2():
-    model, expected = eigenlex.load(SAMPLES / "embedding-2"), EXPECTED["embedding-2"]
+@pytest.mark.parametrize("name", ["embedding-2", "embedding-3"])
+def test_embedding_2_and_3(name):
+    model, expected = eigenlex.load(SAMPLES / name), EXPECTED["embedding-2"]
     assert list(model.vocabulary) == expected["words"]
     assert model.vectors[:3].tolist() == expected["vectors"]
     resamples = [resample.vectors[:3] for resample in model.resampled()]
     np.testing.assert_allclose(resamples, expected["resamples"], atol=1e-6)
-    np.testing.assert_allclose(model._unstretched().vectors[:3], expected["unstretched"], atol=1e-6)
+    np.testing.assert_allclose(model.unstretched().vectors[:3], expected["unstretched"], atol=1e-6)
     assert not np.allclose(expected["unstretched"], expected["vectors"], atol=0.01)
     assert "New York" in model  # Only by the stored phrase.
     assert "#W14" in model
@@ -73,18 +75,35 @@ def test_embedding_2():
 def test_embedding_2_truncated():
     whole, cut = (eigenlex.load(SAMPLES / f"embedding-2{end}") for end in ("", "-truncated"))
     np.testing.assert_array_equal(cut.vectors, whole.vectors[:, :3])
-    undone = (unit_rows(model._unstretched().vectors[:, :3]) for model in (cut, whole))
+    undone = (unit_rows(model.unstretched().vectors[:, :3]) for model in (cut, whole))
     np.testing.assert_allclose(*undone, atol=1e-5)
 
 
-def test_counts_2():
-    counts, expected = eigenlex.load(SAMPLES / "counts-2"), EXPECTED["counts-2"]
+@pytest.mark.parametrize("name", ["counts-2", "counts-3"])
+def test_counts_2_and_3(name):
+    counts, expected = eigenlex.load(SAMPLES / name), EXPECTED["counts-2"]
     assert list(counts.vocabulary) == expected["words"]
     assert references.dense(counts.wide).tolist() == expected["wide"]
     assert references.dense(counts.near).tolist() == expected["near"]
     reading = counts.origin.reading
     assert (reading.tokenizer, reading.markup, reading.min_documents) == ("social", "strip", 2)
     assert eigenlex.train(counts, dim=1).vectors.any()
+
+
+def test_a_retired_step_is_remembered(tmp_path):
+    old = eigenlex.load(SAMPLES / "embedding-2-ngrams")
+    old.save(tmp_path / "again")
+    for model in (old, eigenlex.load(tmp_path / "again")):
+        made = model.provenance
+        assert (made.preset, made.fitting.spelling) == ("v1", 0.5)
+        assert made.retired == ("n-gram spelling",)
+    assert eigenlex.load(SAMPLES / "embedding-2").provenance.retired == ()
+
+
+def test_a_text_that_no_longer_fits_an_old_model_names_the_release(tmp_path):
+    (tmp_path / "text.txt").write_text("a b c d e\n" * 9)
+    with pytest.raises(eigenlex.EigenlexError, match=r"eigenlex 1\.0\.0 .* reads it differently"):
+        corpus_of(eigenlex.load(SAMPLES / "embedding-1"), tmp_path / "text.txt")
 
 
 def test_what_was_made_elsewhere():

@@ -1,54 +1,12 @@
-from collections import defaultdict
-
 import numpy as np
 import pytest
 import references
-from hypothesis import given
-from hypothesis import strategies as st
 
 import eigenlex
 from eigenlex.arrays import unit_rows
 from eigenlex.engine.fitting import place
-from eigenlex.engine.fitting.ngram_spelling import add_spelling
 from eigenlex.engine.targets import near
-from eigenlex.model.search import unseen
 from eigenlex.model.settings import PRESETS, for_corpus, near_share
-
-
-def spelt(vectors, vocabulary, weight):
-    unit, trust = unit_rows(vectors.astype(float)), unseen.word_trust(vocabulary)
-    centred, holders = unit - trust @ unit / trust.sum(), defaultdict(list)
-    for k, word in enumerate(vocabulary):
-        for gram in unseen.grams(word):
-            holders[gram].append(k)
-    pulls = np.zeros(unit.shape)
-    for ids in holders.values():
-        np.add.at(pulls, ids, trust[ids] @ centred[ids] / (trust[ids].sum() + unseen.PRIOR))
-    return unit_rows(unit + weight * unit_rows(pulls))
-
-
-@given(
-    words=st.sets(st.text("ab😀é", min_size=1, max_size=8), max_size=30), dim=st.integers(3, 140)
-)
-def test_spelling_equals_the_reference(words, dim):
-    rng, words = np.random.default_rng(dim), sorted(words | {"abab", "ababa"})
-    vocabulary = eigenlex.Vocabulary(words, np.sort(rng.integers(1, 999, len(words)))[::-1])
-    vectors = rng.standard_normal((len(words), dim), np.float32)
-    expected = spelt(vectors, vocabulary, 0.4)
-    assert add_spelling(vectors, vocabulary, 0.4, check=False)
-    np.testing.assert_allclose(vectors, expected, atol=1e-4)
-
-
-@pytest.mark.parametrize("telling", [True, False])
-def test_spelling_is_used_only_where_it_predicts(telling):
-    rng = np.random.default_rng(0)
-    stems = ["".join(rng.choice(list("abcdefgh"), 6)) for _ in range(300)]
-    words = eigenlex.Vocabulary([stem + ending for stem in stems for ending in ("", "s", "ed")])
-    vectors = rng.standard_normal((900, 40), np.float32)
-    vectors += telling * np.repeat(rng.standard_normal((300, 40), np.float32), 3, axis=0)
-    before = vectors.copy()
-    assert add_spelling(vectors, words, 0.4, check=True) == telling
-    assert np.array_equal(vectors, before) != telling
 
 
 def test_every_truncation_holds_the_share_of_near_columns_that_training_would():
@@ -85,12 +43,11 @@ def test_near_contexts_tell_word_order_which_the_window_cannot():
 
 
 def test_defaults_follow_the_size_and_are_recorded(topical_text):
-    small, large = (for_corpus(PRESETS["v1"].fitting, tokens) for tokens in (10**6, 10**9))
-    assert small.spelling > large.spelling
+    small, large = (for_corpus(PRESETS["default"].fitting, tokens) for tokens in (10**6, 10**9))
     assert small.eigenvalue_power > large.eigenvalue_power
     assert for_corpus(PRESETS["plain"].fitting, 10**6) == PRESETS["plain"].fitting
-    model = eigenlex.train(topical_text, preset="v1", contexts=200, dim=47)
-    assert model.provenance.fitting.spelling == small.spelling
+    model = eigenlex.train(topical_text, contexts=200, dim=47)
+    assert model.provenance.fitting.eigenvalue_power == small.eigenvalue_power
     assert len(model.provenance.eigenvalues) == 47 - 4
 
 

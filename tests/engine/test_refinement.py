@@ -79,7 +79,7 @@ def test_the_arrays_of_the_gpu_give_the_same_refinement(counts):
 
 def test_a_chosen_matrix_is_not_refined(counts, monkeypatch):
     monkeypatch.setattr(eigenlex.model.settings, "REFINED_FROM", (1,))
-    monkeypatch.setattr(eigenlex.model.settings, "ROOMY_WORDS", 1)
+    monkeypatch.setattr(eigenlex.model.settings, "LEAST_WORDS", 1)
     for chosen, steps in ({}, 1), ({"epsilon": 0.1}, 0), ({"target": "ppmi"}, 0):
         made = eigenlex.train(counts, dim=50, spelling=0, stretch=0, **chosen).provenance
         assert made.fitting.refine == steps

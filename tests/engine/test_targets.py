@@ -120,5 +120,7 @@ def test_a_triangle_is_not_taken_for_counts():
 def test_rounding_makes_up_no_dimension():
     text = [f"u{k} g{k % 40} h{k % 7}" for k in range(1500)] * 5
     with pytest.warns(eigenlex.EigenlexWarning, match="dimensions to give"):
-        loose, tight = (eigenlex.train(text, preset="v1", tolerance=t) for t in (0.25, 0.15))
+        loose, tight = (
+            eigenlex.train(text, refine=0, stretch=0, tolerance=t) for t in (0.25, 0.15)
+        )
     assert loose.dim == tight.dim < 60

@@ -111,7 +111,7 @@ def test_every_setting_is_typed_and_described(cli):
     groups = {"reading": TextSettings, "counting": CountSettings, "fitting": FitSettings}
     shown = cli("train", "--help").out
     for stage, group in groups.items():
-        settings = set(vars(getattr(PRESETS["default"], stage))) - {"reading_version"}
+        settings = set(vars(getattr(PRESETS["default"], stage)))
         assert settings == set(group.__annotations__)
         assert settings <= set(re.findall(r"^    (\w+): ", eigenlex.train.__doc__, re.M))
         assert all(flag(name) in shown for name in settings)

@@ -1,12 +1,15 @@
 """The ways to a corpus and to counts: from text, from storage, or by adding."""
 
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any, Unpack
 
-from eigenlex.engine.counting import plan
+from eigenlex.arrays import Array
+from eigenlex.engine.counting.plan import disk_bytes
 from eigenlex.engine.counting.reuse import check_coverage, check_reuse, recipe_over
+from eigenlex.engine.fitting.memory import fit_bytes, require_fits
 from eigenlex.engine.inputs import input_kind, open_counts
 from eigenlex.errors import EigenlexError, warn
 from eigenlex.formats.storage.atomic import StrPath
@@ -14,7 +17,7 @@ from eigenlex.formats.storage.manifest import is_stored
 from eigenlex.model.counts import Counts
 from eigenlex.model.embedding import Embedding
 from eigenlex.model.keywords import CountKeywords, ReadKeywords, takes
-from eigenlex.model.settings import Recipe, choose_recipe
+from eigenlex.model.settings import Counting, Fitting, Recipe, choose_recipe
 from eigenlex.runtime.cluster import require_cluster
 from eigenlex.runtime.device import device_module
 from eigenlex.runtime.resources import take_resources, using
@@ -90,45 +93,42 @@ def to_counts(
     source: Sources | Corpus | Counts, recipe: Recipe, *, models_in_memory: int = 0
 ) -> Counts:
     """Count text, or open counts; but first refuse a budget that will not hold so many models."""
-    from eigenlex.engine.counting.count import count_corpus
-
     require_cluster()
     device_module()  # An absent GPU is told now, not after the text is read.
     source = open_counts(source, recipe.reading) or source
     if isinstance(source, Corpus | Counts):
         check_reuse(source, recipe)
     else:
-        source = _read(source, recipe, later_disk=plan.later_disk(recipe.counting))
-    plan.require_fits(source, recipe, models_in_memory)
+        source = _read(source, recipe, later_disk=partial(disk_bytes, counting=recipe.counting))
+    require_fits(source, recipe, models_in_memory)
     if isinstance(source, Counts):
         return source
-    return count_corpus(source, recipe.counting, fitting=recipe.fitting)
+    return count_for_fit(source, recipe.counting, recipe.fitting)
 
 
-def _read(
-    text: Sources,
-    recipe: Recipe,
-    *,
-    fields: Collection[str] | None = (),
-    later_disk: Callable[[int], int] | None = None,
-) -> Corpus:
+def count_for_fit(
+    corpus: Corpus, counting: Counting, fitting: Fitting, repeats: Array | None = None
+) -> Counts:
+    """Count a corpus, and leave room in memory for the fit that follows."""
+    from eigenlex.engine.counting.count import count_corpus
+
+    return count_corpus(corpus, counting, repeats, reserve=fit_bytes(corpus, counting, fitting))
+
+
+def _read(text: Sources, recipe: Recipe, **options: Any) -> Corpus:
     chosen = "tokenizer" in recipe.given
-    return read_corpus(
-        text, recipe.reading, fields=fields, any_tokenizer=not chosen, later_disk=later_disk
-    )
+    return read_corpus(text, recipe.reading, any_tokenizer=not chosen, **options)
 
 
 def _count_over(source: Sources | Corpus | Counts, old: Counts, recipe: Recipe) -> Counts:
-    from eigenlex.engine.counting.count import count_corpus
-
     if isinstance(source, Corpus | Counts):
         raise EigenlexError("This text has been read with words of its own. Pass the text itself.")
     recipe = recipe_over(old, recipe)
     require_cluster()
-    later = plan.later_disk(recipe.counting)
+    later = partial(disk_bytes, counting=recipe.counting)
     corpus = read_corpus(source, recipe.reading, over=old.vocabulary, later_disk=later)
     check_coverage(corpus, old)
-    return count_corpus(corpus, recipe.counting, fitting=recipe.fitting)
+    return count_for_fit(corpus, recipe.counting, recipe.fitting)
 
 
 def _as_counts(counts: Counts | StrPath) -> Counts:

@@ -32,7 +32,7 @@ def train(
     Args:
         source: Text, as paths, glob patterns, strings or lists of tokens; a corpus; or counts,
             stored or not.
-        preset: `default`, `v1`, `plain` or `paper`.
+        preset: `default`, `plain` or `paper`.
         bootstrap: Also train on this many resamples of the documents, which gives every query
             its intervals; 25 are enough. The vectors themselves do not change.
         cluster: Resample the values of this field, such as authors, not documents. By default the

@@ -4,6 +4,7 @@ import os
 from collections.abc import Collection
 from dataclasses import replace
 
+from eigenlex._version import __version__
 from eigenlex.engine.inputs import one_path, open_counts
 from eigenlex.errors import EigenlexError, suppress_warnings
 from eigenlex.formats.storage.manifest import stored_folder
@@ -66,7 +67,7 @@ def corpus_of(
             sources = _recorded_text(origin) if corpus is None else corpus
             reading = _with_metadata_found(origin.reading, sources)
             text = read_corpus(sources, reading, fields=fields)
-    _require_same_text(text.origin, origin)
+    _require_same_text(text.origin, provenance_of(model))
     return text
 
 
@@ -114,8 +115,8 @@ def _first_missing(origin: Origin) -> str | None:
     return next((p for p in origin.sources if not (os.path.isfile(p) or os.path.isdir(p))), None)
 
 
-def _require_same_text(found: Origin, recorded: Origin, name: str | None = None) -> None:
-    if found.fingerprint == recorded.fingerprint:
+def _require_same_text(found: Origin, made: Provenance, name: str | None = None) -> None:
+    if (recorded := made.origin) is None or found.fingerprint == recorded.fingerprint:
         return
     if name is None:
         more = " and the rest" if found.sources[1:] else ""
@@ -125,6 +126,12 @@ def _require_same_text(found: Origin, recorded: Origin, name: str | None = None)
         if found.tokens != recorded.tokens
         else "its words or their order differ"
     )
+    if made.version.split(".")[0] != __version__.split(".")[0]:
+        raise EigenlexError(
+            f"{name} does not read as it did when eigenlex {made.version} trained the model:"
+            f" {detail}. Either it has changed, or this release reads it differently. Train the"
+            " model again, or use that release."
+        )
     raise EigenlexError(
         f"{name} has changed, or is not what the model was trained on: {detail}. {_ADVICE}"
     )
@@ -132,8 +139,8 @@ def _require_same_text(found: Origin, recorded: Origin, name: str | None = None)
 
 def _checked_counts(counts: Counts, model: Embedding) -> Counts:
     made, name = provenance_of(model), counts.path or "The table of counts"
-    if made.origin is not None and counts.origin is not None:
-        _require_same_text(counts.origin, made.origin, name)
+    if counts.origin is not None:
+        _require_same_text(counts.origin, made, name)
     if list(counts.vocabulary.words) != list(model.vocabulary.words):
         detail = "its words differ"
     elif counts.counting != made.counting or (counts.origin is None) != (made.origin is None):

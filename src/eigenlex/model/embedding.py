@@ -166,12 +166,17 @@ class Embedding(WordVectors):
         stretch = self._stretch and self._stretch.before_truncating(self.vectors)
         return replace(self, vectors=self.vectors[:, :dim], resamples=resamples, _stretch=stretch)
 
-    def _unstretched(self) -> "Embedding":
-        """Return the model as it was before its stretch, for a verb that measures the text."""
+    def unstretched(self) -> "Embedding":
+        """Return the model without its stretch: the vectors that `axis` and `weat` measure.
+
+        The stretch helps analogies, but it exaggerates the very contrasts that a study measures.
+        """
         if (stretch := self._stretch) is None:
             return self
         resamples = self.resamples and self.resamples.without(stretch)
         return replace(self, vectors=stretch.undo(self.vectors), resamples=resamples, _stretch=None)
+
+    _unstretched = unstretched
 
     def export(
         self,

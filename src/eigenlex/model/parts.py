@@ -1,4 +1,4 @@
-"""The parts of stored models and counts, written and read. Tables of counts are in `store`."""
+"""The parts of stored models and counts, written and read. Tables of counts are in `tables`."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -25,6 +25,7 @@ def provenance_from_json(fields: Mapping[str, Any]) -> Provenance:
         "fitting": Fitting(**fields["fitting"]),
         "eigenvalues": tuple(fields["eigenvalues"]),
         "residuals": tuple(fields["residuals"]),
+        "retired": tuple(fields["retired"]),
     }
     return Provenance(**{**fields, **typed})
 

@@ -21,6 +21,7 @@ class Provenance:
         passes: How often the solver multiplied by the core.
         unicode: The version of Unicode that Python had.
         version: The release of eigenlex that trained it.
+        retired: The steps of its fit that only that release had, such as `n-gram spelling`.
     """
 
     preset: str
@@ -32,4 +33,5 @@ class Provenance:
     residuals: tuple[float, ...]
     passes: int
     unicode: str
-    version: str = "1.0.0"
+    version: str
+    retired: tuple[str, ...] = ()

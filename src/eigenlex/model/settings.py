@@ -18,7 +18,7 @@ LARGE_CORPUS = 40_000_000
 """From this many tokens on, the settings that follow the size of the corpus stay as they are."""
 REFINED_FROM = (3_000_000, 3_000_000, 20_000_000)
 """The tokens from which each step of refinement is worth its time."""
-ROOMY_WORDS, ROOMY_DIM = 2000, 50
+LEAST_WORDS, LEAST_DIM = 2000, 50
 """A model with fewer words or dimensions is neither refined nor stretched, unless that is asked."""
 
 
@@ -70,8 +70,7 @@ class FitSettings(TypedDict, total=False):
         near_weight: The weight of the near contexts, which carry grammar; 0 for none.
         signal_dim: Wide dimensions after this many are shrunk as noise; 0 to shrink none.
         refine: The number of weighted steps that refine the eigenvectors; 0 for none.
-        spelling: The weight of a word's spelling; 0 for none.
-        confirm_spelling: Use only the spelling that the text confirms.
+        spelling: The weight of the spelling that the text confirms; 0 for none.
         stretch: How far to stretch along the relations that the vectors show; 0 for none.
     """
 
@@ -87,7 +86,6 @@ class FitSettings(TypedDict, total=False):
     signal_dim: int | None
     refine: int | None
     spelling: float | None
-    confirm_spelling: bool | None
     stretch: float | None
 
 
@@ -95,7 +93,7 @@ class FitSettings(TypedDict, total=False):
 class Fitting:
     """How counts become vectors: the `FitSettings`, checked and filled in.
 
-    Where one is None, the fit chooses it. A stored model that lacks one gets its default here.
+    Where one is None, the fit chooses it.
     """
 
     dim: int | None = None
@@ -110,7 +108,6 @@ class Fitting:
     signal_dim: int | None = 0
     refine: int | None = 0
     spelling: float | None = 0.0
-    confirm_spelling: bool = False
     stretch: float | None = 0.0
 
     def __post_init__(self) -> None:
@@ -146,34 +143,23 @@ class Recipe:
 
 STAGES = {"reading": "read", "counting": "count", "fitting": "train"}
 """The parts of a recipe in order, each with the function that goes as far as it."""
-_V1 = Recipe(
-    "v1",
-    Reading(reading_version=1),
-    Counting(near_contexts=1000),
-    Fitting(
-        damping=0,
-        frequency_power=0.15,
-        tolerance=0.25,
-        eigenvalue_power=None,
-        near_weight=0.36,
-        spelling=None,
-    ),
-)
 PRESETS = {
     "default": Recipe(
         "default",
         Reading(),
-        _V1.counting,
-        replace(
-            _V1.fitting,
+        Counting(near_contexts=1000),
+        Fitting(
+            damping=0,
+            frequency_power=0.15,
+            tolerance=0.25,
+            eigenvalue_power=None,
             near_weight=0.4,
             signal_dim=None,
             refine=None,
-            confirm_spelling=True,
+            spelling=None,
             stretch=None,
         ),
     ),
-    "v1": _V1,
     "plain": Recipe("plain", Reading(), Counting(), Fitting()),
     "paper": Recipe(
         "paper",
@@ -182,7 +168,7 @@ PRESETS = {
         Fitting(epsilon=0.01, centered=False, damping=0, frequency_power=0, tolerance=1e-3),
     ),
 }
-PresetName = Literal["default", "v1", "plain", "paper"]
+PresetName = Literal["default", "plain", "paper"]
 
 _OTHER_NAMES = {
     "vector_size": "dim",
@@ -265,18 +251,17 @@ def for_vocabulary(counting: Counting, words: int) -> Counting:
 def for_corpus(fitting: Fitting, tokens: int | None, words: int = 0) -> Fitting:
     """Fill in the settings that follow the size of the corpus.
 
-    With less text, the small eigenvalues are more noise, n-grams have more to add, and weighted
-    steps have less. Relations need many words to be found, and other dimensions to stand out from.
+    With less text, the small eigenvalues are more noise, and weighted steps have less to add.
+    Relations need many words to be found, and other dimensions to stand out from.
     """
     shortfall = max(LARGE_CORPUS / (tokens or LARGE_CORPUS), 1)
-    is_roomy = words >= ROOMY_WORDS and (fitting.dim or DEFAULT_DIM) >= ROOMY_DIM
-    by_ngrams = round(min(0.35 * shortfall**0.25, 0.8), 2)
+    is_large = words >= LEAST_WORDS and (fitting.dim or DEFAULT_DIM) >= LEAST_DIM
     steps = sum((tokens or 0) >= least for least in REFINED_FROM)
     chosen = {
         "eigenvalue_power": round(min(0.25 + 0.05 * math.log(shortfall), 0.35), 2),
-        "refine": steps if is_roomy and fitting.target == "pmi" else 0,
-        "spelling": 0.7 if fitting.confirm_spelling else by_ngrams,
-        "stretch": 0.25 if is_roomy else 0.0,
+        "refine": steps if is_large and fitting.target == "pmi" else 0,
+        "spelling": 0.7,
+        "stretch": 0.25 if is_large else 0.0,
     }
     unset: dict[str, Any] = {k: v for k, v in chosen.items() if getattr(fitting, k) is None}
     return replace(fitting, **unset)

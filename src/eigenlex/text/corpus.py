@@ -30,7 +30,7 @@ class Origin:
         tokens: The number of words in the text, rare ones included.
         documents: The number of documents that hold a word.
         reading: The settings it was read with.
-        account: How many files were read as what, and what was left out; release 1.0 kept none.
+        account: How many files were read as what, and what was left out; None in format 1.
     """
 
     sources: tuple[str, ...]
@@ -39,16 +39,6 @@ class Origin:
     documents: int
     reading: Reading
     account: Account | None = None
-
-    @classmethod
-    def from_json(cls, fields: Mapping[str, Any]) -> "Origin":
-        """Private. Rebuild an origin from a manifest. Those of release 1.0 name no version."""
-        typed = {
-            "sources": tuple(fields["sources"]),
-            "reading": Reading(**{"reading_version": 1, **fields["reading"]}),
-            "account": fields.get("account") and Account.from_json(fields["account"]),
-        }
-        return cls(**{**fields, **typed})
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -80,7 +70,7 @@ class Corpus:
 
 
 def shuffled(corpus: Corpus, seed: int) -> Corpus:
-    """Deal all tokens out at random. Word counts and the lengths of documents are kept."""
+    """Permute all tokens at random. Word counts and the lengths of documents are kept."""
     ids = np.array(corpus.ids)
     tokens = ids != BREAK
     ids[tokens] = np.random.default_rng(seed).permutation(ids[tokens])
@@ -89,4 +79,11 @@ def shuffled(corpus: Corpus, seed: int) -> Corpus:
 
 def origin_from_json(fields: Mapping[str, Any] | None) -> Origin | None:
     """Rebuild an `Origin` from a manifest."""
-    return None if fields is None else Origin.from_json(fields)
+    if fields is None:
+        return None
+    typed = {
+        "sources": tuple(fields["sources"]),
+        "reading": Reading(**fields["reading"]),
+        "account": fields.get("account") and Account.from_json(fields["account"]),
+    }
+    return Origin(**{**fields, **typed})

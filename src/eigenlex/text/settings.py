@@ -1,7 +1,4 @@
-"""The settings by which text is read.
-
-A setting that is a list of words. It is kept by its content, since a file may change or go.
-"""
+"""The settings by which text is read."""
 
 import os
 import re
@@ -18,7 +15,10 @@ from eigenlex.text.tokenizer import TOKENIZERS, Tokenizer
 
 
 def listed_words(given: object, setting: str) -> tuple[str, ...]:
-    """Return the entries of a file or of a list, sorted, and each once."""
+    """Return the entries of a file or of a list, sorted, and each once.
+
+    A setting keeps a list by its content, since a file may change or go.
+    """
     if isinstance(given, str | os.PathLike):
         from eigenlex.formats.word_lists import read_word_list
 
@@ -41,9 +41,6 @@ def listed_words(given: object, setting: str) -> tuple[str, ...]:
     return tuple(sorted(entries - {""}))
 
 
-READING_VERSION = 2
-"""The rules by which files become words. A change to the words of any text makes a new version,
-and the old ones stay, so that a stored model can read its text again. Release 1.0 had version 1."""
 DOCUMENTS = ("line", "paragraph", "file")
 INPUT_FORMATS = ("text", "csv", "jsonl", "html", "conllu")
 MARKUP = ("strip", "keep")
@@ -134,7 +131,6 @@ class Reading:
     stop_words: tuple[str, ...] = ()
     phrases: bool = False
     phrase_list: tuple[str, ...] = ()
-    reading_version: int = READING_VERSION
 
     def __post_init__(self) -> None:
         require_choice("--tokenizer", self.tokenizer, TOKENIZERS)
@@ -159,18 +155,12 @@ class Reading:
         object.__setattr__(self, "where", tuple(map(str, parse_conditions(self.where))))
         if self.metadata is not None:
             object.__setattr__(self, "metadata", _absolute("--metadata", self.metadata))
-        require_whole("reading_version", self.reading_version, 1, READING_VERSION)
-
-    @property
-    def mended(self) -> bool:
-        """Private. Whether the rules are newer than those of release 1.0."""
-        return self.reading_version > 1
 
 
 def tokenizer_for(reading: Reading) -> Tokenizer:
     """Return the tokenizer that scans a text, before its phrases are known."""
     phrases = () if reading.phrases or reading.phrase_list else None
-    return Tokenizer(reading.tokenizer, reading.language, reading.reading_version, phrases)
+    return Tokenizer(reading.tokenizer, reading.language, phrases=phrases)
 
 
 def _absolute(setting: str, path: object) -> str:

@@ -114,7 +114,7 @@ class Tokenizer:
     Attributes:
         kind: One of those names.
         language: The language's code.
-        version: 1 for the rules of release 1.0, which its models keep.
+        version: The rules of cutting. A vocabulary of format 1 keeps those that made it, 1.
         phrases: The runs of words that become one, each with spaces between its words and a
             `PAUSE` for any punctuation inside it. None if none were asked for.
         stop_words: The words that the vocabulary was told to leave out.

@@ -10,6 +10,7 @@ import numpy as np
 from eigenlex.arrays import Array
 from eigenlex.engine.bootstrap.units import Units
 from eigenlex.engine.fitting.fit import Fit, fit
+from eigenlex.engine.stages import count_for_fit
 from eigenlex.errors import EigenlexError, as_written, suppress_warnings
 from eigenlex.formats.storage.atomic import writing_to
 from eigenlex.model.embedding import Embedding
@@ -51,13 +52,11 @@ def bootstrap(units: Units, main: Fit, count: int, seed: int) -> Embedding:
 
 def resample(plan: Plan, k: int) -> Packed:
     """Fit resample `k`, which depends on the seed and on `k` alone."""
-    from eigenlex.engine.counting.count import count_corpus
-
     main = plan.start.embedding
     memory = current().budget - 2 * main.vectors.nbytes  # Held, and packed.
     with using(memory=memory), silence(), suppress_warnings():
         repeats = plan.units.draw(np.random.default_rng([plan.seed, k]))
-        counts = count_corpus(plan.units.corpus, plan.counting, repeats, fitting=plan.fitting)
+        counts = count_for_fit(plan.units.corpus, plan.counting, plan.fitting, repeats)
         absent = plan.units.absent(repeats)
         del repeats
         try:

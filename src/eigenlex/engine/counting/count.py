@@ -7,7 +7,7 @@ from eigenlex.engine.counting.tables import text_tables
 from eigenlex.engine.counting.window import window_weights
 from eigenlex.formats.storage.disk_array import unmapped
 from eigenlex.model.counts import Counts
-from eigenlex.model.settings import Counting, Fitting, for_vocabulary
+from eigenlex.model.settings import Counting, for_vocabulary
 from eigenlex.runtime.budget import spare_memory
 from eigenlex.runtime.memory import release_memory
 from eigenlex.runtime.progress import stage
@@ -16,26 +16,19 @@ from eigenlex.text.corpus import Corpus
 
 
 def count_corpus(
-    corpus: Corpus,
-    counting: Counting,
-    repeats: Array | None = None,
-    *,
-    fitting: Fitting | None = None,
+    corpus: Corpus, counting: Counting, repeats: Array | None = None, *, reserve: int = 0
 ) -> Counts:
     """Count a corpus. A pair adds to both of its cells, and no pair spans a break.
 
-    If the text fits in memory beside what `fitting` will take, it is only indexed, and rows
+    If the text fits in memory beside `reserve` bytes, it is only indexed, and rows
     are counted when they are used. `repeats` says, as uint8, how many times each position
     counts. It must be constant within a document, or the core would not be symmetric.
     """
     words, size = len(corpus.vocabulary), len(corpus.ids)
     counting = for_vocabulary(counting, words)
     contexts = int(counting.contexts)
-    fit = plan.fit_bytes(words, size, counting, fitting or Fitting())
-    if (
-        plan.index_bytes(size, contexts) + fit <= spare_memory(words)
-        and current().scheduler is None
-    ):
+    needed = plan.index_bytes(size, contexts) + reserve
+    if needed <= spare_memory(words) and current().scheduler is None:
         with stage("index"):
             index = build_index(unmapped(corpus.ids)[:], words, contexts, repeats)
             tables = text_tables(index, counting)

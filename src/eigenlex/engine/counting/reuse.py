@@ -13,7 +13,7 @@ from eigenlex.text.corpus import Corpus
 
 _FROM_READING = (
     *("tokenizer", "language", "min_count", "max_words", "min_documents", "stop_words"),
-    *("phrases", "phrase_list", "reading_version"),
+    *("phrases", "phrase_list"),
 )
 _NOTABLE_LOSS = 0.1
 
@@ -24,7 +24,6 @@ def check_reuse(source: Corpus | Counts, recipe: Recipe) -> None:
     if source.origin is None:
         _warn_unused(name, recipe)
     differing = _differences(source, recipe)
-    differing.pop("reading_version", None)
     _refuse_given(name, differing, recipe, ", or start again from the text")
     no_near = differing.get("near_contexts") == 0
     if no_near and recipe.fitting.near_weight:

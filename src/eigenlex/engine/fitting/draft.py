@@ -1,11 +1,9 @@
 """Vectors on their way to being a model."""
 
-from dataclasses import dataclass, replace
-from typing import Any
+from dataclasses import dataclass
 
 from eigenlex.arrays import Array
 from eigenlex.model.search.stretch import Stretch
-from eigenlex.model.settings import Fitting
 from eigenlex.text.vocabulary import Vocabulary
 
 
@@ -19,17 +17,11 @@ class Draft:
     Attributes:
         vocabulary: The rows.
         vectors: One float32 row for each word.
-        fitting: The settings, with the automatic choices that have been made so far.
         near: The columns that are near ones, once they have been mixed with the wide ones.
         stretch: The stretch that the vectors carry.
     """
 
     vocabulary: Vocabulary
     vectors: Array
-    fitting: Fitting
     near: tuple[int, ...] = ()
     stretch: Stretch | None = None
-
-    def having(self, **choices: Any) -> "Draft":
-        """Return the draft with some choices of settings recorded."""
-        return replace(self, fitting=replace(self.fitting, **choices))

@@ -1,7 +1,7 @@
 """Counts to word vectors, step by step as in `docs/reference/engine.md`."""
 
 import unicodedata
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from eigenlex._version import __version__
 from eigenlex.engine.fitting.place import join, place
@@ -33,9 +33,8 @@ def fit(
 ) -> Fit:
     """Factor counts into word vectors. A `target` stands in for the counts' own wide matrix."""
     # These load Numba, which `--help` does without.
-    from eigenlex.engine.fitting.ngram_spelling import spell
     from eigenlex.engine.fitting.refine import refine
-    from eigenlex.engine.fitting.spelling import spell_confirmed
+    from eigenlex.engine.fitting.spelling import spell
     from eigenlex.engine.fitting.stretch import stretch
     from eigenlex.engine.targets.standard import make_target
 
@@ -45,21 +44,21 @@ def fit(
     spectra = solve(counts, target, chosen, start.solution if start else None)
     spectra = refine(spectra)
     draft = place(spectra)
-    solution = spectra.solution
+    solution, chosen = spectra.solution, spectra.fitting
     del target, spectra  # The core is the largest array of all.
-    draft = shrink(draft, solution)
-    draft = join(draft, len(solution.eigenvalues))
-    draft = (spell_confirmed if chosen.confirm_spelling else spell)(
-        draft, check=fitting.spelling is None
-    )
-    draft = stretch(draft)
+    draft, signal_dim = shrink(draft, solution, chosen.signal_dim)
+    draft = join(draft, len(solution.eigenvalues), chosen.near_weight)
+    draft, spelling = spell(draft, chosen.spelling or 0, check=fitting.spelling is None)
+    draft = stretch(draft, chosen.stretch or 0)
+    weight = draft.stretch.weight if draft.stretch else 0.0
+    used = replace(chosen, signal_dim=signal_dim, spelling=spelling, stretch=weight)
 
     provenance = Provenance(
         preset,
         counts.origin,
         counts.path,
         counts.counting,
-        draft.fitting,
+        used,
         solution.eigenvalues,
         solution.residuals,
         solution.passes,

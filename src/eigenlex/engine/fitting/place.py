@@ -35,12 +35,12 @@ def mean_direction(vectors: Array, trust: Array) -> Array:
     return mean
 
 
-def join(draft: Draft, wide: int) -> Draft:
+def join(draft: Draft, wide: int, near_weight: float) -> Draft:
     """Turn rows of `wide` columns, then near ones, into unit rows with the columns mixed.
 
     The near part is centred first: most words share one direction there, that of a noun.
     """
-    vectors, near_weight = draft.vectors, draft.fitting.near_weight
+    vectors = draft.vectors
     if wide == vectors.shape[1]:
         return draft
     order = column_order(wide, vectors.shape[1] - wide)
@@ -67,7 +67,7 @@ def place(spectra: Spectra) -> Draft:
         _place_refined(spectra.refined, target, vectors[:, : spectra.wide_dim])
     if spectra.near and spectra.near_dim:
         place_words(spectra.near, power, vectors[:, spectra.wide_dim :])
-    return Draft(target.vocabulary, vectors, spectra.fitting)
+    return Draft(target.vocabulary, vectors)
 
 
 def _place_refined(refined: Refined, target: Target, out: Array) -> None:

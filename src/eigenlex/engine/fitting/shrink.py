@@ -19,19 +19,20 @@ _EDGE, _INNER = 2, 16
 _CROWDED = 1.12
 
 
-def shrink(draft: Draft, solution: Solution) -> Draft:
+def shrink(draft: Draft, solution: Solution, signal: int | None) -> tuple[Draft, int]:
     """Scale each wide column by √(1 - (e/λ)²), where e is the first eigenvalue of noise.
 
     That is about the cosine between an eigenvector and the one that endless text would give.
+    Also return how many columns were taken as `signal`, which for None is found; 0 for all.
     """
-    values, signal = np.array(solution.eigenvalues), draft.fitting.signal_dim
+    values = np.array(solution.eigenvalues)
     if signal is None:
         signal = signal_dim(values, solution.lowest, len(solution.wide_start))
     if not 0 < signal < len(values) or values[signal] <= 0:
-        return draft.having(signal_dim=0)
+        return draft, 0
     shares = 1 - (values[signal] / np.maximum(values, values[signal])) ** 2
     draft.vectors[:, : len(values)] *= np.sqrt(shares).clip(LEAST).astype(np.float32)
-    return draft.having(signal_dim=signal)
+    return draft, signal
 
 
 def signal_dim(values: Array, lowest: Array | None, size: int) -> int:

@@ -17,7 +17,7 @@ from eigenlex.arrays import Array, reciprocal, row_norms, unit_rows
 from eigenlex.engine.fitting.draft import Draft
 from eigenlex.engine.fitting.links import Links, pair_cosines
 from eigenlex.engine.fitting.place import mean_direction
-from eigenlex.model.search.unseen import TEACHERS, word_trust
+from eigenlex.model.search.unseen import FREQUENT_WORDS, word_trust
 from eigenlex.runtime.products import RoundedRows
 from eigenlex.runtime.progress import stage
 from eigenlex.runtime.threads import slices, thread_map
@@ -266,26 +266,26 @@ _MOST_LETTERS = 0.7
 _BLOCK_WORDS = 4096
 
 
-def spell_confirmed(draft: Draft, *, check: bool) -> Draft:
-    """Return unit rows with their spelling. With `check`, leave it out where it says nothing."""
-    if not (weight := draft.fitting.spelling):
-        return draft
+def spell(draft: Draft, weight: float, *, check: bool) -> tuple[Draft, float]:
+    """Return unit rows with their spelling, and its weight: with `check`, 0 if it says nothing."""
+    if not weight:
+        return draft, 0.0
     vectors, words, near = draft.vectors, draft.vocabulary.words, list(draft.near)
     with stage("blend"):
-        trust, letters = word_trust(draft.vocabulary), Letters(words[:TEACHERS])
-        centred = unit_rows(vectors[:TEACHERS])
-        mean = mean_direction(centred, trust[:TEACHERS])
+        trust, letters = word_trust(draft.vocabulary), Letters(words[:FREQUENT_WORDS])
+        centred = unit_rows(vectors[:FREQUENT_WORDS])
+        mean = mean_direction(centred, trust[:FREQUENT_WORDS])
         centred -= mean
-        teachers = _Teachers(StemIndex(letters), RoundedRows.of(centred), trust)
+        frequent = _Frequent(StemIndex(letters), RoundedRows.of(centred), trust)
         blocks = slices(len(centred), _BLOCK_WORDS)
-        pairs = thread_map(lambda r: teachers.meet(words[r], centred[r], r.start), blocks)
-        if check and teachers.agreement(pairs) < MIN_AGREEMENT:
-            return draft.having(spelling=0.0)
+        pairs = thread_map(lambda r: frequent.meet(words[r], centred[r], r.start), blocks)
+        if check and frequent.agreement(pairs) < MIN_AGREEMENT:
+            return draft, 0.0
         rules, grammar, topics = _rule_means(pairs), centred.take(near, axis=1), centred
         topics[:, near] = 0
 
         def beside_forms(k: int) -> Array:
-            forms = teachers.forms(pairs[k], rules)[0].averaging(0.01)
+            forms = frequent.forms(pairs[k], rules)[0].averaging(0.01)
             return forms.add_product(grammar, grammar[blocks[k]].copy(), -1)
 
         own = np.concatenate(thread_map(beside_forms, range(len(blocks))))
@@ -296,21 +296,21 @@ def spell_confirmed(draft: Draft, *, check: bool) -> Draft:
             met = (
                 pairs[rows.start // _BLOCK_WORDS]
                 if rows.start < len(topics)
-                else teachers.meet(words[rows], block - mean, rows.start, rules)
+                else frequent.meet(words[rows], block - mean, rows.start, rules)
             )
             empty = np.einsum("ij,ij->i", block, block) == 0
-            teachers.pulls(met, rules, rows.start).add_product(topics, block, weight)
+            frequent.pulls(met, rules, rows.start).add_product(topics, block, weight)
             block[:, near] += np.float32(weight * AFFIX_SHARE) * affixes.effects(met.letters)
             block[empty] = 0
             np.divide(block, row_norms(block)[:, None], out=vectors[rows])
 
         thread_map(move, blocks + slices(len(vectors), _BLOCK_WORDS, len(topics)))
-    return draft
+    return draft, weight
 
 
 @dataclass(frozen=True, eq=False)
 class _Pairs:
-    """A block of words, their look-alikes among the teachers, and the cosine of each pair."""
+    """A block of words, their look-alikes among the frequent words, and the cosine of each pair."""
 
     letters: Letters
     alike: LookAlikes
@@ -318,7 +318,7 @@ class _Pairs:
 
 
 @dataclass(frozen=True, eq=False)
-class _Teachers:
+class _Frequent:
     """The stems and the centred vectors of the most frequent words, and the trust of all words."""
 
     index: StemIndex
@@ -328,7 +328,7 @@ class _Teachers:
     def meet(
         self, words: Sequence[str], centred: Array, first: int, rules: Array | None = None
     ) -> _Pairs:
-        """Pair some words, whose ids run from `first`, with the teachers that look like them."""
+        """Pair some words, whose ids run from `first`, with the frequent that look like them."""
         letters = Letters(words)
         alike = self.index.look_alikes(letters, first)
         if rules is not None:  # Most chance pairs fall under no rule, and will have no weight.
@@ -345,7 +345,7 @@ class _Teachers:
         return float(np.average(cosines, weights=weights)) if weights.any() else 1.0
 
     def forms(self, pairs: _Pairs, rules: Array) -> tuple[Links, Array]:
-        """Return words by teachers: how sure it is that two are forms of one; and their cosines."""
+        """Return words by frequent: how sure it is that two are forms of one; and their cosines."""
         means = rules[pairs.alike.rules]
         evidence = pairs.cosines + RULE_CREDIT * (means - USUAL_RULE)
         kept = np.flatnonzero((evidence > DOUBTED) & (means > 0))
@@ -357,7 +357,7 @@ class _Teachers:
         return Links(alike.words, alike.others, weights), pairs.cosines[kept]
 
     def pulls(self, pairs: _Pairs, rules: Array, first: int) -> Links:
-        """Return words, whose ids run from `first`, by teachers: how far each teacher pulls."""
+        """Return words, whose ids run from `first`, by frequent: how far each teacher pulls."""
         forms, cosines = self.forms(pairs, rules)
         rarity = 1 - np.maximum(self.trust[first + forms.rows], self.trust[forms.columns])
         rising = ((cosines + RARE_CREDIT * rarity - APART) / (PEAK - APART)).clip(0, 1)

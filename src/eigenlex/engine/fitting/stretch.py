@@ -20,14 +20,14 @@ _DISTINCT = 0.2
 """What is left of a direction beside the others is only their error if it is shorter than this."""
 
 
-def stretch(draft: Draft) -> Draft:
+def stretch(draft: Draft, weight: float) -> Draft:
     """Return the draft stretched, unless its vectors show no family."""
-    if not (weight := draft.fitting.stretch):
+    if not weight:
         return draft
     with stage("stretch"):
         directions = leading_directions(draft.vectors, FAMILIES)
         if len(directions) == 0:
-            return draft.having(stretch=0.0)
+            return draft
         made = Stretch(orthonormal(directions), float(weight))
         return replace(draft, vectors=made.apply(draft.vectors, draft.vectors), stretch=made)
 

@@ -129,19 +129,19 @@ def is_packed(path: Path) -> bool:
 
 
 def open_streams(
-    path: Path, free: int = limits.FREE_BYTES, *, workbooks: bool = True, name: str = ""
+    path: Path, free: int = limits.FREE_BYTES, *, name: str = ""
 ) -> Generator[Stream, None, None]:
     """Yield a file's content, or that of each member or sheet. Read each before the next.
 
-    The first `free` bytes are not held to the limit on expansion. Without `workbooks`, a workbook
-    is as unreadable as other office documents. `name` stands for the path in messages.
+    The first `free` bytes are not held to the limit on expansion.
+    `name` stands for the path in messages.
     """
     name = name or stream_name(path)
     with ExitStack() as files, _reading(name):
         raw: Any = sys.stdin.buffer if str(path) == "-" else files.enter_context(_open(path))
         if not raw.seekable() and _PACKING.match(raw.peek(512)):
             raw = files.enter_context(_spooled(raw))
-        yield from _Unpacker(path, raw, free, workbooks).streams(raw, name, 0, member=False)
+        yield from _Unpacker(path, raw, free).streams(raw, name, 0, member=False)
 
 
 @contextmanager
@@ -166,8 +166,8 @@ def open_stream(path: Path) -> Iterator[Stream]:
 class _Unpacker:
     """Undoes the layers of one file, and holds each to the limit on expansion."""
 
-    def __init__(self, path: Path, raw: Any, free: int, workbooks: bool) -> None:
-        self._raw, self._free, self._workbooks = raw, free, workbooks
+    def __init__(self, path: Path, raw: Any, free: int) -> None:
+        self._raw, self._free = raw, free
         self._path = None if str(path) == "-" else path
         self._size = self._reached = 0
         if raw.seekable():
@@ -237,7 +237,7 @@ class _Unpacker:
         with self._seekable(file, name, depth) as source, zipfile.ZipFile(source) as archive:
             if is_office(archive):
                 workbook = is_excel(archive) or packed_suffix(name) == ".ods"
-                if workbook and self._workbooks:
+                if workbook:
                     size = sum(entry.file_size for entry in archive.infolist())
                     limits.check_expansion(self._size, size, name, self._free)
                 yield from self._office(source, name, workbook=workbook, member=member)
@@ -250,7 +250,7 @@ class _Unpacker:
     def _office(self, file: Any, name: str, *, workbook: bool, member: bool) -> Iterator[Stream]:
         problem = f"{name} is an office document or an e-book. Save it as text or as CSV."
         sheets = []
-        if workbook and self._workbooks:
+        if workbook:
             file.seek(0)
             try:
                 sheets, problem = read_sheets(file, name), f"{name} is empty. Check the file."

@@ -117,7 +117,6 @@ def read_table(
     is_header: RowTest | None = None,
     *,
     words: WordRows | None = None,
-    trust_quotes: bool = False,
     advice: str = "",
     bytes_advice: str | None = None,
     note: Note = tell,
@@ -129,7 +128,6 @@ def read_table(
         is_header: Says whether a row names a wanted column. If none does in a table of text, a
             row of short labels over the data is the header.
         words: What the rows are like, if they hold words and numbers and not running text.
-        trust_quotes: Take a quote that starts a cell of TSV to enclose it, even over other rows.
         advice: One more way to mend a broken row, such as `, or pass ...`.
         bytes_advice: What to do about bytes that are not UTF-8, if no flag helps.
         note: Takes warnings.
@@ -139,7 +137,7 @@ def read_table(
     if words is not None:
         rest = filled(line_rows(lines, dialect.separator, words.whole))
     else:
-        rows = _text_rows(lines, stream, dialect, advice, None if trust_quotes else note)
+        rows = _text_rows(lines, stream, dialect, advice, note)
         rest = filled(rows, empty_cells=dialect.width == 1)
     top = list(islice(rest, _SAMPLE_ROWS))
     cells = [cells for _, cells in top]
@@ -161,12 +159,11 @@ def read_table(
 
 
 def _text_rows(
-    lines: Iterator[str], stream: Stream, dialect: Dialect, advice: str, note: Note | None
+    lines: Iterator[str], stream: Stream, dialect: Dialect, advice: str, note: Note
 ) -> Iterator[Row]:
-    """Yield rows whose cells may span lines. With `note`, a quote in TSV may be only text."""
+    """Yield rows whose cells may span lines. A quote in TSV may be only text."""
 
     def stray(line: int) -> None:
-        assert note is not None
         note(
             "{}: a quote starts a cell and does not end it on its line, so quotes are read as"
             f" text from line {line} on. If cells span lines, save the table as CSV.",
@@ -178,7 +175,7 @@ def _text_rows(
         if stream.sheet:
             yield from enumerate((cells for _, cells in quoted_rows(lines, separator)), 1)
         elif dialect.quoted:
-            yield from quoted_rows(lines, separator, stray if note and separator == "\t" else None)
+            yield from quoted_rows(lines, separator, stray if separator == "\t" else None)
         else:
             yield from bare_rows(lines, separator)
     except QuoteError as error:

@@ -10,7 +10,7 @@ from typing import Any
 from eigenlex.errors import EigenlexError
 
 MANIFEST = "manifest.json"
-FORMATS = {"embedding": 2, "counts": 2}
+FORMATS = {"embedding": 3, "counts": 3}
 """The newest format version of each kind of stored thing."""
 PART_NAME = re.compile(r"[a-z][a-z0-9_]*\.[0-9a-f]{8}\.(npy|json)")
 """A part's file is named for the part and for its checksum."""

@@ -14,6 +14,7 @@ from eigenlex.arrays import Array
 from eigenlex.errors import EigenlexError
 from eigenlex.formats.storage.atomic import StrPath
 from eigenlex.formats.storage.manifest import damaged, read_manifest
+from eigenlex.formats.storage.migrations import migrated
 
 
 @dataclass(frozen=True)
@@ -91,7 +92,7 @@ def opening(path: StrPath, kind: str) -> Iterator[Stored]:
         }
         raise EigenlexError(f"{folder} holds {advice[manifest['kind']]}.")
     try:
-        yield Stored(folder, manifest)
+        yield Stored(folder, migrated(manifest))
     except (ValueError, LookupError, TypeError, EOFError, AttributeError, OSError) as error:
         if read_manifest(folder)["parts"] != manifest["parts"]:
             raise EigenlexError(

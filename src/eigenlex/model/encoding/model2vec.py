@@ -104,7 +104,7 @@ def _normalizers(tokenizer: Tokenizer) -> list[Step]:
     """Return the steps of `Tokenizer.normalize`."""
     if tokenizer.kind == "whitespace":
         return [_replace("\ufeff", ""), {"type": "NFC"}]
-    social, mended = tokenizer.kind == "social", tokenizer.version > 1
+    social = tokenizer.kind == "social"
     early = {patterns.HEBREW_QUOTE: "״"} if tokenizer.joins_quotes else {}
     if social:
         early |= {**_ENTITIES, "&#0?39;|&apos;": "'", patterns.LINK: f" {PAUSE} "}
@@ -114,7 +114,7 @@ def _normalizers(tokenizer: Tokenizer) -> list[Step]:
     kept = patterns.INNER_MARKS + _IN_SOCIAL * social
     early[rf"[©®™]|(?![|{kept}])[\p{{S}}\p{{No}}\p{{Nl}}]"] = " "
     late = {"İ": "i", "\u02bc": "'"}
-    late |= {**patterns.RECOMPOSED, "‘": "'"} if mended else {}
+    late |= {**patterns.RECOMPOSED, "‘": "'"} if tokenizer.version > 1 else {}
     late |= {"I": "ı"} if tokenizer.dotless else {}
     last = {"i\u0307": "i"} | (
         {"'": " "} if tokenizer.language in patterns.ELIDING_LANGUAGES else {}

@@ -11,8 +11,8 @@ PRIOR = 1 / 3
 """An n-gram's mean is shrunk as if a zero vector of this weight held it too."""
 HALF_TRUSTED = 200
 """A word seen this often counts half as much in a mean as a very frequent one."""
-TEACHERS = 40_000
-"""Under confirmed spelling, only so many of the most frequent words pull others."""
+FREQUENT_WORDS = 40_000
+"""In the fit's step of spelling, only so many of the most frequent words pull others."""
 
 
 def grams(word: str) -> list[str]:

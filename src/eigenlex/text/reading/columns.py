@@ -40,8 +40,7 @@ def choose_columns(
 ) -> Columns:
     """Return the columns that `--text-column` names, or else the one that plainly holds text.
 
-    Records with `nested` fields that release 1.0 could not see must not start to fail, so of
-    theirs the one with the most words will do.
+    Of records with `nested` fields, the one with the most words will do.
     """
     if (wanted := request.reading.text_column) is not None:
         return Columns(names, _named(names, wanted, source))
@@ -49,7 +48,10 @@ def choose_columns(
     # Where the name decides, the start of each cell tells enough.
     most = 2000 if sum(column_key(names[place]) in _USUAL[0] for place in values) == 1 else None
     words = {place: sum(_words(cell[:most]) for cell in cells) for place, cells in values.items()}
-    usual = _usual(names, words, by_inner=request.reading.mended)
+    usual = _usual(
+        names,
+        words,
+    )
     best = _dominant(words) if usual is None else usual
     if best is None and nested and any(words.values()):
         best = max(words, key=words.__getitem__)
@@ -91,12 +93,12 @@ def _named(names: Sequence[str], wanted: str, source: str) -> list[int]:
     return [names.index(name) if name in names else places[column_key(name)] for name in asked]
 
 
-def _usual(names: Sequence[str], words: Mapping[int, float], *, by_inner: bool) -> int | None:
-    """Return the column with a usual name; `by_inner` also one such as `messages.content`."""
+def _usual(names: Sequence[str], words: Mapping[int, float]) -> int | None:
+    """Return the column with a usual name, or an inner one such as `messages.content`."""
     total = sum(words.values())
     keys = {place: column_key(names[place]) for place in words}
     inner = {place: key.rpartition(".")[2] for place, key in keys.items()}
-    for spelt in (keys, inner) if by_inner else (keys,):
+    for spelt in (keys, inner):
         for usual in _USUAL:
             sure = usual is _USUAL[0] and spelt is keys  # A column `post` may only number posts.
             named = [p for p in words if spelt[p] in usual and (sure or 4 * words[p] >= total)]

@@ -36,7 +36,6 @@ def table_content(stream: Stream, request: Request, *, guessed: bool = False) ->
     table = read_table(
         stream,
         partial(is_header, wanted=reading.text_column),
-        trust_quotes=not reading.mended,
         advice=f", or pass {_AS_TEXT}",
         note=request.notes.add,
     )
@@ -101,11 +100,7 @@ def _records(
         if len(cells) < width:
             if len(cells) <= last:
                 request.notes.add(_SHORT, table.name)
-            # Release 1.0 dropped all the text of a row that lacked one of its text columns.
-            whole = len(cells) > last or request.reading.mended
             cells.extend([""] * (width - len(cells)))
-            if not whole:
-                cells[:] = ["" if k in places else cell for k, cell in enumerate(cells)]
         text = cells[last] if len(places) == 1 else " ".join([cells[k] for k in places])
         yield text, {name: cells[k].strip() for name, k in kept}
 

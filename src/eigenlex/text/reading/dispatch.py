@@ -38,7 +38,7 @@ def stream_content(stream: Stream, request: Request, *, alone: bool) -> Content:
     reading, notes = request.reading, request.notes
     if stream.head.startswith(b"PAR1") and b"\0" in stream.head:
         return parquet_content(stream, request)
-    if reading.mended and reading.input_format is None and kinds.is_named_otherwise(stream):
+    if reading.input_format is None and kinds.is_named_otherwise(stream):
         if not alone or b"\0" in stream.head:
             raise kinds.not_text(stream)
         notes.add(_ODD_NAME, stream.name)

@@ -6,13 +6,11 @@ from dataclasses import replace
 from itertools import groupby
 from pathlib import Path
 
-from eigenlex.errors import EigenlexError, as_written
 from eigenlex.formats.files import limits
 from eigenlex.formats.files.streams import (
     NotTextError,
     Stream,
     open_streams,
-    packed_suffix,
     stream_name,
 )
 from eigenlex.runtime.resources import current
@@ -99,39 +97,20 @@ class Reader:
         return part
 
     def _placed(self, file: File, start: int) -> Generator[tuple[Part, float], None, None]:
-        mended, given = self.request.reading.mended, stream_name(file.path)
+        given = stream_name(file.path)
         path = self.base / file.path if self.base.parts else file.path
-        streams = open_streams(path, limits.FREE_TEXT_BYTES, workbooks=mended, name=given)
-        # Release 1.0 read an archive in a folder only as far as its first office document, so no
-        # fault after that may stop the run.
-        lenient = False
-        try:
-            for name, group in _books_together(streams):
-                first, label = group[0], file.name + name[len(given) :]
-                alone = not (first.member or file.found or (mended and self._several))
-                share = float if first.sheet else first.progress  # A workbook is closed by now.
-                try:
-                    parts = self._parts(group, file, name, label, alone=alone)
-                    parts = _checked(parts) if lenient else parts
-                except EigenlexError as error:
-                    # It also passed over every workbook in a folder.
-                    no_column = first.sheet and isinstance(error, NoTextColumnError)
-                    if not alone and (no_column or isinstance(error, NotTextError)):
-                        self._leave_out(first, name, label)
-                    elif lenient:
-                        self._leave_out_faulty(error, name, label)
-                    else:
-                        raise
-                    parts = ()
-                yield from ((part, start + share() * file.size) for part in parts)
-                if (first.unreadable or first.sheet) and first.member and not _is_xls(name):
-                    if not mended:
-                        return
-                    lenient = file.found
-        except EigenlexError as error:  # The archive itself is damaged from here on.
-            if not lenient:
-                raise
-            self._leave_out_faulty(error, f"the rest of {given}", file.name)
+        for name, group in _books_together(open_streams(path, limits.FREE_TEXT_BYTES, name=given)):
+            first, label = group[0], file.name + name[len(given) :]
+            alone = not (first.member or file.found or self._several)
+            share = float if first.sheet else first.progress  # A workbook is closed by now.
+            try:
+                parts = self._parts(group, file, name, label, alone=alone)
+            except (NotTextError, NoTextColumnError) as error:
+                if alone or not (first.sheet or isinstance(error, NotTextError)):
+                    raise
+                self._leave_out(first, name, label)
+                continue
+            yield from ((part, start + share() * file.size) for part in parts)
 
     def _parts(
         self, streams: list[Stream], file: File, name: str, label: str, *, alone: bool
@@ -152,32 +131,15 @@ class Reader:
         source = Source.of(name, label, content, given, file.share)
         return content_parts(source, content, request, selection)
 
-    def _leave_out_faulty(self, error: EigenlexError, name: str, label: str) -> None:
-        self.request.notes.add(f"Left out {{}}. {as_written(error)}", name)
-        self.request.notes.leave_out("file", "that cannot be read", label)
-
     def _leave_out(self, stream: Stream, name: str, label: str) -> None:
         message = _NO_COLUMN if stream.sheet else _NOT_TEXT
-        is_book = self.request.reading.mended and stream.suffix.startswith((".xls", ".ods"))
+        is_book = stream.suffix.startswith((".xls", ".ods"))
         if stream.unreadable and is_book:  # The cause may be a missing extra.
             message = f"Left out a workbook. {stream.unreadable.replace(name, '{}')}"
         self.request.notes.add(message, name)
         self.request.notes.leave_out("file", "without text", label)
         if self._metadata is not None:
             self._metadata.ignore(label)
-
-
-def _checked(parts: Iterable[Part]) -> list[Part]:
-    """Read a file to its end, so that none of it is used if it has a fault."""
-    whole = list(parts)
-    for part in whole:
-        part.block.check_utf8()
-    return whole
-
-
-def _is_xls(name: str) -> bool:
-    """Say whether a file is a workbook of the old kind, which is no zip."""
-    return packed_suffix(name) == ".xls"
 
 
 def _books_together(streams: Iterator[Stream]) -> Iterator[tuple[str, list[Stream]]]:

@@ -31,11 +31,10 @@ def _unwrapped(records: Iterator[Any], reading: Reading) -> Iterator[Any]:
     if len(first) != 1 or not isinstance(lone := first[0], dict):
         return chain(first, records)
     asked = column_key(reading.text_column or "").split(",")
-    if reading.mended:
-        if any(name.startswith(f"{column_key(key)}.") for key in lone for name in asked):
-            return iter(first)
-        if (table := _keyed_records(lone)) is not None:
-            return iter(table)
+    if any(name.startswith(f"{column_key(key)}.") for key in lone for name in asked):
+        return iter(first)
+    if (table := _keyed_records(lone)) is not None:
+        return iter(table)
     lists = [value for value in lone.values() if isinstance(value, list) and value]
     wraps = len(lists) == 1 and isinstance(lists[0][0], dict) and not is_header(list(lone), None)
     return iter(lists[0] if wraps else first)

@@ -46,11 +46,7 @@ def is_named_otherwise(stream: Stream) -> bool:
 def require_text(stream: Stream, reading: Reading) -> None:
     """Refuse bytes that are no text in any encoding, and UTF-16 that does not say so."""
     head = stream.head
-    if not (
-        head.startswith(_MAGIC)
-        or b"\0" in head
-        or (reading.mended and not (head.isascii() or is_utf8(head)))
-    ):
+    if not (head.startswith(_MAGIC) or b"\0" in head) and (head.isascii() or is_utf8(head)):
         return
     if codec_of(head, reading.encoding).startswith(("utf-16", "utf-32")):
         return
@@ -112,8 +108,6 @@ def kind_of(stream: Stream, reading: Reading) -> str:
     """Return one of `INPUT_FORMATS`, `wikipedia`, `doc`, `subtitles` or a table in doubt."""
     if reading.input_format is not None:
         return reading.input_format
-    if not reading.mended:
-        return _kind_in_version_1(stream, reading.text_column)
     kind = _BY_SUFFIX.get(stream.suffix)
     if kind not in {"csv", "jsonl"} and is_dump(stream.head):
         return "wikipedia"
@@ -121,19 +115,6 @@ def kind_of(stream: Stream, reading: Reading) -> str:
         kind = None  # No table starts so.
     kind = kind or next((k for k, start in _BY_START.items() if start.match(stream.head)), None)
     return kind or ("xml" if stream.suffix == ".xml" else _table_or_text(stream, reading))
-
-
-def _kind_in_version_1(stream: Stream, wanted: str | None) -> str:
-    if is_dump(stream.head):
-        return "wikipedia"
-    if stream.suffix in _JSON_SUFFIXES or _JSON.match(stream.head):
-        return "jsonl"
-    if stream.suffix in TABLE_SUFFIXES:
-        return "csv"
-    if not _names_text(_top(stream), wanted):
-        return "text"
-    dialect = sniff(stream, partial(is_header, wanted=wanted))
-    return "csv" if dialect.named and _is_regular(dialect) else "text"
 
 
 def _table_or_text(stream: Stream, reading: Reading) -> str:

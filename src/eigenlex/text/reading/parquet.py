@@ -38,9 +38,8 @@ class _Table:
         self._packed = _packed_size(file.metadata, name)
         self._types = {field.name: field.type for field in file.schema_arrow}
         self.outer = {name: name for name in self._types}
-        if request.reading.mended:  # The inner fields come last, so columns keep their numbers.
-            for name, kind in self._types.items():
-                self.outer |= dict.fromkeys(_inner_names(name, kind), name)
+        for name, kind in self._types.items():  # Inner fields come last, so columns keep numbers.
+            self.outer |= dict.fromkeys(_inner_names(name, kind), name)
 
     def samples(self) -> Samples:
         strings = [name for name, kind in self._types.items() if "string" in str(kind)]
@@ -64,7 +63,7 @@ class _Table:
 
     def _rows(self, batch: Any) -> list[dict[str, Any]]:
         rows: list[dict[str, Any]] = batch.to_pylist()
-        nested = self._request.reading.mended and any(f.type.num_fields for f in batch.schema)
+        nested = any(f.type.num_fields for f in batch.schema)
         return [flattened(row, lists=True) for row in rows] if nested else rows
 
 

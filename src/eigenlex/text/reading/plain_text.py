@@ -134,7 +134,7 @@ def prose_content(stream: Stream, request: Request, unit: str | None = None) -> 
     unit = unit or request.reading.documents or _usual_unit(stream, request.notes)
     blocks = by_line(stream)
     if unit != "line":
-        blocks = rejoined(valid(blocks)) if request.reading.mended else valid(blocks)
+        blocks = rejoined(valid(blocks))
         blocks = by_file(blocks) if unit == "file" else by_paragraph(blocks)
     return Content("plain text", unit, blocks=blocks)
 

@@ -25,7 +25,7 @@ def record_content(
     first = list(islice(rest, SAMPLE_RECORDS))
     if not first:
         return Content(kind, unit)
-    flatten = partial(flattened, lists=request.reading.mended)
+    flatten = partial(flattened, lists=True)
     sample = list(map(flatten, first))
     # The fields inside lists come last, so that the others keep their numbers.
     outer = dict.fromkeys(name for record in first for name in flattened(record, lists=False))
@@ -50,12 +50,12 @@ def as_documents(
     records: Iterable[Mapping[str, Any]], columns: Columns, source: str, request: Request
 ) -> Iterator[Record]:
     """Yield the text and the wanted fields of flat records."""
-    chosen, ids = columns.text_names, request.reading.mended
+    chosen = columns.text_names
     wants = lru_cache(1024)(lambda name: request.wants(name, is_text=name in chosen))
     any_field = request.every_field or request.fields
     for record in records:
         if chosen[1:] or not isinstance(text := record.get(chosen[0]), str):
-            text = " ".join([_text(record.get(name), ids=ids) for name in chosen])
+            text = " ".join([_text(record.get(name)) for name in chosen])
             if record.keys().isdisjoint(chosen):
                 request.notes.add(_LACKING, source)
         fields = record.items() if any_field else ()
@@ -113,11 +113,10 @@ def _gathered(items: list[Any], name: str, depth: int) -> dict[str, list[Any]]:
     return fields
 
 
-def _text(value: object, *, ids: bool = False) -> str:
-    """Return a cell's text. A list's strings are joined, and with `ids` its whole numbers too."""
+def _text(value: object) -> str:
+    """Return a cell's text. A list's strings and whole numbers are joined."""
     if isinstance(value, list):
-        words = map(as_token, value) if ids else value
-        return " ".join([word for word in words if isinstance(word, str)])
+        return " ".join([word for word in map(as_token, value) if word is not None])
     if isinstance(value, bytes):
         return value.decode()
     return str(value) if isinstance(value, str | int) else ""

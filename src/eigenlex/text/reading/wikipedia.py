@@ -45,19 +45,19 @@ def wikipedia_content(stream: Stream, request: Request) -> Content:
 
 
 def _cleaned(dump: "_Dump", stream: Stream, request: Request) -> Iterator[str]:
-    notes, version = request.notes, request.reading.reading_version
+    notes = request.notes
     batches = dump.batches(stream)
     first = list(islice(batches, _BATCHES_ALONE))
     namespaces, workers = frozenset(dump.namespaces), current().threads
     large = workers > 1 and len(first) == _BATCHES_ALONE
     if not large or (pool := _pool(workers, stream.name, notes)) is None:
         for batch in chain(first, batches):
-            yield from clean_pages(batch, namespaces, version)
+            yield from clean_pages(batch, namespaces)
         return
     pending: deque[Future[list[str]]] = deque()
     try:
         for batch in chain(first, batches):
-            pending.append(pool.submit(clean_pages, batch, namespaces, version))
+            pending.append(pool.submit(clean_pages, batch, namespaces))
             if len(pending) > 3 * workers:
                 yield from pending.popleft().result()
         while pending:

@@ -39,34 +39,29 @@ _FLAGS = re.compile(r"([A-Za-z;\s-]*+)\|")
 _HIDING_FLAGS = {"H", "T", "N", "D", "-"}
 
 
-def clean_pages(pages: Sequence[str], namespaces: frozenset[str], version: int = 2) -> list[str]:
-    """Return the prose of pages. Links into `namespaces`, such as files, are dropped.
-
-    With `version` 1 the result is that of release 1.0, which let more markup through.
-    """
-    return [_prose(page, namespaces, version > 1) for page in pages]
+def clean_pages(pages: Sequence[str], namespaces: frozenset[str]) -> list[str]:
+    """Return the prose of pages. Links into `namespaces`, such as files, are dropped."""
+    return [_prose(page, namespaces) for page in pages]
 
 
-def _prose(page: str, namespaces: frozenset[str], mended: bool) -> str:
-    text = _without_braces("\n" + _without_asides(page), mended)
-    if mended:
-        text = _CATEGORIES.sub("", _VARIANTS.sub(_first_variant, text))
+def _prose(page: str, namespaces: frozenset[str]) -> str:
+    text = _without_braces("\n" + _without_asides(page))
+    text = _CATEGORIES.sub("", _VARIANTS.sub(_first_variant, text))
     text = _TAG.sub(lambda tag: "" if tag[1].lower() in _INLINE_TAGS else " ", text)
     text = _ADDRESS.sub(r"\1", text)
     for _ in range(_LINK_DEPTH):  # From the inside out: a picture's caption holds links.
-        text = _LINK.sub(partial(_label, namespaces, mended), text)
-    if mended:  # After the links, since a line of a picture's may start with a bar too.
-        text = _ROW.sub("", text)
+        text = _LINK.sub(partial(_label, namespaces), text)
+    text = _ROW.sub("", text)  # After the links: a line of a picture's may start with a bar too.
     return _ENTITY.sub(lambda entity: html.unescape(entity[0]), _SIGNS.sub("", text))
 
 
-def _label(namespaces: frozenset[str], mended: bool, link: re.Match[str]) -> str:
+def _label(namespaces: frozenset[str], link: re.Match[str]) -> str:
     target, bar, label = link[1].partition("|")
     prefix, colon, _ = target.strip().partition(":")
     if colon and (
         prefix.strip().lower() in namespaces
         or (not bar and _LANGUAGE.fullmatch(prefix))
-        or (mended and prefix and _MEDIA.search(target))
+        or (prefix and _MEDIA.search(target))
     ):
         return " "
     return label or target
@@ -98,7 +93,7 @@ def _without_asides(text: str) -> str:
     return "".join([*kept, text[start:]])
 
 
-def _without_braces(text: str, mended: bool) -> str:
+def _without_braces(text: str) -> str:
     """Cut out templates and tables, which nest. One that never closes loses only its braces."""
     kept: list[str] = []
     opened: list[tuple[bool, int]] = []
@@ -111,6 +106,6 @@ def _without_braces(text: str, mended: bool) -> str:
         elif opened and opened[-1][0] == table:
             del kept[opened.pop()[1] :]
             continue
-        if table and mended:  # Without its other end, it is a row like those between.
+        if table:  # Without its other end, it is a row like those between.
             kept.append("\n|" if _ATTRIBUTE.match(text, start) else "\n|\n")
     return "".join([*kept, text[start:]])

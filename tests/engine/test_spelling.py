@@ -9,7 +9,6 @@ import eigenlex
 from eigenlex.arrays import unit_rows
 from eigenlex.engine.fitting import spelling
 from eigenlex.engine.fitting.draft import Draft
-from eigenlex.model.settings import Fitting
 
 
 def stems(word):
@@ -49,29 +48,29 @@ def language(forms, *, telling=True):
 
 
 def spelt(words, vectors):
-    return spelling.spell_confirmed(Draft(words, vectors.copy(), Fitting(spelling=0.9)), check=True)
+    return spelling.spell(Draft(words, vectors.copy()), 0.9, check=True)
 
 
 @pytest.mark.parametrize(
     "forms", [("{}", "{}s", "{}ed"), ("{}", "wa{}", "ki{}"), ("{}en", "{}t", "ge{}t")]
 )
-@pytest.mark.parametrize("teachers", [900, 601])
-def test_forms_draw_together_only_where_the_text_agrees(forms, teachers, monkeypatch):
-    monkeypatch.setattr(spelling, "TEACHERS", teachers)
+@pytest.mark.parametrize("frequent", [900, 601])
+def test_forms_draw_together_only_where_the_text_agrees(forms, frequent, monkeypatch):
+    monkeypatch.setattr(spelling, "FREQUENT_WORDS", frequent)
     words, before = language(forms)
-    after = spelt(words, before).vectors
+    after = spelt(words, before)[0].vectors
     gains = (after[::3] * after[1::3]).sum(axis=1) - (before[::3] * before[1::3]).sum(axis=1)
     assert gains[10:200].mean() > 0.2
     assert abs(np.median(gains[:10])) < 0.03
     np.testing.assert_allclose(np.linalg.norm(after, axis=1), 1, atol=1e-5)
     with eigenlex.using(threads=3):
-        assert np.array_equal(after, spelt(words, before).vectors)
+        assert np.array_equal(after, spelt(words, before)[0].vectors)
 
 
 def test_spelling_that_says_nothing_is_left_out():
     words, before = language(("{}", "{}s", "{}ed"), telling=False)
-    draft = spelt(words, before)
-    assert draft.fitting.spelling == 0
+    draft, weight = spelt(words, before)
+    assert weight == 0
     assert np.array_equal(draft.vectors, before)
 
 
