@@ -23,7 +23,7 @@ MARKUP = {
     "[https://example.org/a the site] https://example.org/b": "the site",
     "\n== History ==\n* H<sub>2</sub>O<br>caf&eacute;&nbsp;noir __NOTOC__": "history h2o café noir",
 }
-MENDED = {
+RARER = {
     "a [[Bild:x.jpg|mini|200px|Text]] b [[Ficheiro:Y z.SVG\n|left|A [[c]]]]": "a b",
     "-{zh-hans:甲;zh-hant:乙}- -{丙}- -{H|zh-cn:丁;zh-tw:戊}- -{A|sr-ec:ж; sr-el:z;}-": "甲 丙 ж",
     "a\n{{Start table}}\n|-\n! h !! i\n| colspan=2 | cell\nand more\n|}\nb": "a b",
@@ -32,8 +32,8 @@ MENDED = {
 }
 
 
-def words(markup, version=2):
-    (prose,) = wikitext.clean_pages([markup], frozenset({"file", "image", "category"}), version)
+def words(markup):
+    (prose,) = wikitext.clean_pages([markup], frozenset({"file", "image", "category"}))
     return Tokenizer().split(prose)
 
 
@@ -42,10 +42,9 @@ def test_markup_in_any_order_leaves_its_prose(parts):
     assert words(" ".join(parts)) == " ".join(MARKUP[part] for part in parts).split()
 
 
-@pytest.mark.parametrize(("markup", "prose"), MENDED.items())
-def test_markup_is_cut_that_release_1_let_through(markup, prose):
+@pytest.mark.parametrize(("markup", "prose"), RARER.items())
+def test_rarer_markup_is_cut(markup, prose):
     assert words(markup) == prose.split()
-    assert len(words(markup, version=1)) > len(prose.split())
 
 
 @pytest.mark.parametrize(

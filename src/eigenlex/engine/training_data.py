@@ -126,7 +126,7 @@ def _require_same_text(found: Origin, made: Provenance, name: str | None = None)
         if found.tokens != recorded.tokens
         else "its words or their order differ"
     )
-    if made.version.split(".")[0] != __version__.split(".")[0]:
+    if made.version != __version__:
         raise EigenlexError(
             f"{name} does not read as it did when eigenlex {made.version} trained the model:"
             f" {detail}. Either it has changed, or this release reads it differently. Train the"
