@@ -1,7 +1,7 @@
 """Stop `train` at point after point while it overwrites a model, and open what is left each time.
 
 Run as `killing.py FOLDER SIGNAL STRIDE`. Each run is a fork, which signals itself after so many
-lines of `eigenlex/io/storage` have run. One line of JSON tells what each left.
+lines of `eigenlex/formats/storage` have run. One line of JSON tells what each left.
 """
 
 import contextlib
@@ -33,7 +33,7 @@ def stopped_train(text, model, stop, lines):
             signal.raise_signal(stop)
         return on_line
 
-    storage = str(Path(eigenlex.__file__).parent / "io" / "storage")
+    storage = str(Path(eigenlex.__file__).parent / "formats" / "storage")
     sys.settrace(lambda frame, *_: on_line if storage in frame.f_code.co_filename else None)
     try:
         os._exit(train(text, model))

@@ -48,13 +48,6 @@ def default_budget() -> int:
     return int(_SHARE * min([psutil.virtual_memory().total, *container_limits()]))
 
 
-def resident_bytes() -> int:
-    """Return the memory that this process holds now."""
-    import psutil
-
-    return int(psutil.Process().memory_info().rss)
-
-
 def container_limits(root: Path = Path("/")) -> list[int]:
     """Return the limits of this process's Linux control group and of those above it."""
     groups, limits = [Path()], []
