@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import eigenlex
-from eigenlex.paper.harness import Inputs, StudiedText
+from eigenlex.paper.harness import Setup, StudiedText
 from eigenlex.paper.studies import meaning, recovery, richer
 from eigenlex.paper.studies.norms import read_norms, read_wordnet
 from eigenlex.paper.theory.attributes import AttributeModel
@@ -20,7 +20,7 @@ def test_recovery_beats_its_control(monkeypatch):
     small = {"ATTRIBUTES": 6, "THINNED_ATTRIBUTES": 10, "DRAWS": 1}
     for name, value in (small | {"NOISES": (1.0,), "PAIRS": (1000, 100_000)}).items():
         monkeypatch.setattr(recovery, name, value)
-    study = recovery.study(Inputs())
+    study = recovery.study(Setup())
     exact, _, thinned, sampled, mixed = (finding.values for finding in study.findings)
     for values in (exact, thinned, sampled):
         assert values["right_count"] == 1
@@ -34,7 +34,7 @@ def test_only_binary_attributes_keep_exact_analogies(monkeypatch):
     monkeypatch.setattr(richer, "PAIRS", 20_000)
     monkeypatch.setattr(richer, "STRENGTHS", richer.STRENGTHS[:5])
     monkeypatch.setattr(richer, "DIMS", (5, 24))
-    rows = richer.study(Inputs()).tables["families"]
+    rows = richer.study(Setup()).tables["families"]
     exact = {(row["model"], row["family"]) for row in rows if (row["departure"] or 0) < 1e-9}
     assert exact == {
         ("Flat attributes", "levels"),
@@ -52,7 +52,7 @@ def test_planted_features_are_told_by_attributes_and_not_by_principal_axes(tmp_p
     (tmp_path / "unimorph.tsv").write_text("\n".join(rows))
     monkeypatch.setenv("WNSEARCHDIR", str(tmp_path))
     text = StudiedText([str(tmp_path / "text")], eigenlex.Analogies([]))
-    study = meaning.study(Inputs(text=text, norms=tmp_path))
+    study = meaning.study(Setup(studied=text, norms=tmp_path))
     values = values_by_topic(study)
     areas = values["UniMorph"]
     assert (areas["features"], areas["attributes"], areas["values"]) == (6, 1, 1)
@@ -63,7 +63,7 @@ def test_planted_features_are_told_by_attributes_and_not_by_principal_axes(tmp_p
 
 
 def test_without_text_nothing_is_measured():
-    findings = meaning.study(Inputs()).findings
+    findings = meaning.study(Setup()).findings
     assert {(finding.measured, finding.needs) for finding in findings} == {(None, "pass --corpus")}
 
 

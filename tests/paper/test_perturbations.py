@@ -77,11 +77,33 @@ def test_reference_thinning():
     assert_allclose(attribute_part, [0.92528765, 2.50572672, 4.66568177], atol=1e-8)
 
 
+def removed_entry(model, attribute):
+    """Return c, the PMI of any two words that differ only in one attribute.
+
+    Zeroing those entries is a change of norm |c|.
+    """
+    gamma = model.coefficients().gamma
+    return float(model.coefficients().delta.sum() + gamma.sum() - 2 * gamma[attribute])
+
+
+def eigenvalues_after_removal(model, attribute):
+    """Return the exact spectrum, falling, with an attribute's pairs zeroed.
+
+    The change is -c times the permutation that flips the attribute. So the Walsh functions stay
+    eigenvectors: those that carry the attribute gain c, and the others lose it.
+    """
+    c, n, d = removed_entry(model, attribute), model.size, model.attributes
+    shifts = np.where(np.arange(d) == attribute, c, -c)
+    constant = n * model.coefficients().delta.sum() - c
+    rest = np.repeat([c, -c], [n // 2 - 1, n // 2 - d])
+    return -np.sort(-np.concatenate([n * model.coefficients().gamma + shifts, [constant], rest]))
+
+
 def test_reference_removal():
     c = 0.71294981
-    assert predictions.removed_entry(SMALL, 0) == pytest.approx(c)
+    assert removed_entry(SMALL, 0) == pytest.approx(c)
     expected = [6.22545441, 3.68149935, 2.33481024, c, c, c, -c, -4.72034429]
-    assert_allclose(predictions.eigenvalues_after_removal(SMALL, 0), expected, atol=1e-8)
+    assert_allclose(eigenvalues_after_removal(SMALL, 0), expected, atol=1e-8)
 
 
 @pytest.mark.parametrize("attributes", range(2, 8))
@@ -89,7 +111,7 @@ def test_the_spectrum_after_removal_is_exact(attributes):
     model = AttributeModel.random(attributes, seed=attributes, low=0, high=1)
     for k in range(attributes):
         found = eigenlex.decompose(without_relation(model, k), model.size).eigenvalues
-        assert_allclose(found, predictions.eigenvalues_after_removal(model, k), atol=1e-9)
+        assert_allclose(found, eigenvalues_after_removal(model, k), atol=1e-9)
 
 
 @pytest.mark.parametrize(

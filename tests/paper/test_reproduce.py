@@ -15,10 +15,10 @@ from eigenlex.analysis.scoring.answering import Posed, credits
 from eigenlex.model.search.rules import find_rule
 from eigenlex.model.target import DenseTarget
 from eigenlex.paper.experiments import lognormal_distance, shape_distance
+from eigenlex.paper.figures import FIGURES
 from eigenlex.paper.harness import Check, Setup, Verdict
 from eigenlex.paper.perturb import remove_pairs
 from eigenlex.paper.real_text import Eigensystem, RealText
-from eigenlex.paper.reproduce import FIGURES
 from eigenlex.paper.theory.attributes import AttributeModel
 from eigenlex.paper.theory.files import write_sample
 from eigenlex.paper.theory.score_model import credits_by_dim

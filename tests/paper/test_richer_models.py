@@ -7,7 +7,8 @@ import pytest
 
 import eigenlex
 from eigenlex.model.target import dense_core
-from eigenlex.paper.studies.richer import departure, rank
+from eigenlex.paper.experiments import rank
+from eigenlex.paper.studies.richer import departure
 from eigenlex.paper.theory.attributes import AttributeModel
 from eigenlex.paper.theory.joint import (
     continuous_model,

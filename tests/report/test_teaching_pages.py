@@ -7,10 +7,11 @@ import pytest
 import eigenlex
 from eigenlex.cli.app import run
 from eigenlex.paper.claims import CLAIMS
-from eigenlex.paper.figures.panels import Plate
+from eigenlex.paper.figures import FIGURES
 from eigenlex.paper.harness import Check, Setup, Verdict
-from eigenlex.paper.reproduce import FIGURES, claims_page
+from eigenlex.paper.reproduce import claims_page
 from eigenlex.paper.theory.attributes import AttributeModel
+from eigenlex.report.panels import Plate
 from eigenlex.report.style import new_figure, save_figure
 
 

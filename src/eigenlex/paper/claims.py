@@ -29,6 +29,7 @@ from eigenlex.paper.experiments import (
     noise_angle,
     noisy_curves,
     random_words,
+    rank,
     removal_curves,
     thinned_curves,
     thinned_forecast,
@@ -181,8 +182,7 @@ def _band_step(setup: Setup, spread: float | None) -> float:
 
 
 def _rank(target: Target) -> int:
-    sizes = np.abs(np.linalg.eigvalsh(dense_core(target)))
-    return int((sizes > 1e-10 * sizes.max()).sum())
+    return rank(np.linalg.eigvalsh(dense_core(target)))
 
 
 def _not_affine(model: GridModel, target: Target) -> float:

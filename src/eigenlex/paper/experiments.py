@@ -1,6 +1,6 @@
 """The runs on random models that figures draw and claims judge: clean, perturbed, and spectra."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from math import comb
 from typing import NamedTuple
@@ -24,7 +24,6 @@ from eigenlex.paper.theory.predictions import (
     subspace_angle,
 )
 from eigenlex.paper.theory.score_model import credits_by_dim, pose_model, residuals, unspanned
-from eigenlex.report.style import Row
 from eigenlex.runtime.threads import thread_map
 
 TARGET_NAMES = {"ratio": "M", "pmi": "log M", "shifted": "log(M + ε)", "mstar": "M*"}
@@ -109,29 +108,6 @@ def clean_curves(
         return trace(model, target, dim_grid(model.attributes), protocol)
 
     return thread_map(one, setup.seeds("strengths", 50))
-
-
-def summary(
-    curves: Sequence[Curve],
-    series: str,
-    pick: Callable[[Curve], Array] = lambda curve: curve.accuracy,
-    **constants: float,
-) -> list[Row]:
-    """Return a row for each dimension: the means over the draws, and the accuracy's spread."""
-    if not curves:
-        return []
-    accuracy = np.array([pick(curve) for curve in curves])
-    columns = {
-        "dim": curves[0].dims,
-        "accuracy": accuracy.mean(axis=0),
-        "sd": accuracy.std(axis=0),
-        "residual": np.mean([curve.residual for curve in curves], axis=0),
-        "unspanned": np.mean([curve.unspanned for curve in curves], axis=0),
-    }
-    return [
-        {"series": series, **dict(zip(columns, cells, strict=True)), **constants}
-        for cells in zip(*columns.values(), strict=True)
-    ]
 
 
 def mean_accuracy(curves: Sequence[Curve]) -> Array:
@@ -327,6 +303,11 @@ def isotropic_vectors(words: int, dim: int, *, self_pmi: float = 1.0, seed: int 
 
 RIVAL_DIMS = (10, 30, 100, 300)
 _RIVAL_WORDS = 1000
+
+
+def rank(eigenvalues: Array) -> int:
+    """Count the eigenvalues that are not rounding error."""
+    return int((np.abs(eigenvalues) > 1e-10 * np.abs(eigenvalues).max()).sum())
 
 
 def positive(eigenvalues: Array) -> Array:

@@ -8,7 +8,7 @@ from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, TypeVar
+from typing import Any, Concatenate, ParamSpec, TypeVar
 
 import numpy as np
 
@@ -22,7 +22,7 @@ from eigenlex.model.counts import Counts
 from eigenlex.model.settings import PRESETS
 from eigenlex.paper.real_text import RealText
 from eigenlex.paper.theory.attributes import AttributeModel
-from eigenlex.report.style import Row
+from eigenlex.report.style import Figure, Row
 from eigenlex.text.corpus import Corpus
 
 NARROW, UNIFORM = 0.001, None
@@ -32,9 +32,42 @@ Given = ParamSpec("Given")
 Result = TypeVar("Result")
 
 
+PRESET = "plain"
+MAX_WORDS = 30_000
+"""Questions and candidates are limited to this many of the most frequent words."""
+
+
+@dataclass(frozen=True, eq=False)
+class StudiedText:
+    """The user's corpus. Each stage is run once, with the preset `plain`, for all studies."""
+
+    sources: Sequence[Path]
+    analogies: Analogies
+
+    @cached_property
+    def corpus(self) -> Corpus:
+        """The text as word ids."""
+        return stages.read(self.sources, preset=PRESET)
+
+    @cached_property
+    def counts(self) -> Counts:
+        """Its counts."""
+        return stages.count(self.corpus, preset=PRESET)
+
+    @cached_property
+    def fit(self) -> Fit:
+        """Its vectors."""
+        return fit(self.counts, PRESETS[PRESET].fitting, preset=PRESET)
+
+    @cached_property
+    def diagnosis(self) -> Diagnosis:
+        """How additive each family's rows are."""
+        return diagnose(self.fit.embedding, self.analogies, corpus=self.corpus, max_words=MAX_WORDS)
+
+
 @dataclass(frozen=True, kw_only=True)
 class Setup:
-    """What every figure and claim is given. The defaults are the paper's.
+    """What every figure, claim and study is given. The defaults are the paper's.
 
     Attributes:
         seed: Settles every random choice.
@@ -43,6 +76,9 @@ class Setup:
         epsilon: The ε of log(M + ε).
         noise: The scales σ of the noise.
         text: A real corpus, for the panels that the paper draws from Wikipedia.
+        studied: A real corpus, for the studies.
+        vectors: Other tools' vector files, or the names of Hugging Face models, for the studies.
+        norms: A folder of word features to score attributes against.
     """
 
     seed: int = 0
@@ -51,6 +87,9 @@ class Setup:
     epsilon: float = 0.01
     noise: tuple[float, ...] = (0.25, 0.5, 1.0, 2.0)
     text: RealText | None = None
+    studied: StudiedText | None = None
+    vectors: Sequence[Path] = ()
+    norms: Path | None = None
     results: dict[Hashable, Any] = field(default_factory=dict, init=False, repr=False)
 
     def __post_init__(self) -> None:
@@ -101,60 +140,6 @@ def shared(
     return once
 
 
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
-
-PRESET = "plain"
-MAX_WORDS = 30_000
-"""Questions and candidates are limited to this many of the most frequent words."""
-NEEDS_CORPUS = "pass --corpus"
-
-
-@dataclass(frozen=True, eq=False)
-class StudiedText:
-    """The user's corpus. Each stage is run once, with the preset `plain`, for all studies."""
-
-    sources: Sequence[Path]
-    analogies: Analogies
-
-    @cached_property
-    def corpus(self) -> Corpus:
-        """The text as word ids."""
-        return stages.read(self.sources, preset=PRESET)
-
-    @cached_property
-    def counts(self) -> Counts:
-        """Its counts."""
-        return stages.count(self.corpus, preset=PRESET)
-
-    @cached_property
-    def fit(self) -> Fit:
-        """Its vectors."""
-        return fit(self.counts, PRESETS[PRESET].fitting, preset=PRESET)
-
-    @cached_property
-    def diagnosis(self) -> Diagnosis:
-        """How additive each family's rows are."""
-        return diagnose(self.fit.embedding, self.analogies, corpus=self.corpus, max_words=MAX_WORDS)
-
-
-@dataclass(frozen=True, kw_only=True)
-class Inputs:
-    """What a study may use.
-
-    Attributes:
-        seed: The seed of every random choice.
-        text: Real text, or None: then the parts that need it are not run.
-        vectors: Other tools' vector files, or the names of Hugging Face models.
-        norms: A folder of word features to score attributes against.
-    """
-
-    seed: int = 0
-    text: StudiedText | None = None
-    vectors: Sequence[Path] = ()
-    norms: Path | None = None
-
-
 @dataclass(frozen=True)
 class Finding:
     """One measurement beside its control.
@@ -174,14 +159,14 @@ class Finding:
     needs: str | None = None
 
     @classmethod
-    def not_run(cls, topic: str, needs: str = NEEDS_CORPUS) -> "Finding":
+    def not_run(cls, topic: str, needs: str = "pass --corpus") -> "Finding":
         """Return a finding with no figures."""
         return cls(topic, needs=needs)
 
 
 @dataclass(frozen=True, eq=False)
-class Study:
-    """An open question and what was measured about it.
+class Answer:
+    """What a study measured about one of the questions that the paper left open.
 
     Attributes:
         question: The question, as one sentence.
@@ -195,7 +180,7 @@ class Study:
     method: str
     findings: Sequence[Finding]
     tables: Mapping[str, Sequence[Row]] = field(default_factory=dict)
-    figures: Mapping[str, "Figure"] = field(default_factory=dict)
+    figures: Mapping[str, Figure] = field(default_factory=dict)
 
 
 def number(value: float | None, form: str = ".2f") -> str:

@@ -3,7 +3,6 @@
 The original is neither changed nor copied, and its weights carry over.
 """
 
-from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any
@@ -30,7 +29,7 @@ def map_entries(target: Target | Matrix, function: Callable[[Array], Array]) -> 
     core = dense_core(target, "A function of the entries")
     for span in slices(len(core), _ROWS):
         core[span] = _apply(function, core[span])
-    return _Mapped(target, core, function)
+    return _Recomputed(target, core, lambda ids: _apply(function, target.rows(ids)))
 
 
 def add_noise(
@@ -50,7 +49,16 @@ def add_noise(
         noise[:, span] = np.tril(noise[:, span]) + np.tril(noise[:, span], -1).T
         _disturb(core[span, : span.stop], noise, multiplicative)
         core[: span.start, span] = core[span, : span.start].T
-    return _Noisy(target, core, scale, seed, multiplicative)
+
+    def beyond(ids: Array) -> Array:
+        """Draw each row's noise anew, from a seed of its own."""
+        out = target.rows(ids)
+        for row, word in zip(out, ids, strict=True):
+            noise = np.random.default_rng([seed, word]).standard_normal(target.size)
+            _disturb(row, scale * noise, multiplicative)
+        return out
+
+    return _Recomputed(target, core, beyond)
 
 
 def thin(target: Target | Matrix, fraction: float, *, seed: int = 0) -> Target:
@@ -153,13 +161,11 @@ class _Over:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class _Recomputed(_Over, ABC):
+class _Recomputed(_Over):
     """The new core is held. Any other row is made from the original's when it is needed."""
 
     core: Array
-
-    @abstractmethod
-    def _beyond(self, ids: Array) -> Array: ...
+    beyond: Callable[[Array], Array]
 
     def matmat(self, block: Array) -> Array:
         return matmul(self.core, block.astype(self.dtype, copy=False))
@@ -168,38 +174,14 @@ class _Recomputed(_Over, ABC):
         ids = np.asarray(ids, np.int64)
         out: Array = self.core[np.minimum(ids, self.size - 1)]
         if (beyond := ids >= self.size).any():
-            out[beyond] = self._beyond(ids[beyond])
+            out[beyond] = self.beyond(ids[beyond])
         return out
 
     def project(self, basis: Array, out: Array) -> None:
         def place(span: slice) -> None:
-            out[span] = self._beyond(self.size + np.arange(span.start, span.stop)) @ basis
+            out[span] = self.beyond(self.size + np.arange(span.start, span.stop)) @ basis
 
         thread_map(place, slices(len(out), _ROWS))
-
-
-@dataclass(frozen=True, eq=False, repr=False)
-class _Mapped(_Recomputed):
-    function: Callable[[Array], Array]
-
-    def _beyond(self, ids: Array) -> Array:
-        return _apply(self.function, self.base.rows(ids))
-
-
-@dataclass(frozen=True, eq=False, repr=False)
-class _Noisy(_Recomputed):
-    """A row beyond the core draws its noise anew from a seed of its own."""
-
-    scale: float
-    seed: int
-    multiplicative: bool
-
-    def _beyond(self, ids: Array) -> Array:
-        out = self.base.rows(ids)
-        for row, word in zip(out, ids, strict=True):
-            noise = np.random.default_rng([self.seed, word]).standard_normal(self.size)
-            _disturb(row, self.scale * noise, self.multiplicative)
-        return out
 
 
 @dataclass(frozen=True, eq=False, repr=False)

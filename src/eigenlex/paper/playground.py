@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+from scipy.linalg import hadamard
 
 from eigenlex.analysis.scoring.answering import Posed, credits, pose
 from eigenlex.arrays import Array
@@ -69,17 +70,11 @@ def _alike(vectors: Array) -> int:
     return int((np.linalg.norm(vectors - vectors[0], axis=1) < 1e-5).sum())
 
 
-def _signs(size: int) -> Array:
-    """Return the products of attributes (Walsh functions); column j takes the bits set in j."""
-    ids = np.arange(size)
-    signs: Array = (-1.0) ** np.bitwise_count(ids[:, None] & ids)
-    return signs
-
-
 def _bands(spectrum: Spectrum) -> Array:
     """Return how many attributes each eigenvector multiplies, or -1 if it is mixed or idle."""
+    # Walsh function j is the product of the attributes whose bits are set in j.
     size = spectrum.target.size
-    energy = (_signs(size).T @ spectrum.eigenvectors) ** 2 / size
+    energy = (hadamard(size, float) @ spectrum.eigenvectors) ** 2 / size
     orders = np.bitwise_count(np.arange(size))
     shares = np.array([energy[orders == order].sum(axis=0) for order in range(ATTRIBUTES + 1)])
     clear = (shares.max(axis=0) > _PURE) & (np.abs(spectrum.eigenvalues) > 1e-9)
@@ -94,7 +89,7 @@ def _cube(corners: Array) -> list[int]:
     """
     centred = corners - corners.mean(axis=0)
     left, page = centred.copy(), np.zeros((len(corners), 2))
-    for signs, direction in zip(_signs(len(corners))[_VIEW_ORDER], _VIEW, strict=True):
+    for signs, direction in zip(hadamard(len(corners), float)[_VIEW_ORDER], _VIEW, strict=True):
         axis = -signs @ left
         if (length := np.linalg.norm(axis)) > 1e-5:
             along = left @ axis / length

@@ -40,7 +40,7 @@ MIN_PAIRS = 12
 MAX_DIM = 500
 _SHUFFLES = 6
 _PASSAGE = 50_000
-"""A longer document, which may be the only one, is dealt out in passages of so many tokens."""
+"""A longer document, which may be the only one, is split into passages of so many tokens."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,7 +80,7 @@ class HeldOutFamily:
 def held_out_families(text: RealText) -> list[HeldOutFamily]:
     """Find families by the default recipe without spelling, and measure them by the paper's."""
     corpus, rng = text.corpus, np.random.default_rng(text.seed)
-    quarters = _deal(corpus, rng)
+    quarters = _quarters(corpus, rng)
     with suppress_warnings():
         model = train(_count(corpus, quarters < 2, "default"), spelling=0)
     found = [f for f in relations(model, seed=text.seed).families if len(f.pairs) >= MIN_PAIRS]
@@ -100,7 +100,7 @@ def held_out_families(text: RealText) -> list[HeldOutFamily]:
     ]
 
 
-def _deal(corpus: Corpus, rng: np.random.Generator) -> Array:
+def _quarters(corpus: Corpus, rng: np.random.Generator) -> Array:
     """Return the quarter of the documents, from 0 to 3, that each position is in."""
     long = np.flatnonzero(np.diff(corpus.breaks) > 2 * _PASSAGE)
     cuts = [np.arange(corpus.breaks[k], corpus.breaks[k + 1], _PASSAGE) for k in long]
@@ -158,7 +158,7 @@ def _frequencies(counts: Counts) -> Array:
 
 
 MIN_FAMILIES = 5
-_DEALS = 200
+_PERMUTATIONS = 200
 
 
 def real_text(setup: Setup) -> Verdict:
@@ -212,12 +212,14 @@ def _strength(families: list[HeldOutFamily], seed: int) -> Check:
     """In the model an attribute's eigenvalue is γ times its words, so a larger one comes sooner."""
     sizes = [family.coupling * family.words for family in families]
     dims, rng = [family.dimension for family in families], np.random.default_rng(seed)
-    dealt = [rank_correlation(rng.permutation(sizes).tolist(), dims) or 0 for _ in range(_DEALS)]
+    permuted = [
+        rank_correlation(rng.permutation(sizes).tolist(), dims) or 0 for _ in range(_PERMUTATIONS)
+    ]
     return Check(
         "Rank correlation of a family's held-out strength, γ times its words, with its dimension",
         rank_correlation(sizes, dims) or 0,
         "strengths dealt out at random",
-        float(np.mean(dealt)),
+        float(np.mean(permuted)),
         high=-0.5,
     )
 

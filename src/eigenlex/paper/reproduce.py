@@ -5,7 +5,7 @@ import json
 import os
 import textwrap
 from base64 import b64encode
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any, Unpack
@@ -20,12 +20,12 @@ from eigenlex.model.keywords import ReadKeywords, takes
 from eigenlex.model.results import Tabular
 from eigenlex.model.settings import Recipe
 from eigenlex.paper.claims import CLAIMS
-from eigenlex.paper.figures import accuracy, four_words, spectra
-from eigenlex.paper.figures.panels import Plate
-from eigenlex.paper.harness import Inputs, Setup, StudiedText, Study, Verdict
+from eigenlex.paper.figures import FIGURES
+from eigenlex.paper.harness import Answer, Setup, StudiedText, Verdict
 from eigenlex.paper.real_text import RealText
+from eigenlex.report.panels import Plate
 from eigenlex.report.render import render_page
-from eigenlex.report.style import save_figure, save_table
+from eigenlex.report.style import save_figure, save_table, styled
 from eigenlex.runtime.extras import require
 from eigenlex.runtime.progress import stage
 from eigenlex.text.corpus import Corpus
@@ -71,19 +71,6 @@ class Reproduction(Tabular):
         ]
 
 
-FIGURES: dict[str, Callable[[Setup], Plate]] = {
-    "figure-1": spectra.figure_1,
-    "figure-2": accuracy.figure_2,
-    "figure-3": accuracy.figure_3,
-    "figure-4": four_words.figure_4,
-    "figure-5": four_words.figure_5,
-    "table-1": four_words.table_1,
-    "figure-6": accuracy.figure_6,
-    "figure-7": accuracy.figure_7,
-    "figure-8": spectra.figure_8,
-    "figure-9": spectra.figure_9,
-    "figure-10": spectra.figure_10,
-}
 PAGE = "index.html"
 _SUFFIXES = (".png", ".pdf", ".csv")
 
@@ -198,6 +185,7 @@ STUDIES = ("recovery", "meaning", "additivity", "removal", "trained", "richer")
 """Study `name` is the function `study` of the module `studies/name.py`."""
 
 
+@styled()
 def run_beyond(
     output: Path,
     *,
@@ -214,17 +202,15 @@ def run_beyond(
     """
     if only is not None:
         require_choice("--only", only, STUDIES)
-    require_whole("--seed", seed, 0)
-    require("matplotlib", "report", "Drawing figures")
     sources = find_paths(corpus or [])
     _check_paths(sources, vectors, norms)
     analogies = load_analogies(questions)
     text = StudiedText(sources, analogies) if sources else None
-    inputs = Inputs(seed=seed, text=text, vectors=vectors, norms=norms)
+    setup = Setup(seed=seed, studied=text, vectors=vectors, norms=norms)
     result: dict[str, Any] = {"eigenlex": __version__, "seed": seed, "studies": []}
     for name in STUDIES if only is None else (only,):
-        study: Study = importlib.import_module(f"eigenlex.paper.studies.{name}").study(inputs)
-        result["studies"].append(_save(name, study, output))
+        answer = importlib.import_module(f"eigenlex.paper.studies.{name}").study(setup)
+        result["studies"].append(_save(name, answer, output))
         _write(output / "findings.json", json.dumps(result, indent=2, allow_nan=False))
         _write(output / "findings.md", "\n\n".join(_page(result["studies"])))
     return result
@@ -251,18 +237,18 @@ def _check_paths(corpus: Sequence[Path], vectors: Sequence[Path], norms: Path | 
         raise EigenlexError(f"{norms} does not exist. Check the path.")
 
 
-def _save(name: str, study: Study, output: Path) -> dict[str, Any]:
-    tables = {f"{name}-{key}.csv": rows for key, rows in study.tables.items()}
-    figures = {f"{name}-{key}.png": figure for key, figure in study.figures.items()}
+def _save(name: str, answer: Answer, output: Path) -> dict[str, Any]:
+    tables = {f"{name}-{key}.csv": rows for key, rows in answer.tables.items()}
+    figures = {f"{name}-{key}.png": figure for key, figure in answer.figures.items()}
     for file, rows in tables.items():
         save_table(rows, output / file)
     for file, figure in figures.items():
         save_figure(figure, output / file)
     return {
         "id": name,
-        "question": study.question,
-        "method": study.method,
-        "findings": [asdict(finding) for finding in study.findings],
+        "question": answer.question,
+        "method": answer.method,
+        "findings": [asdict(finding) for finding in answer.findings],
         "files": [*figures, *tables],
     }
 

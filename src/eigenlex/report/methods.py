@@ -1,8 +1,9 @@
 """How a model was made: tables of its settings and corpus, and a paragraph to cite.
 
-The tables of a model's settings and corpus. A page is shared, so they name no folder.
+A page is shared, so they name no folder.
 """
 
+from collections.abc import Iterator
 from dataclasses import asdict, replace
 from pathlib import PureWindowsPath
 from typing import Any
@@ -10,8 +11,7 @@ from typing import Any
 from eigenlex.engine.fitting.refine import MAX_WORDS as MAX_REFINED
 from eigenlex.model.embedding import Embedding
 from eigenlex.model.provenance import Provenance
-from eigenlex.model.search.resamples import Resamples
-from eigenlex.model.settings import Counting, Fitting, for_vocabulary
+from eigenlex.model.settings import Fitting, for_vocabulary
 from eigenlex.text.account import counted
 from eigenlex.text.corpus import Origin
 from eigenlex.text.settings import tokenizer_for
@@ -90,58 +90,46 @@ _TOKENS = {
 
 def methods_paragraph(model: Embedding, made: Provenance) -> str:
     """Return the methods in prose, for a paper."""
-    sentences = [
+    return " ".join(_sentences(model, made))
+
+
+def _sentences(model: Embedding, made: Provenance) -> Iterator[str]:
+    words = core = len(model)
+    yield (
         f"Word vectors were computed with eigenlex {made.version} by eigendecomposition of"
-        " co-occurrence statistics (Korchinski et al., 2025).",
-        _reading(made.origin, len(model)),
-        _vocabulary(made.origin, len(model)),
-        _phrases(made.origin, model.vocabulary),
-        _counting(made.counting, len(model)),
-        _fitting(made.fitting, len(made.eigenvalues)),
-        _refinement(made.fitting),
-        _projection(made, len(model)),
-        _shrinking(made.fitting),
-        _near(made),
-        _spelling(made.fitting),
-        _stretch(made.fitting),
-        f"The first {model.dim} dimensions were used." if model.dim != made.fitting.dim else "",
-        _resampling(model.resamples),
-    ]
-    return " ".join(filter(None, sentences))
+        " co-occurrence statistics (Korchinski et al., 2025)."
+    )
+    if made.origin is None:
+        yield f"The counts, of {words:,} words, were supplied as a matrix."
+    else:
+        yield from _reading(made.origin, model.vocabulary)
+    if counting := made.counting:
+        core = int(for_vocabulary(counting, words).contexts)
+        which = "all words" if core == words else f"the {core:,} most frequent words"
+        yield (
+            f"Co-occurrences with {which} were counted within documents, in a window of"
+            f" {counting.window} on each side, {_WEIGHTS[counting.weighting]}."
+        )
+    yield _factoring(made.fitting, len(made.eigenvalues))
+    yield from _later_steps(made, words, core)
+    if model.dim != made.fitting.dim:
+        yield f"The first {model.dim} dimensions were used."
+    if (drawn := model.resamples) is not None:
+        yield (
+            f"The 95% intervals come from {len(drawn)} bootstrap resamples of the"
+            f" {drawn.units:,} {drawn.unit} (seed {drawn.seed}), with the vocabulary fixed."
+        )
 
 
-def _reading(origin: Origin | None, words: int) -> str:
-    if origin is None:
-        return f"The counts, of {words:,} words, were supplied as a matrix."
-    reading = origin.reading
+def _reading(origin: Origin, vocabulary: Vocabulary) -> Iterator[str]:
+    reading, words, tokenizer = origin.reading, len(vocabulary), vocabulary.tokenizer
     chosen = f" (selected by {'; '.join(reading.where)})" if reading.where else ""
     stripped = "stripped of markup, " if reading.markup == "strip" else ""
     by_icu = reading.tokenizer == "words" and tokenizer_for(reading).segments
-    return (
+    yield (
         f"The corpus of {counted(origin.documents, 'document')}{chosen} was {stripped}"
         f"{_TOKENS['icu' if by_icu else reading.tokenizer]}, giving {origin.tokens:,} tokens."
     )
-
-
-def _phrases(origin: Origin | None, vocabulary: Vocabulary) -> str:
-    tokenizer = vocabulary.tokenizer
-    if origin is None or tokenizer is None or not tokenizer.phrases:
-        return ""
-    held = len(vocabulary.ids.keys() & tokenizer.spellings.values())
-    ways = {
-        "taken from a list": origin.reading.phrase_list,
-        "found by normalised PMI": origin.reading.phrases,
-    }
-    return (
-        f"It holds {counted(held, 'phrase')},"
-        f" {' or '.join(way for way in ways if ways[way])}; a phrase counts as one token."
-    )
-
-
-def _vocabulary(origin: Origin | None, words: int) -> str:
-    if origin is None:
-        return ""
-    reading = origin.reading
     kept = "most frequent words" if reading.max_words == words else "words"
     limits = [
         f"at least {reading.min_count:,} times" * (reading.min_count > 1),
@@ -150,21 +138,20 @@ def _vocabulary(origin: Origin | None, words: int) -> str:
     seen = f" seen {' and '.join(filter(None, limits))}" if any(limits) else ""
     stopped = len(reading.stop_words)
     without = f", after leaving out a list of {counted(stopped, 'stop word')}" if stopped else ""
-    return f"The vocabulary is the {words:,} {kept}{seen}{without}."
+    yield f"The vocabulary is the {words:,} {kept}{seen}{without}."
+    if tokenizer and tokenizer.phrases:
+        held = len(vocabulary.ids.keys() & tokenizer.spellings.values())
+        ways = {
+            "taken from a list": reading.phrase_list,
+            "found by normalised PMI": reading.phrases,
+        }
+        yield (
+            f"It holds {counted(held, 'phrase')},"
+            f" {' or '.join(way for way in ways if ways[way])}; a phrase counts as one token."
+        )
 
 
-def _counting(counting: Counting | None, words: int) -> str:
-    if counting is None:
-        return ""
-    contexts = for_vocabulary(counting, words).contexts
-    which = "all words" if contexts == words else f"the {contexts:,} most frequent words"
-    return (
-        f"Co-occurrences with {which} were counted within documents, in a window of"
-        f" {counting.window} on each side, {_WEIGHTS[counting.weighting]}."
-    )
-
-
-def _fitting(fitting: Fitting, pairs: int) -> str:
+def _factoring(fitting: Fitting, pairs: int) -> str:
     eps = f"{fitting.epsilon:g}"
     pmi = f"log((M + {eps})/(1 + {eps}))" if fitting.centered else f"log(M + {eps})"
     matrix = {
@@ -190,72 +177,41 @@ def _fitting(fitting: Fitting, pairs: int) -> str:
     )
 
 
-def _refinement(fitting: Fitting) -> str:
-    if not fitting.refine:
-        return ""
-    return (
-        f"From that start, the vectors took {counted(fitting.refine, 'step')} on a logistic loss"
-        " that weights each pair by how well it was counted, and were then centred, turned to"
-        " their principal axes and scaled by the same power."
-    )
-
-
-def _shrinking(fitting: Fitting) -> str:
-    if not fitting.signal_dim:
-        return ""
-    return (
-        f"Dimensions after the first {fitting.signal_dim} were taken for noise, and each dimension"
-        " was shrunk by how near its eigenvalue lies to that noise."
-    )
-
-
-def _projection(made: Provenance, words: int) -> str:
-    core = int(for_vocabulary(made.counting, words).contexts) if made.counting else words
-    if made.fitting.refine and words > (refined := min(core, MAX_REFINED)):
-        return (
+def _later_steps(made: Provenance, words: int, core: int) -> Iterator[str]:
+    fitting = made.fitting
+    if fitting.refine:
+        yield (
+            f"From that start, the vectors took {counted(fitting.refine, 'step')} on a logistic"
+            " loss that weights each pair by how well it was counted, and were then centred, turned"
+            " to their principal axes and scaled by the same power."
+        )
+    if fitting.refine and words > (refined := min(core, MAX_REFINED)):
+        yield (
             f"Words beyond the first {refined:,} were placed by a linear map from their rows of"
             " the matrix, fitted to the refined vectors."
         )
-    if core == words:
-        return ""
-    return "Less frequent words were placed by projection on them."
-
-
-def _near(made: Provenance) -> str:
-    near = (made.fitting.dim or 0) - len(made.eigenvalues)
-    if made.counting is None or near <= 0:
-        return ""
-    return (
-        f"The two words on each side were also counted by position, over the"
-        f" {made.counting.near_contexts:,} most frequent words. These counts gave {near} more"
-        f" dimensions, which were centred and joined at {made.fitting.near_weight:g} of the length."
-    )
-
-
-def _spelling(fitting: Fitting) -> str:
-    if not fitting.spelling:
-        return ""
-    return (
-        f"Each unit vector was then moved, with weight {fitting.spelling:g}: its wide part"
-        " towards the words that share its stem and whose vectors already agreed with it, and"
-        " any near part along the mean vectors of its affixes."
-    )
-
-
-def _stretch(fitting: Fitting) -> str:
-    if not fitting.stretch:
-        return ""
-    return (
-        f"Last, the vectors were stretched by a factor of {1 + fitting.stretch:g} along the"
-        " directions of their largest families of word pairs, which were found in the vectors"
-        " themselves."
-    )
-
-
-def _resampling(resamples: Resamples | None) -> str:
-    if resamples is None:
-        return ""
-    return (
-        f"The 95% intervals come from {len(resamples)} bootstrap resamples of the"
-        f" {resamples.units:,} {resamples.unit} (seed {resamples.seed}), with the vocabulary fixed."
-    )
+    elif core != words:
+        yield "Less frequent words were placed by projection on them."
+    if fitting.signal_dim:
+        yield (
+            f"Dimensions after the first {fitting.signal_dim} were taken for noise, and each"
+            " dimension was shrunk by how near its eigenvalue lies to that noise."
+        )
+    if made.counting and (near := (fitting.dim or 0) - len(made.eigenvalues)) > 0:
+        yield (
+            f"The two words on each side were also counted by position, over the"
+            f" {made.counting.near_contexts:,} most frequent words. These counts gave {near} more"
+            f" dimensions, which were centred and joined at {fitting.near_weight:g} of the length."
+        )
+    if fitting.spelling:
+        yield (
+            f"Each unit vector was then moved, with weight {fitting.spelling:g}: its wide part"
+            " towards the words that share its stem and whose vectors already agreed with it, and"
+            " any near part along the mean vectors of its affixes."
+        )
+    if fitting.stretch:
+        yield (
+            f"Last, the vectors were stretched by a factor of {1 + fitting.stretch:g} along the"
+            " directions of their largest families of word pairs, which were found in the vectors"
+            " themselves."
+        )

@@ -2,7 +2,6 @@
 
 import csv
 import io
-import textwrap
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -13,7 +12,9 @@ from eigenlex.formats.storage.atomic import replacing
 from eigenlex.runtime.extras import require
 
 if TYPE_CHECKING:
-    from matplotlib.figure import Figure
+    from matplotlib.figure import Figure as Figure
+else:
+    Figure = Any
 
 Row = Mapping[str, Any]
 """One line of a table, by column."""
@@ -49,21 +50,18 @@ def styled() -> Iterator[None]:
 
 
 def new_figure(
-    rows: int = 1, columns: int = 1, *, panel: tuple[float, float] = (3.8, 3.0)
-) -> tuple["Figure", list[Any]]:
-    """Return a figure and its axes, row by row, each of `panel` inches. Draw inside `styled`."""
+    rows: int = 1, columns: int = 1, *, panel: tuple[float, float] = (3.8, 3.0), count: int = 0
+) -> tuple[Figure, list[Any]]:
+    """Return a figure and its axes, row by row, each of `panel` inches; with `count`, so many.
+
+    Draw inside `styled`.
+    """
     with styled():
-        from matplotlib.figure import Figure
+        import matplotlib.figure
 
-        figure = Figure(figsize=(columns * panel[0], rows * panel[1]))
-        return figure, list(figure.subplots(rows, columns, squeeze=False).flat)
-
-
-def footnote(figure: "Figure", text: str) -> None:
-    """Write under a figure what a reader of the image alone needs. Call it inside `styled`."""
-    lines = textwrap.wrap(text, int(16 * figure.get_figwidth()))
-    figure.set_figheight(figure.get_figheight() + 0.13 * len(lines))
-    figure.supxlabel("\n".join(lines), x=0.008, ha="left", size=7.5, color=NOTE)
+        figure = matplotlib.figure.Figure(figsize=(columns * panel[0], rows * panel[1]))
+        grid = figure.add_gridspec(rows, columns)
+        return figure, [figure.add_subplot(grid[k]) for k in range(count or rows * columns)]
 
 
 def literal(text: str) -> str:
@@ -71,7 +69,7 @@ def literal(text: str) -> str:
     return text.replace("$", r"\$")
 
 
-def save_figure(figure: "Figure", path: Path, rows: Sequence[Row] | None = None) -> None:
+def save_figure(figure: Figure, path: Path, rows: Sequence[Row] | None = None) -> None:
     """Write an image in the format of the path's suffix, and any rows beside it as CSV."""
     undated = {"CreationDate": None} if path.suffix == ".pdf" else None
     with styled(), replacing(path) as file:

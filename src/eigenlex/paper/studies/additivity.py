@@ -1,7 +1,7 @@
 """Are the PMI rows of a family additive, and does that predict its success?"""
 
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -11,13 +11,10 @@ from eigenlex.analysis.scoring.questions import MIN_RANKED, rank_correlation
 from eigenlex.engine.train import train
 from eigenlex.model.analogies import Analogies, Family
 from eigenlex.model.counts import Counts
-from eigenlex.paper.harness import MAX_WORDS, Finding, Inputs, StudiedText, Study, number
+from eigenlex.paper.harness import MAX_WORDS, Answer, Finding, Setup, StudiedText, number
 from eigenlex.paper.theory.attributes import AttributeModel
-from eigenlex.report.style import COLORS, FAINT, Row, new_figure, styled
+from eigenlex.report.style import COLORS, FAINT, Figure, Row, new_figure
 from eigenlex.text.corpus import Corpus
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
 
 ATTRIBUTES = 7
 PAIRS = (30_000, 100_000, 300_000, 1_000_000, 3_000_000)
@@ -29,21 +26,21 @@ _RESAMPLES = 1000
 _REAL = ("Departure on real text", "Prediction on real text", "Dimension on real text")
 
 
-def study(inputs: Inputs) -> Study:
+def study(setup: Setup) -> Answer:
     """Diagnose sampled text, whose true departure is known, and then real text."""
-    sampled = list(_sampled(inputs.seed))
+    sampled = list(_sampled(setup.seed))
     findings = [_sampled_finding(sampled)]
     tables, figures = {"sampled": sampled}, {"sampled": _sampled_figure(sampled)}
-    rows = [] if inputs.text is None else _families(inputs.text)
+    rows = [] if setup.studied is None else _families(setup.studied)
     if len(rows) >= MIN_RANKED:
-        findings += [_departure(rows), _prediction(rows, inputs.seed), _dimension(rows)]
+        findings += [_departure(rows), _prediction(rows, setup.seed), _dimension(rows)]
         tables["families"], figures["families"] = rows, _families_figure(rows)
-    elif inputs.text is None:
+    elif setup.studied is None:
         findings += map(Finding.not_run, _REAL)
     else:
         needs = f"pass --questions with {MIN_RANKED} or more families that this text can measure"
         findings += (Finding.not_run(topic, needs) for topic in _REAL)
-    return Study(
+    return Answer(
         "Are the PMI rows of a family additive, and does that predict its success?",
         "A pair's offset is the difference of its two rows. The departure is 0 if all offsets of a"
         " family are equal and 1 if they are unrelated; two halves of the documents free it of"
@@ -173,8 +170,7 @@ def _median(values: Sequence[float | None]) -> float | None:
     return float(np.median(known)) if known else None
 
 
-@styled()
-def _sampled_figure(rows: Sequence[Row]) -> "Figure":
+def _sampled_figure(rows: Sequence[Row]) -> Figure:
     figure, (axes,) = new_figure(panel=(5.0, 3.0))
     for name, label, color, line in (
         ("unrelated", "words paired at random, corrected", FAINT, "o-"),
@@ -188,8 +184,7 @@ def _sampled_figure(rows: Sequence[Row]) -> "Figure":
     return figure
 
 
-@styled()
-def _families_figure(rows: Sequence[Row]) -> "Figure":
+def _families_figure(rows: Sequence[Row]) -> Figure:
     figure, panels = new_figure(1, 3, panel=(3.1, 2.9))
     views = (
         ("predicted", "accuracy", "predicted from the PMI rows", COLORS[0]),

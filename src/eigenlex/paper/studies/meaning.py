@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict
-from typing import TYPE_CHECKING
 
 import numpy as np
 from scipy.stats import rankdata, special_ortho_group
@@ -14,13 +13,10 @@ from eigenlex.analysis.attributes.results import Attributes, HeldOut
 from eigenlex.arrays import Array
 from eigenlex.engine import stages
 from eigenlex.model.settings import PRESETS
-from eigenlex.paper.harness import PRESET, Finding, Inputs, StudiedText, Study
+from eigenlex.paper.harness import PRESET, Answer, Finding, Setup, StudiedText
 from eigenlex.paper.studies.norms import Norms, read_norms, read_wordnet
-from eigenlex.report.style import COLORS, FAINT, INK, Row, new_figure, styled
+from eigenlex.report.style import COLORS, FAINT, INK, Figure, Row, new_figure
 from eigenlex.text.corpus import shuffled
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
 
 SCORED_WORDS = 30_000
 MIN_WORDS = 20
@@ -37,25 +33,25 @@ _HELD_OUT, _BINARY, _FEATURES = "Held-out PMI", "Binary or graded", "Word featur
 _CONTENDERS = ("attributes", "axes", "rotated", "values", "signs", "shuffled")
 
 
-def study(inputs: Inputs) -> Study:
+def study(setup: Setup) -> Answer:
     """Score the attributes of real text on unseen text, and against feature norms and WordNet."""
-    text, seed = inputs.text, inputs.seed
+    text, seed = setup.studied, setup.seed
     if text is None:
         topics = (_HELD_OUT, _BINARY, _FEATURES)
-        return Study(_QUESTION, _METHOD, [Finding.not_run(topic) for topic in topics])
-    sets = {} if inputs.norms is None else read_norms(inputs.norms)
+        return Answer(_QUESTION, _METHOD, [Finding.not_run(topic) for topic in topics])
+    sets = {} if setup.norms is None else read_norms(setup.norms)
     if (wordnet := read_wordnet()) is not None:
         sets["WordNet"] = wordnet
     found = attributes(text.counts, seed=seed)
     if not found.count:
         needs = "pass more text; no attribute stands out from noise in this"
-        return Study(_QUESTION, _METHOD, [Finding.not_run(_HELD_OUT, needs)])
+        return Answer(_QUESTION, _METHOD, [Finding.not_run(_HELD_OUT, needs)])
     held = score_held_out(text.corpus, PRESETS[PRESET].counting, count=found.count, seed=seed)
     contenders = _contenders(text, found, seed)
     rows = [row for name in sets for row in _score(name, sets[name], found, contenders, seed)]
     findings = [_held_out_finding(held), _binary_finding(text, found, seed)]
     findings += [_feature_finding(name, rows) for name in sets]
-    if inputs.norms is None:
+    if setup.norms is None:
         findings.append(Finding.not_run(_FEATURES, "pass --norms"))
     if wordnet is None:
         findings.append(Finding.not_run("WordNet", "install WordNet, or set WNSEARCHDIR"))
@@ -65,7 +61,7 @@ def study(inputs: Inputs) -> Study:
     }
     if rows:
         tables["features"] = rows
-    return Study(_QUESTION, _METHOD, findings, tables, {"scores": _figure(held, rows)})
+    return Answer(_QUESTION, _METHOD, findings, tables, {"scores": _figure(held, rows)})
 
 
 def best_single_column(columns: Array, has: Array, rng: np.random.Generator) -> tuple[float, int]:
@@ -169,8 +165,7 @@ def _feature_finding(name: str, rows: Sequence[Row]) -> Finding:
     )
 
 
-@styled()
-def _figure(held: HeldOut, rows: Sequence[Row]) -> "Figure":
+def _figure(held: HeldOut, rows: Sequence[Row]) -> Figure:
     figure, (left, *right) = new_figure(1, 1 + bool(rows), panel=(4.0, 3.2))
     shares = {
         "ceiling": held.ceiling,

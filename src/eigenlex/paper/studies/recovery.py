@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from scipy.optimize import linear_sum_assignment
@@ -15,10 +15,10 @@ from eigenlex.arrays import Array
 from eigenlex.engine import stages
 from eigenlex.model.counts import Counts
 from eigenlex.model.target import Target
-from eigenlex.paper.harness import PRESET, Finding, Inputs, Study
+from eigenlex.paper.harness import PRESET, Answer, Finding, Setup
 from eigenlex.paper.perturb import add_noise, thin
 from eigenlex.paper.theory.attributes import AttributeModel
-from eigenlex.report.style import FAINT, Row, new_figure, styled
+from eigenlex.report.style import FAINT, Figure, Row, new_figure
 from eigenlex.text.corpus import shuffled
 
 
@@ -65,9 +65,6 @@ def match(truth: Array, values: Array) -> tuple[Array, Array, float]:
     return planted, matched, float(agreement[planted, matched].sum() / truth.shape[1])
 
 
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
-
 ATTRIBUTES, THINNED_ATTRIBUTES, KEPT = 8, 12, 0.15
 NOISES = (0.5, 1.0, 2.0, 3.0, 4.0)
 PAIRS = (10_000, 30_000, 100_000, 300_000, 1_000_000)
@@ -75,9 +72,9 @@ SHUFFLED_PAIRS, DRAWS = 100_000, 5
 _CURVES = ("values", "control_values")
 
 
-def study(inputs: Inputs) -> Study:
+def study(setup: Setup) -> Answer:
     """Recover planted models from four kinds of data, and from shuffled text."""
-    seeds = range(inputs.seed, inputs.seed + DRAWS)
+    seeds = range(setup.seed, setup.seed + DRAWS)
     rows = [_score(*case, seed) for seed in seeds for case in _cases(seed)]
     reported = {
         ("exact", 0.0): "The exact PMI",
@@ -86,7 +83,7 @@ def study(inputs: Inputs) -> Study:
         ("sampled", PAIRS[-1]): f"Sampled text of {PAIRS[-1]:,} pairs",
     }
     findings = [_finding(title, _select(rows, *key)) for key, title in reported.items()]
-    return Study(
+    return Answer(
         "Can the attributes be recovered from data that follows the model?",
         f"{DRAWS} models of {ATTRIBUTES} attributes are drawn, with strengths from 0.2 to 0.8 and"
         " incidences from 0.25 to 0.5. `attributes` is not told how many there are. The control"
@@ -157,8 +154,7 @@ def _shuffled_finding(seeds: range) -> Finding:
     )
 
 
-@styled()
-def _figure(rows: Sequence[Row]) -> "Figure":
+def _figure(rows: Sequence[Row]) -> Figure:
     figure, (noisy, sampled) = new_figure(1, 2)
     for axes, kind, levels in ((noisy, "noisy", NOISES), (sampled, "sampled", PAIRS)):
         columns = [_select(rows, kind, level) for level in levels]

@@ -2,65 +2,38 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict
-from typing import TYPE_CHECKING
+from functools import partial
 
 import numpy as np
 
 from eigenlex.paper.ablation import LEVELS, Ablation, ablate
-from eigenlex.paper.harness import MAX_WORDS, PRESET, Finding, Inputs, Study, number
+from eigenlex.paper.harness import MAX_WORDS, PRESET, Answer, Finding, Setup, number
 from eigenlex.paper.theory.attributes import AttributeModel
-from eigenlex.report.style import COLORS, FAINT, Row, new_figure, styled
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
+from eigenlex.report.style import COLORS, FAINT, Figure, Row, new_figure
 
 ATTRIBUTES, PAIRS = 8, 500_000
 _UNITS = {"matrix": "entries", "corpus": "sentences"}
 _ACCURACIES = ("before", "after", "control", "matched")
 
 
-def study(inputs: Inputs) -> Study:
+def study(setup: Setup) -> Answer:
     """Remove pairs at both levels, from sampled text and from real text."""
     # With unlike strengths, ε alone loses the weakest attribute before anything is removed.
-    model = AttributeModel.random(ATTRIBUTES, seed=inputs.seed, low=0.4, high=0.6)
-    sample, questions = model.sample(PAIRS, seed=inputs.seed), model.analogies()
-    sampled = [
-        ablate(
-            sample,
-            questions,
-            level=level,
-            matched=True,
-            rule="paper",
-            preset=PRESET,
-            seed=inputs.seed,
-            dim=ATTRIBUTES,
-            window=1,
-            damping=0,
-            epsilon=0.1,
-        )
-        for level in LEVELS
-    ]
+    model = AttributeModel.random(ATTRIBUTES, seed=setup.seed, low=0.4, high=0.6)
+    sample, questions = model.sample(PAIRS, seed=setup.seed), model.analogies()
+    remove = partial(ablate, matched=True, preset=PRESET, seed=setup.seed)
+    on_sample = partial(remove, rule="paper", dim=ATTRIBUTES, window=1, damping=0, epsilon=0.1)
+    sampled = [on_sample(sample, questions, level=level) for level in LEVELS]
     findings = [_finding("Sampled text, one attribute at a time", found) for found in sampled]
     tables, figures = {"sampled": _rows(sampled)}, {}
-    if (text := inputs.text) is None:
+    if (text := setup.studied) is None:
         findings += [Finding.not_run(f"Real text, from the {level}") for level in LEVELS]
     else:
-        real = [
-            ablate(
-                text.sources,
-                text.analogies,
-                level=level,
-                together=True,
-                matched=True,
-                preset=PRESET,
-                seed=inputs.seed,
-                max_words=MAX_WORDS,
-            )
-            for level in LEVELS
-        ]
+        on_text = partial(remove, together=True, max_words=MAX_WORDS)
+        real = [on_text(text.sources, text.analogies, level=level) for level in LEVELS]
         findings += [_finding("Real text, all families at once", found) for found in real]
         tables["families"], figures["families"] = _rows(real), _figure(real)
-    return Study(
+    return Answer(
         "Does a family need its own pairs, in the matrix or in the text?",
         "The pairs' PMI entries are set to zero, as in the paper; or every sentence that holds both"
         " words of a pair is deleted, and the text is counted again. One control removes as much at"
@@ -99,8 +72,7 @@ def _finding(text: str, found: Ablation) -> Finding:
     )
 
 
-@styled()
-def _figure(ablations: Sequence[Ablation]) -> "Figure":
+def _figure(ablations: Sequence[Ablation]) -> Figure:
     figure, panels = new_figure(1, len(ablations), panel=(4.2, 3.0))
     panels[1].sharey(panels[0])
     for axes, found in zip(panels, ablations, strict=True):

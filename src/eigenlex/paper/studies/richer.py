@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -12,7 +11,8 @@ from eigenlex.engine import stages
 from eigenlex.engine.solvers.decompose import decompose
 from eigenlex.engine.targets.standard import pmi
 from eigenlex.model.target import Target, dense_core
-from eigenlex.paper.harness import PRESET, Finding, Inputs, Study
+from eigenlex.paper.experiments import rank
+from eigenlex.paper.harness import PRESET, Answer, Finding, Setup
 from eigenlex.paper.theory.attributes import AttributeModel
 from eigenlex.paper.theory.joint import (
     JointModel,
@@ -21,10 +21,7 @@ from eigenlex.paper.theory.joint import (
     random_hierarchy_model,
     tree_model,
 )
-from eigenlex.report.style import COLORS, FAINT, Row, new_figure, styled
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
+from eigenlex.report.style import COLORS, FAINT, Figure, Row, new_figure
 
 STRENGTHS = (0.7, 0.64, 0.58, 0.52, 0.46, 0.4, 0.34)
 PAIRS = 2_000_000
@@ -42,16 +39,16 @@ class _Result:
     curves: list[Row]
 
 
-def study(inputs: Inputs) -> Study:
+def study(setup: Setup) -> Answer:
     """Measure each model's PMI and analogies, beside flat binary attributes."""
-    results = [_measure(name, model, inputs.seed) for name, model in _models(inputs.seed)]
+    results = [_measure(name, model, setup.seed) for name, model in _models(setup.seed)]
     control, *richer = results
     spectra = [
         {"model": result.name, "index": k, "eigenvalue": value}
         for result in results
         for k, value in enumerate(result.eigenvalues.tolist(), 1)
     ]
-    return Study(
+    return Answer(
         "Do analogies stay exact with hierarchies, several senses, or continuous attributes?",
         "For each model, the exact PMI gives its rank and each family's departure: the size of"
         " a - b - c + d in the PMI's rows, over that of b - a. A departure of 0 makes the analogy"
@@ -72,11 +69,6 @@ def departure(matrix: Array, questions: Array) -> float | None:
     a, b, c, d = matrix[questions.T]
     side = np.linalg.norm(b - a)
     return float(np.linalg.norm(a - b - c + d) / side) if side > 1e-9 else None
-
-
-def rank(eigenvalues: Array) -> int:
-    """Count the eigenvalues that are not rounding error."""
-    return int((np.abs(eigenvalues) > 1e-10 * np.abs(eigenvalues).max()).sum())
 
 
 def _models(seed: int) -> Iterator[tuple[str, JointModel]]:
@@ -137,8 +129,7 @@ def _sentence(result: _Result) -> str:
     return " ".join(parts)
 
 
-@styled()
-def _spectra_figure(results: Sequence[_Result], control: _Result) -> "Figure":
+def _spectra_figure(results: Sequence[_Result], control: _Result) -> Figure:
     figure, panels = new_figure(2, 3, panel=(2.7, 2.1))
     for axes, result in zip(panels, results, strict=True):
         for shown, color in ((control, FAINT), (result, COLORS[0])):
@@ -154,8 +145,7 @@ def _spectra_figure(results: Sequence[_Result], control: _Result) -> "Figure":
     return figure
 
 
-@styled()
-def _accuracy_figure(results: Sequence[_Result]) -> "Figure":
+def _accuracy_figure(results: Sequence[_Result]) -> Figure:
     figure, panels = new_figure(2, 3, panel=(2.7, 2.1))
     for axes, result in zip(panels, results[1:], strict=True):
         axes.plot(*_curve(results[0].curves), "--", color=FAINT)

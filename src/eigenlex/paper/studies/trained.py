@@ -3,7 +3,6 @@
 import tempfile
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -14,10 +13,10 @@ from eigenlex.engine.train import train
 from eigenlex.errors import EigenlexError, for_command
 from eigenlex.model.embedding import Embedding
 from eigenlex.model.search.rules import case_variants
-from eigenlex.paper.harness import MAX_WORDS, PRESET, Finding, Inputs, StudiedText, Study, number
+from eigenlex.paper.harness import MAX_WORDS, PRESET, Answer, Finding, Setup, StudiedText, number
 from eigenlex.paper.theory.attributes import AttributeModel
 from eigenlex.paper.theory.base import as_corpus, as_lines
-from eigenlex.report.style import COLORS, FAINT, Row, literal, new_figure, styled
+from eigenlex.report.style import COLORS, FAINT, Figure, Row, literal, new_figure
 from eigenlex.runtime.extras import require
 from eigenlex.text.vocabulary import Vocabulary
 
@@ -47,9 +46,6 @@ def affine_share(vectors: Array, values: Array) -> float:
     centered = np.asarray(vectors, float) - np.mean(vectors, axis=0, dtype=float)
     return float(((principal_components(values).T @ centered) ** 2).sum() / (centered**2).sum())
 
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
 
 ATTRIBUTES, PAIRS, EPOCHS = 8, 500_000, 3
 DIMS = (2, 4, 6, 8, 9, 12, 16, 32, 64)
@@ -122,8 +118,7 @@ def _sampled_findings(rows: Sequence[Row]) -> Iterator[Finding]:
         )
 
 
-@styled()
-def _sampled_figure(rows: Sequence[Row]) -> "Figure":
+def _sampled_figure(rows: Sequence[Row]) -> Figure:
     """Draw each measure against the dimension."""
     drawn, panels = new_figure(1, 3, panel=(3.1, 2.9))
     titles = {
@@ -144,9 +139,6 @@ def _sampled_figure(rows: Sequence[Row]) -> "Figure":
     return drawn
 
 
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
-
 COMPARED_WORDS, MIN_WORDS = 10_000, 100
 _COMPARED_DIMS = (3, 5, 10, 20, 30, 50, 100, 200, 300)
 _REPORTED = 100
@@ -154,7 +146,7 @@ _BAND = 20
 """The control shuffles vectors among this many words of neighbouring frequency."""
 
 
-def study(inputs: Inputs) -> Study:
+def study(setup: Setup) -> Answer:
     """Train skip-gram on sampled text, and compare given vectors with ours on real text."""
     tables: dict[str, list[Row]] = {}
     figures = {}
@@ -164,17 +156,17 @@ def study(inputs: Inputs) -> Study:
     except EigenlexError as error:
         findings.append(Finding.not_run("Skip-gram on sampled text", for_command(error)))
     else:
-        tables["sampled"] = list(_sampled(inputs.seed))
+        tables["sampled"] = list(_sampled(setup.seed))
         figures["sampled"] = _sampled_figure(tables["sampled"])
         findings += _sampled_findings(tables["sampled"])
-    if inputs.text is None or not inputs.vectors:
+    if setup.studied is None or not setup.vectors:
         findings.append(Finding.not_run("Trained vectors", "pass --corpus and --vectors"))
     else:
-        for path in inputs.vectors:
-            findings += _compare(inputs.text, path, inputs.seed, tables)
+        for path in setup.vectors:
+            findings += _compare(setup.studied, path, setup.seed, tables)
     if "angles" in tables:
         figures["angles"] = _figure(tables["angles"])
-    return Study(
+    return Answer(
         "Do trained models find the subspace that the eigenvectors do?",
         f"Skip-gram, untied and with negative sampling, is trained on {PAIRS:,} pairs"
         f" from a model of {ATTRIBUTES} attributes. On real text, the leading principal"
@@ -286,8 +278,7 @@ def _family_finding(name: str, rows: Sequence[Row], words: int) -> Finding:
     )
 
 
-@styled()
-def _figure(rows: Sequence[Row]) -> "Figure":
+def _figure(rows: Sequence[Row]) -> Figure:
     figure, (axes,) = new_figure(panel=(5.0, 3.0))
     for k, name in enumerate(dict.fromkeys(row["vectors"] for row in rows)):
         own, color = [row for row in rows if row["vectors"] == name], COLORS[k % len(COLORS)]

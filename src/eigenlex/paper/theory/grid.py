@@ -1,7 +1,7 @@
 """Models in which a word is one value for each of d attributes, and the analogies that hold."""
 
 from abc import abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, reduce
 from itertools import combinations
@@ -45,15 +45,13 @@ def quadruples(
     return np.concatenate(ids), np.concatenate(changed)
 
 
-def as_analogies(words: Sequence[str], ids: Array, changed: Array) -> Analogies:
-    """Spell out quadruples, in one family for each attribute that changes from a to b."""
+def as_analogies(words: Sequence[str], families: Mapping[str, Array]) -> Analogies:
+    """Spell out each family's rows of four word ids."""
 
-    def family(k: int) -> Family:
-        rows = ids[changed[:, 0] == k].tolist()
-        asked = [Question(words[a], words[b], words[c], (words[d],)) for a, b, c, d in rows]
-        return Family(attribute_name(k), asked)
+    def ask(ids: Array) -> list[Question]:
+        return [Question(words[a], words[b], words[c], (words[d],)) for a, b, c, d in ids.tolist()]
 
-    return Analogies([family(k) for k in np.unique(changed[:, 0])])
+    return Analogies([Family(name, ask(ids)) for name, ids in families.items()])
 
 
 def attribute_name(k: int) -> str:
@@ -174,7 +172,8 @@ class GridModel(PairModel):
         """Return the paper's questions by attribute; a random share, if there are over `most`."""
         words = self.vocabulary.words
         ids, changed = quadruples(self.attributes, len(self.LEVELS), most=most, seed=seed)
-        return as_analogies(words, ids, changed)
+        first = changed[:, 0]
+        return as_analogies(words, {attribute_name(k): ids[first == k] for k in np.unique(first)})
 
     def _require_words(self, most: int, purpose: str) -> None:
         """Refuse work that grows with the number of words, if there are over `most`."""

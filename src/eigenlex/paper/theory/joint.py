@@ -12,7 +12,7 @@ from eigenlex.analysis.scoring.answering import pose
 from eigenlex.analysis.scoring.questions import Questions, load_analogies
 from eigenlex.arrays import Array
 from eigenlex.errors import EigenlexError, require_number, require_whole
-from eigenlex.model.analogies import Analogies, Family, Question
+from eigenlex.model.analogies import Analogies, Family
 from eigenlex.model.target import DenseTarget, Matrix, Target, as_target, dense_core
 from eigenlex.paper.theory.attributes import AttributeModel
 from eigenlex.paper.theory.base import (
@@ -22,7 +22,7 @@ from eigenlex.paper.theory.base import (
     opaque_words,
     require_each,
 )
-from eigenlex.paper.theory.grid import quadruples
+from eigenlex.paper.theory.grid import as_analogies, quadruples
 from eigenlex.text.vocabulary import Vocabulary
 
 MAX_FAMILY_QUESTIONS = 2000
@@ -85,12 +85,7 @@ class JointModel(PairModel):
 
     def analogies(self) -> Analogies:
         """Return the questions, spelt out."""
-        words = self.vocabulary.words
-
-        def ask(ids: Array) -> list[Question]:
-            return [Question(words[a], words[b], words[c], (words[d],)) for a, b, c, d in ids]
-
-        return Analogies([Family(name, ask(ids)) for name, ids in self.questions.items()])
+        return as_analogies(self.vocabulary.words, self.questions)
 
     def beside(self, binary: AttributeModel) -> "JointModel":
         """Give every word independent binary attributes as well; those vary fastest.

@@ -81,28 +81,6 @@ def marchenko_pastur(attributes: int, words: int) -> tuple[float, float]:
     return max(0, 1 - root) ** 2, (1 + root) ** 2
 
 
-def removed_entry(model: AttributeModel, attribute: int) -> float:
-    """Return c, the PMI of any two words that differ only in one attribute.
-
-    Zeroing those entries is a change of norm |c|.
-    """
-    gamma = _balanced(model)
-    return float(model.coefficients().delta.sum() + gamma.sum() - 2 * gamma[attribute])
-
-
-def eigenvalues_after_removal(model: AttributeModel, attribute: int) -> Array:
-    """Return the exact spectrum, falling, with an attribute's pairs zeroed.
-
-    The change is -c times the permutation that flips the attribute. So the Walsh functions stay
-    eigenvectors: those that carry the attribute gain c, and the others lose it.
-    """
-    c, n, d = removed_entry(model, attribute), model.size, model.attributes
-    shifts = np.where(np.arange(d) == attribute, c, -c)
-    constant = n * model.coefficients().delta.sum() - c
-    rest = np.repeat([c, -c], [n // 2 - 1, n // 2 - d])
-    return -np.sort(-np.concatenate([n * _balanced(model) + shifts, [constant], rest]))
-
-
 def subspace_angle(first: Array, second: Array) -> float:
     """Return ‖sin Θ‖_F between the spans of two sets of equally many independent columns."""
     one, other = np.linalg.qr(first)[0], np.linalg.qr(second)[0]

@@ -1,71 +1,31 @@
 """Panels are drawn from their rows alone, so an image and its CSV cannot disagree."""
 
+import textwrap
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from math import ceil
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from eigenlex.arrays import Array
-from eigenlex.model.settings import PRESETS
-from eigenlex.paper.harness import Setup
-from eigenlex.paper.real_text import RealText
 from eigenlex.report.style import (
     COLORS,
     FAINT,
     INK,
     NOTE,
+    Figure,
     Row,
-    footnote,
     literal,
     new_figure,
     styled,
 )
-
-RULE = "The answer is the vector nearest to b − a + c; query words are allowed and ties shared."
-
-
-def strengths(spread: float | None) -> str:
-    """Say how the strengths are drawn."""
-    return "s uniform on (0, 1)" if spread is None else f"s = 0.5 ± {spread:g}"
-
-
-def draws(count: int) -> str:
-    """Say how many random draws a mean is over."""
-    return f"{count} draw{'' if count == 1 else 's'}"
-
-
-def of_models(attributes: int, spread: float | None, count: int) -> str:
-    """Describe so many random models."""
-    return f"d = {attributes}, {strengths(spread)}, {draws(count)}"
-
-
-def of_text(text: RealText) -> str:
-    """Describe a corpus, and how it was counted."""
-    window = PRESETS["paper"].counting.window
-    return f"{text.corpus.origin.tokens:,} tokens, {text.size:,} words, window {window}"
-
-
-def common(setup: Setup) -> str:
-    """State what holds for every model in a figure."""
-    return f"Models have d attributes of strength s and incidence ½. Seed {setup.seed}."
-
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
 
 Look = Mapping[str, Any]
 """Keywords of matplotlib's `plot`. A `label` of None keeps a series out of the legend."""
 
 PREDICTED: Look = {"color": INK, "linestyle": "--", "linewidth": 1}
 DASHED: Look = {"linestyle": (0, (3, 1.5))}
-TARGET_LOOKS: Mapping[str, Look] = {
-    "M": {"color": COLORS[1]},
-    "log M": {"color": COLORS[0]},
-    "log(M + ε)": {"color": COLORS[2]},
-    "M*": {"color": COLORS[3]},
-}
 _LABELS = {"dim": "dimension K", "residual": "residual of the parallelograms"}
 _DASHES = ("-", (0, (4, 1.5)), ":", "-.")
 _MAX_LABELS = 20
@@ -102,24 +62,33 @@ class Plate:
         lines = ceil(len(self.panels) / 3)
         return lines, ceil(len(self.panels) / lines)
 
-    def figure(self) -> "Figure":
-        """Draw the panels, at most three in a row."""
-        figure, grid = new_figure(*self._grid(), panel=self.size)
-        with styled():
-            for panel, axes in zip(self.panels, grid, strict=False):
-                panel.draw(axes)
-                letter = rf"$\bf{{{panel.letter}}}$  " if panel.letter else ""
-                axes.set_title(letter + panel.title, pad=15)
-                place = {"xycoords": "axes fraction", "textcoords": "offset points"}
-                axes.annotate(panel.parameters, (0, 1), (0, 4), size=7.5, color=NOTE, **place)
-            footnote(figure, self.key)
-        for axes in grid[len(self.panels) :]:
-            axes.remove()
+    @styled()
+    def figure(self) -> Figure:
+        """Draw the panels, at most three in a row, and the key under them."""
+        figure, grid = new_figure(*self._grid(), panel=self.size, count=len(self.panels))
+        for panel, axes in zip(self.panels, grid, strict=True):
+            panel.draw(axes)
+            letter = rf"$\bf{{{panel.letter}}}$  " if panel.letter else ""
+            axes.set_title(letter + panel.title, pad=15)
+            place = {"xycoords": "axes fraction", "textcoords": "offset points"}
+            axes.annotate(panel.parameters, (0, 1), (0, 4), size=7.5, color=NOTE, **place)
+        key = textwrap.wrap(self.key, int(16 * self.inches))
+        figure.set_figheight(figure.get_figheight() + 0.13 * len(key))
+        figure.supxlabel("\n".join(key), x=0.008, ha="left", size=7.5, color=NOTE)
         return figure
 
 
+@dataclass(frozen=True, eq=False)
+class Titled:
+    """One set of axes: the paper's letter, or none if it is alone, and the lines above it."""
+
+    letter: str
+    title: str
+    parameters: str = field(kw_only=True)
+
+
 @dataclass(frozen=True)
-class Lines:
+class Lines(Titled):
     """A line for each value of the column `series`.
 
     Attributes:
@@ -129,8 +98,6 @@ class Lines:
         axes: Keywords for `Axes.set`, over those for accuracy against dimension.
     """
 
-    letter: str
-    title: str
     rows: Sequence[Row]
     x: str = "dim"
     y: str = "accuracy"
@@ -139,14 +106,18 @@ class Lines:
     marks: Sequence[float] = ()
     legend: Mapping[str, Any] = field(default_factory=dict)
     axes: Mapping[str, Any] = field(default_factory=dict)
-    parameters: str = field(kw_only=True)
 
     def draw(self, axes: Any) -> None:
         """Draw the lines."""
         for k, series in enumerate(dict.fromkeys(row["series"] for row in self.rows)):
             rows = [row for row in self.rows if row["series"] == series]
             x, y = (np.array([row[column] for row in rows]) for column in (self.x, self.y))
-            look = {"label": _legible(series, k), **cycled(k), **self.looks.get(series, {})}
+            turn, color = divmod(k, len(COLORS))
+            look: dict[str, Any] = {
+                "color": COLORS[color],
+                "linestyle": _DASHES[turn % len(_DASHES)],
+            }
+            look |= {"label": _legible(series, k), **self.looks.get(series, {})}
             axes.plot(x, y, **look)
             if self.band and "sd" in rows[0] and look["linestyle"] == "-":
                 sd = np.array([row["sd"] for row in rows])
@@ -165,17 +136,14 @@ class Lines:
 
 
 @dataclass(frozen=True, eq=False)
-class Heat:
+class Heat(Titled):
     """A square matrix in colour, white where words are independent and grey where NaN."""
 
-    letter: str
-    title: str
     matrix: Array
     quantity: str
     reach: float
     """How far the colours go from white: a factor for M, and a difference for its logarithm."""
     words: Sequence[str] = ()
-    parameters: str = field(kw_only=True)
 
     @property
     def rows(self) -> list[Row]:
@@ -206,14 +174,11 @@ class Heat:
 
 
 @dataclass(frozen=True)
-class Drawn:
+class Drawn(Titled):
     """A panel with a way of its own to draw its rows."""
 
-    letter: str
-    title: str
     rows: Sequence[Row]
     pen: Callable[[Any, Sequence[Row]], None]
-    parameters: str = field(kw_only=True)
 
     def draw(self, axes: Any) -> None:
         """Draw the rows."""
@@ -221,15 +186,6 @@ class Drawn:
 
 
 Panel = Lines | Heat | Drawn
-"""One set of axes. Its `letter` is the paper's, or empty if it is alone.
-
-Its `parameters` are written under its title.
-"""
-
-
-def cycled(k: int) -> Look:
-    """Return the look of series k: the colours in turn, then again with dashes."""
-    return {"color": COLORS[k % len(COLORS)], "linestyle": _DASHES[k // len(COLORS) % len(_DASHES)]}
 
 
 def shades(count: int) -> list[Any]:
