@@ -218,7 +218,7 @@ def _strength(families: list[HeldOutFamily], seed: int) -> Check:
     return Check(
         "Rank correlation of a family's held-out strength, γ times its words, with its dimension",
         rank_correlation(sizes, dims) or 0,
-        "strengths dealt out at random",
+        "strengths permuted at random",
         float(np.mean(permuted)),
         high=-0.5,
     )

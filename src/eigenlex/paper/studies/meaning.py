@@ -27,7 +27,7 @@ _METHOD = (
     " other half's PMI that they explain. Then, for each feature that people gave to words, the one"
     " attribute that best tells it is chosen on half of the words, and its ROC area is measured on"
     " the rest. Principal axes get the same treatment, and so do a random rotation of them and"
-    " attributes dealt out to the words at random."
+    " attributes permuted among the words."
 )
 _HELD_OUT, _BINARY, _FEATURES = "Held-out PMI", "Binary or graded", "Word features"
 _CONTENDERS = ("attributes", "axes", "rotated", "values", "signs", "shuffled")
@@ -127,7 +127,7 @@ def _held_out_finding(held: HeldOut) -> Finding:
         f" held-out PMI, or {held.tuned:.1%} with their values tuned to fit. The two halves share"
         f" {held.ceiling:.1%}; the rest is noise.",
         f"As many principal axes explain {held.low_rank:.1%}, their signs {held.signs:.1%}, and"
-        f" the attributes dealt out at random {held.shuffled:.1%}.",
+        f" the attributes permuted at random {held.shuffled:.1%}.",
         asdict(held),
     )
 
