@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import eigenlex
-from eigenlex.analysis.attributes import poisson
+from eigenlex.analysis.attributes import from_counts
 from eigenlex.analysis.attributes.from_counts import heed_frequencies
 from eigenlex.analysis.attributes.from_source import attributes
 from eigenlex.analysis.attributes.recover import tune
@@ -120,9 +120,11 @@ def test_frequencies_that_ignore_the_model_do_not_change_the_values():
 def test_frequencies_settle_what_contexts_leave_in_doubt():
     model = AttributeModel([0.6, 0.5, 0.4, 0.3, 0.25, 0.2], [0.3, 0.2, 0.35, 0.25, 0.15, 0.4])
     counts = eigenlex.count(model.sample(30_000), preset="plain")
-    cells, truth = poisson.Cells(table_of(counts)), model.values_of(counts.vocabulary)
-    begun = poisson.start(cells, truth.astype(float), model.coefficients().gamma, 0 * cells.sums)
-    free = poisson.refine(begun, 0.1)
+    cells, truth = from_counts.Cells(table_of(counts)), model.values_of(counts.vocabulary)
+    begun = from_counts.start(
+        cells, truth.astype(float), model.coefficients().gamma, 0 * cells.sums
+    )
+    free = from_counts.refine(begun, 0.1)
     assert (heed_frequencies(free).values != truth).sum() < (free.values != truth).sum() / 2
 
 
@@ -236,8 +238,8 @@ def test_strengths_are_the_inverse_of_the_couplings():
 def test_flip_gains_equal_a_plain_refit_of_one_word():
     model = planted_model(4, 0)
     counts = eigenlex.count(model.sample(3000), preset="plain")
-    cells, values = poisson.Cells(table_of(counts)), model.values_of(counts.vocabulary) * 1.0
-    fit = poisson.start(cells, values, model.coefficients().gamma, np.zeros(16))
+    cells, values = from_counts.Cells(table_of(counts)), model.values_of(counts.vocabulary) * 1.0
+    fit = from_counts.start(cells, values, model.coefficients().gamma, np.zeros(16))
 
     def likelihood(word, own):
         others = np.arange(16) != word
@@ -248,7 +250,7 @@ def test_flip_gains_equal_a_plain_refit_of_one_word():
         [likelihood(i, values[i] * flip) - likelihood(i, values[i]) for flip in 1 - 2 * np.eye(4)]
         for i in range(16)
     ]
-    np.testing.assert_allclose(poisson.flip_gains(fit)[0], plain, atol=1e-8)
+    np.testing.assert_allclose(from_counts.flip_gains(fit)[0], plain, atol=1e-8)
 
 
 def test_matching_ignores_order_and_sign_and_charges_for_a_missed_attribute():

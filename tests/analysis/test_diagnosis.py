@@ -7,14 +7,14 @@ import pytest
 
 import eigenlex
 from eigenlex.analysis.diagnosis import additivity
+from eigenlex.analysis.diagnosis.additivity import _LOG_EVENTS, SplitRows, chance_bias
 from eigenlex.analysis.diagnosis.diagnose import NO_SIGNAL, diagnose
-from eigenlex.analysis.diagnosis.halves import _LOG_EVENTS, SplitRows, chance_bias
 from eigenlex.analysis.scoring.questions import aligned_pairs, rank_correlation
 from eigenlex.engine.targets.transforms import Transform
 from eigenlex.engine.training_data import counts_of
 from eigenlex.model.analogies import Analogies, Family, Question
 from eigenlex.paper.theory.attributes import AttributeModel
-from eigenlex.paper.theory.sample import as_corpus, as_lines
+from eigenlex.paper.theory.base import as_corpus, as_lines
 
 MODEL = AttributeModel([0.7, 0.3, 0.6, 0.4, 0.5, 0.45])
 WORDS = list(MODEL.vocabulary.words)

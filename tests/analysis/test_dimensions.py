@@ -86,15 +86,7 @@ def test_rated_pairs_as_csv(cli, files):
     assert float(row["spearman"]) == cli("evaluate", *files, "--json").json["spearman"]
 
 
-@pytest.mark.parametrize(
-    ("flags", "phrase"),
-    [
-        ("--scheduler unused", "Not used: --scheduler"),
-        ("--memory 1G", "Not used: --memory"),
-        ("--dim 5", "Pass --principal-axes to"),
-    ],
-)
-def test_the_command_warns_and_goes_on(cli, files, flags, phrase):
-    told = cli("evaluate", *files, *flags.split(), "--json")
+def test_the_command_warns_and_goes_on(cli, files):
+    told = cli("evaluate", *files, "--dim", 5, "--json")
     assert told.json["answered"] == 80
-    assert phrase in told.err
+    assert "Pass --principal-axes to" in told.err

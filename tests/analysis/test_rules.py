@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import eigenlex
-from eigenlex.analysis.scoring.offsets import offset_scores
+from eigenlex.analysis.scoring.analogies import offset_scores
 from eigenlex.arrays import unit_rows
 from eigenlex.model.analogies import Family
 

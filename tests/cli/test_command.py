@@ -6,6 +6,7 @@ import warnings
 import pytest
 
 import eigenlex
+from eigenlex.cli.app import VERBS, build_app
 
 SMALL = ("--contexts", 200, "--dim", 8)
 
@@ -137,3 +138,31 @@ def test_files_cut_into_lines_are_clusters_and_omissions_are_told_once(cli, topi
         warnings.simplefilter("always")
         eigenlex.diagnose(tmp_path / "model", [("t1w1", "t2w1"), ("t1w2", "t2w2")])
     assert not again
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "evaluate model --scheduler address",
+        "relations model --memory 1G",
+        "merge old new -o both --device cpu",
+        "attributes text --near-contexts 5",
+        "passages text --words king --min-count 2",
+    ],
+)
+def test_a_verb_has_no_flag_that_it_would_ignore(cli, command):
+    cli(*command.split()).refused("Unknown option", command.split()[-2])
+
+
+@pytest.mark.parametrize("verb", VERBS)
+def test_every_flag_has_help(verb):
+    arguments = build_app()[verb].assemble_argument_collection(parse_docstring=True)
+    shown = [argument for argument in arguments if argument.show and not argument.children]
+    assert "--json" in [argument.name for argument in shown]
+    assert [argument.name for argument in shown if not argument.parameter.help] == []
+
+
+def test_help_for_train_has_the_usual_flags_before_the_experts(cli):
+    shown = cli("train", "--help").out
+    places = [shown.index(flag) for flag in ("--dim", "--encoding", "--window", "--stretch")]
+    assert places == sorted(places)

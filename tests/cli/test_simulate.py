@@ -7,9 +7,8 @@ import pytest
 from numpy.testing import assert_allclose
 
 import eigenlex
-from eigenlex.paper.theory.attributes import AttributeModel
+from eigenlex.paper.theory.attributes import AttributeModel, CorrelatedModel, TernaryModel
 from eigenlex.paper.theory.files import write_sample
-from eigenlex.paper.theory.variants import CorrelatedModel, TernaryModel
 
 EIGHT = ",".join(f"{s:.3f}" for s in np.linspace(0.3, 0.5, 8))
 

@@ -62,6 +62,7 @@ _MODULES = {
     **dict.fromkeys(("encode", "search"), "documents"),
     **dict.fromkeys(("spectrum", "simulate"), "theory"),
     **dict.fromkeys(("axis", "weat"), "word_sets"),
+    **dict.fromkeys(("attributes", "diagnose", "ablate"), "explain"),
     **dict.fromkeys(("count", "merge"), "train"),
 }
 _READ_TEXT = {

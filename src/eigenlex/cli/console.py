@@ -15,7 +15,7 @@ from eigenlex.runtime.progress import stopwatch
 from eigenlex.runtime.resources import Listener, using
 from eigenlex.runtime.workspace import held_alone
 
-_ROOMY_BYTES = 4_000_000_000
+_AMPLE_BYTES = 4_000_000_000
 
 
 def timing(seconds: dict[str, float]) -> str:
@@ -32,7 +32,7 @@ def working(output: Path | None = None, **resources: Any) -> Iterator[dict[str, 
     """
     start = time.perf_counter()
     reuse_memory()
-    if "memory" not in resources and default_budget() >= _ROOMY_BYTES:
+    if "memory" not in resources and default_budget() >= _AMPLE_BYTES:
         keep_memory()
     with ExitStack() as stack:
         if output is not None:

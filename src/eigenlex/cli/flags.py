@@ -3,7 +3,7 @@
 import inspect
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Any, TypedDict
+from typing import Annotated, Any, Literal, TypedDict
 
 from cyclopts import Group, Parameter
 
@@ -65,22 +65,34 @@ def _inherit_help(settings: type, *bases: type) -> None:
 
 
 class _Text(TextSettings, total=False):
-    text_column: Annotated[str | int | None, _USUAL]  # type: ignore[misc]
-    language: Annotated[str | None, _USUAL]  # type: ignore[misc]
-    min_count: Annotated[int | None, _USUAL]  # type: ignore[misc]
+    text_column: Annotated[str | int | None, _USUAL]
+    language: Annotated[str | None, _USUAL]
+    min_count: Annotated[int | None, _USUAL]
 
 
 class _Fit(FitSettings, total=False):
-    dim: Annotated[int | None, _USUAL]  # type: ignore[misc]
+    dim: Annotated[int | None, _USUAL]
 
 
+class _Wide(CountSettings, total=False):
+    near_contexts: Annotated[int | None, Parameter(parse=False)]
+
+
+class _Processors(MachineSettings, total=False):
+    device: Annotated[Literal["cpu", "cuda"] | None, Parameter(parse=False)]
+
+
+_inherit_help(_Wide, CountSettings)
+_inherit_help(_Processors, MachineSettings)
 _inherit_help(_Text, SourceSettings, TextSettings)
 _inherit_help(_Fit, FitSettings)
 SourceFlags = Annotated[SourceSettings | None, _READING]
 TextFlags = Annotated[_Text | None, _READING]
 CountFlags = Annotated[CountSettings | None, _COUNTING]
+WideCountFlags = Annotated[_Wide | None, _COUNTING]
 FitFlags = Annotated[_Fit | None, _FITTING, Parameter(negative=None)]
 ResourceFlags = Annotated[MachineSettings | None, _RESOURCES]
+CpuResourceFlags = Annotated[_Processors | None, _RESOURCES]
 
 
 class _Groups(TypedDict, total=False):

@@ -120,13 +120,13 @@ def _cell(value: object) -> object:
 def _lines(table: TextTable) -> Iterator[str]:
     from rich.cells import cell_len
 
-    rows = [{k: v for k, v in cells(row).items() if v is not None} for row in table.rows]
+    rows = list(map(cells, table.rows))
     columns: list[list[str]] = []
     for heading, template in table.columns.items():
         filled = [_filled(template, row) for row in rows]
-        if all(text is None for text in filled):
+        if not any(filled):
             continue
-        texts = [heading] * table.headed + ["-" if text is None else text for text in filled]
+        texts = [heading] * table.headed + ["-" if t is None else _printable(t) for t in filled]
         left = not columns or any(isinstance(row.get(template[1:-1]), str) for row in rows)
         width = max(map(cell_len, texts))
         gaps = ((text, " " * (width - cell_len(text))) for text in texts)
@@ -135,7 +135,8 @@ def _lines(table: TextTable) -> Iterator[str]:
 
 
 def _filled(template: str, row: Mapping[str, Any]) -> str | None:
+    """Return a cell's text: empty if the row lacks a name that it needs, None if one is None."""
     try:
-        return template.format_map(row)
-    except KeyError:
-        return None
+        return template.format_map({k: v for k, v in row.items() if v is not None})
+    except KeyError as error:
+        return None if error.args[0] in row else ""

@@ -44,9 +44,9 @@ class TextTable:
 
     Attributes:
         rows: Mappings, named tuples or dataclasses.
-        columns: For each heading, a `str.format` template over a row's names. A cell that needs
-            a missing value or None is a dash, and a column of such cells is left out. Plain
-            strings are set flush left, and whatever has a format flush right.
+        columns: For each heading, a `str.format` template over a row's names. A cell is a dash
+            if a value is None and blank if the row lacks it; a column of such cells is left out.
+            The first column and those of plain strings are flush left, and the rest flush right.
         headed: Whether the headings are shown.
     """
 

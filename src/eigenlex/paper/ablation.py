@@ -1,7 +1,7 @@
 """Does a family need its own pairs? Remove them, fit again, and compare with a control.
 
-Two ways to take pairs of words out of the data, each with its two controls.
-Pairs are arrays of word ids of shape (n, 2), the rarer word first.
+Pairs leave the matrix or the corpus, and each way has two controls. They are arrays of word ids of
+shape (n, 2), the rarer word first.
 """
 
 from collections import defaultdict

@@ -1,17 +1,19 @@
-"""Attributes from counts.
+"""Attributes from counts, by a Poisson model of their symmetric table.
 
-What a word's frequency says about its values.
+The expected count of a pair is exp(b_i + b_j + Σ γ_k α_ik α_jk). No logarithm of a count is ever
+taken, so empty cells do no harm. Each word has its own b, so words may be missing.
+
 In the model, each rare value makes a word rarer by a fixed factor, so its bias is affine in its
 values. For a rare word that says more than its few contexts do. The biases are taken to scatter
 about that affine function by as much as they are seen to, so where they ignore it, it has no say.
 """
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import combinations
 
 import numpy as np
 
-from eigenlex.analysis.attributes import poisson
 from eigenlex.analysis.attributes.from_matrix import (
     Chance,
     affine_fit,
@@ -19,7 +21,6 @@ from eigenlex.analysis.attributes.from_matrix import (
     from_logarithms,
     from_smoothed,
 )
-from eigenlex.analysis.attributes.poisson import Cells, PoissonFit
 from eigenlex.analysis.attributes.results import Estimate
 from eigenlex.analysis.attributes.unmixing import Request, candidates, standardize, whiten
 from eigenlex.arrays import Array
@@ -31,7 +32,174 @@ from eigenlex.model.tables import row_blocks
 from eigenlex.model.target import Target
 from eigenlex.runtime.threads import matmul, thread_map
 
-_ROUNDS = 12
+MAX_COUPLING = 4.0
+"""Two groups that never meet would send γ to infinity; this is a strength of 0.9993."""
+_SCALINGS = 5
+_ROUNDS = 40
+
+
+@dataclass(frozen=True, eq=False)
+class Cells:
+    """A dense symmetric table of counts with no empty row."""
+
+    counts: Array
+
+    @cached_property
+    def sums(self) -> Array:
+        """The sum of each row."""
+        sums: Array = self.counts.sum(axis=1, dtype=float)
+        return sums
+
+
+@dataclass(frozen=True, eq=False)
+class PoissonFit:
+    """Values α, couplings γ and biases b, with the table that they expect."""
+
+    cells: Cells
+    values: Array
+    couplings: Array
+    biases: Array
+    expected: Array
+
+    @cached_property
+    def seen(self) -> Array:
+        """For each word and attribute, the sum of its contexts' values."""
+        return _times(self.cells.counts, self.values)
+
+    @cached_property
+    def likelihood(self) -> float:
+        """The log-likelihood, up to a constant. The table holds each pair twice."""
+        agreement = (self.values * self.seen).sum(axis=0)
+        total = self.expected.sum(axis=1).sum(dtype=float)
+        return float(self.biases @ self.cells.sums + (self.couplings @ agreement - total) / 2)
+
+    @cached_property
+    def information(self) -> Array:
+        """Fisher's information on γ, then on shifts of b along each attribute and a constant."""
+        count = self.values.shape[1]
+        values = np.column_stack([self.values, np.ones(len(self.values))])
+        first, second = np.triu_indices(count + 1)
+        products = values[:, first] * values[:, second]
+        sums = _times(self.expected, products)
+        place = np.zeros((count + 1, count + 1), int)
+        place[first, second] = place[second, first] = np.arange(len(first))
+        moments, single = products.T @ sums, place[-1]
+        both = moments[place, place][:-1, :-1] / 2
+        mixed = moments[place, single[:, None]][:-1]
+        shifts = moments[np.ix_(single, single)] + moments[place, single[-1]]
+        matrix = np.block([[both, mixed], [mixed.T, shifts]])
+        ridged: Array = matrix + 1e-7 * matrix[-1, -1] * np.eye(len(matrix))
+        return ridged
+
+    def gains(self) -> Array:
+        """Estimate the log-likelihood that each attribute adds to the others (Wald's test)."""
+        variances = np.diag(np.linalg.inv(self.information))[: len(self.couplings)]
+        gains: Array = np.sign(self.couplings) * self.couplings**2 / (2 * variances)
+        return gains
+
+    def dispersion(self) -> float:
+        """Return the deviance per cell, which is near 1 or below if only chance is left."""
+        counts = self.cells.counts
+        ratios = np.where(counts > 0, counts / np.maximum(self.expected, 1e-30), 1)
+        return float(2 * (counts * np.log(ratios) - counts + self.expected).mean(dtype=float))
+
+
+def start(cells: Cells, values: Array, couplings: Array, biases: Array) -> PoissonFit:
+    """Return the fit with these parameters, its biases moved so that the row sums match."""
+    ones, dtype = np.ones(len(values)), cells.counts.dtype
+    left = np.column_stack([values * couplings, biases, ones]).astype(dtype)
+    expected = matmul(left, np.column_stack([values, ones, biases]).astype(dtype).T)
+    np.exp(np.clip(expected, -60, 60, out=expected), out=expected)
+    scales = ones
+    for _ in range(_SCALINGS):
+        scales = np.sqrt(scales * cells.sums / _times(expected, scales[:, None])[:, 0])
+    expected *= scales.astype(dtype)
+    expected *= scales.astype(dtype)[:, None]
+    return PoissonFit(cells, values, couplings, biases + np.log(scales), expected)
+
+
+def independent(cells: Cells) -> PoissonFit:
+    """Return the fit with no attribute."""
+    biases = np.log(cells.sums / np.sqrt(cells.sums.sum()))
+    return start(cells, np.zeros((len(biases), 0)), np.zeros(0), biases)
+
+
+def refine(fit: PoissonFit, tolerance: float) -> PoissonFit:
+    """Improve couplings and values by turns, until a round gains less than `tolerance`."""
+    for _ in range(_ROUNDS):
+        before = fit.likelihood
+        fit = _flip(newton(fit, tolerance))
+        if fit.likelihood - before < tolerance:
+            break
+    return fit
+
+
+def newton(fit: PoissonFit, tolerance: float) -> PoissonFit:
+    """Take a step of Newton's method, as long a one as raises the likelihood."""
+    count, ones = len(fit.couplings), np.ones((len(fit.values), 1))
+    values = np.hstack([fit.values, ones])
+    missed = np.column_stack([fit.seen, fit.cells.sums]) - _times(fit.expected, values)
+    slope = np.concatenate([(values * missed).sum(axis=0)[:-1] / 2, missed[:, -1] @ values])
+    step = np.linalg.solve(fit.information, slope)
+    step /= max(1, np.abs(step).max())
+    for _ in range(6):
+        if slope @ step < tolerance / 4:
+            break
+        couplings = np.clip(fit.couplings + step[:count], -MAX_COUPLING, MAX_COUPLING)
+        moved = start(fit.cells, fit.values, couplings, fit.biases + values @ step[count:])
+        if moved.likelihood > fit.likelihood:
+            return moved
+        step /= 3
+    return fit
+
+
+def _flip(fit: PoissonFit) -> PoissonFit:
+    """Flip for each word the value that helps it most. If flips clash, make fewer of them."""
+    gains, shifts = flip_gains(fit)
+    best = gains.argmax(axis=1)
+    gain = gains.max(axis=1)
+    words = np.argsort(-gain, kind="stable")[: (gain > 1e-3).sum()]
+    while len(words):
+        values, biases = fit.values.copy(), fit.biases.copy()
+        values[words, best[words]] *= -1
+        biases[words] += shifts[words, best[words]]
+        moved = start(fit.cells, values, fit.couplings, biases)
+        if moved.likelihood > fit.likelihood:
+            return moved
+        words = words[: len(words) // 4]
+    return fit
+
+
+def flip_gains(fit: PoissonFit) -> tuple[Array, Array]:
+    """Return what flipping each value would add to its word's likelihood, and to its bias.
+
+    A word's meetings with itself say nothing of its values, and are left out.
+    """
+    own, own_expected = np.diag(fit.cells.counts)[:, None], np.diag(fit.expected)[:, None]
+    sums = _times(fit.expected, np.column_stack([fit.values, np.ones(len(own))]))
+    alike = (fit.values * sums[:, :-1] - own_expected) / (sums[:, -1:] - own_expected + 1e-30)
+    twice = 2 * fit.couplings
+    shifts = -np.log(np.cosh(twice) - np.clip(alike, -1, 1) * np.sinh(twice))
+    gains = (fit.cells.sums[:, None] - own) * shifts - twice * (fit.values * fit.seen - own)
+    return gains, shifts
+
+
+def adding(fit: PoissonFit, column: Array) -> PoissonFit:
+    """Return the fit with one more attribute, which does nothing yet."""
+    values = np.column_stack([fit.values, column])
+    return replace(fit, values=values, couplings=np.append(fit.couplings, 0.0))
+
+
+def keeping(fit: PoissonFit, kept: Array) -> PoissonFit:
+    """Return the fit with only some of its attributes."""
+    return start(fit.cells, fit.values[:, kept], fit.couplings[kept], fit.biases)
+
+
+def _times(matrix: Array, block: Array) -> Array:
+    return matmul(matrix, block.astype(matrix.dtype)).astype(float)
+
+
+_FREQUENCY_ROUNDS = 12
 _MAX_ATTRIBUTES = 20
 _MAX_FLIPS = 3
 
@@ -42,14 +210,14 @@ def heed_frequencies(fit: PoissonFit) -> PoissonFit:
     if not 0 < count <= _MAX_ATTRIBUTES or len(fit.values) < 2 * (count + 1):
         return fit
     moves = _moves(count)
-    for _ in range(_ROUNDS):
+    for _ in range(_FREQUENCY_ROUNDS):
         flips = moves[_merits(fit, moves).argmax(axis=1)]
         if not flips.any():
             break
-        shifts = (poisson.flip_gains(fit)[1] * flips).sum(axis=1)
+        shifts = (flip_gains(fit)[1] * flips).sum(axis=1)
         values = fit.values * (1 - 2 * flips)
-        fit = poisson.start(fit.cells, values, fit.couplings, fit.biases + shifts)
-        fit = poisson.newton(fit, 0.01)
+        fit = start(fit.cells, values, fit.couplings, fit.biases + shifts)
+        fit = newton(fit, 0.01)
     return fit
 
 
@@ -62,7 +230,7 @@ def _moves(count: int) -> Array:
 def _merits(fit: PoissonFit, moves: Array) -> Array:
     """Return the log-likelihood of each word after each move, up to a constant for the word."""
     sums = fit.cells.sums
-    gains, shifts = poisson.flip_gains(fit)
+    gains, shifts = flip_gains(fit)
     slopes, misses = affine_fit(fit.values, fit.biases, sums)
     scatter = max(0.0, (sums @ misses**2 - len(sums)) / sums.sum())
     moved = misses[:, None] + (shifts + 2 * slopes * fit.values) @ moves.T
@@ -79,8 +247,8 @@ _TRIES = 2
 def search(
     cells: Cells, needed: float, least: int, most: int, rng: np.random.Generator
 ) -> PoissonFit:
-    """Fit as many attributes as each gain `needed`, but no fewer than `least` if there are any."""
-    fit = poisson.independent(cells)
+    """Fit every attribute that gains `needed`, but no fewer than `least` if there are any."""
+    fit = independent(cells)
     for _ in range(2 * most):
         count = len(fit.couplings)
         grown = _grown(fit, needed, rng) if count < most else None
@@ -88,14 +256,14 @@ def search(
             break
         fit = _pruned(grown, needed)
     while len(fit.couplings) < least and (columns := _proposals(fit, rng)):
-        fit = poisson.adding(fit, columns[0])
-        fit = poisson.refine(fit, needed / 50)
-    return poisson.refine(fit, 0.5) if len(fit.couplings) else fit
+        fit = adding(fit, columns[0])
+        fit = refine(fit, needed / 50)
+    return refine(fit, 0.5) if len(fit.couplings) else fit
 
 
 def _grown(fit: PoissonFit, needed: float, rng: np.random.Generator) -> PoissonFit | None:
     for column in _proposals(fit, rng):
-        grown = poisson.refine(poisson.adding(fit, column), needed / 20)
+        grown = refine(adding(fit, column), needed / 20)
         if grown.likelihood - fit.likelihood > needed and grown.couplings[-1] > 0:
             return grown
     return None
@@ -105,7 +273,7 @@ def _pruned(fit: PoissonFit, needed: float) -> PoissonFit:
     """Drop what later attributes have made needless, such as a product of two of them."""
     while len(fit.couplings) > 1 and (gains := fit.gains()).min() < needed:
         kept = np.arange(len(gains)) != gains.argmin()
-        fewer = poisson.refine(poisson.keeping(fit, kept), needed / 20)
+        fewer = refine(keeping(fit, kept), needed / 20)
         if fit.likelihood - fewer.likelihood > needed:
             break
         fit = fewer
@@ -240,7 +408,7 @@ def _place(counts: Counts, fit: PoissonFit, ids: Array) -> Array:
     """Score every word by the mean values of its contexts, as the fitted words' predict theirs."""
     contexts = np.zeros((counts.contexts, len(fit.couplings) + 1))
     contexts[ids] = np.column_stack([fit.values, np.ones(len(ids))])
-    sums = _times(counts, contexts, len(counts.vocabulary))
+    sums = _counts_times(counts, contexts, len(counts.vocabulary))
     means = sums / np.where(sums[:, -1:] > 0, sums[:, -1:], 1)
     roots = np.sqrt(fit.cells.sums)[:, None]
     scores: Array = means @ np.linalg.lstsq(means[ids] * roots, fit.values * roots)[0]
@@ -264,7 +432,7 @@ def _from_text(counts: Counts, request: Request) -> Estimate:
     """Take values from the smoothed PMI, and strengths from the counts, which are not bent."""
     estimate = from_smoothed(smoothed_pmi(counts), request)
     has = (estimate.values[: counts.contexts] > 0).astype(float)
-    sums = _times(counts, np.column_stack([has, np.ones(len(has))]), counts.contexts)
+    sums = _counts_times(counts, np.column_stack([has, np.ones(len(has))]), counts.contexts)
     total = sums[:, -1].sum()
     both, either = (has * sums[:, :-1]).sum(axis=0), sums[:, :-1].sum(axis=0)
     half = counts.unit / 2 if counts.wide.exact else total * 1e-12  # Keeps every cell above zero.
@@ -272,7 +440,7 @@ def _from_text(counts: Counts, request: Request) -> Estimate:
     return replace(estimate, couplings=np.log(odds) / 4, incidences=(either + half) / total)
 
 
-def _times(counts: Counts, block: Array, words: int) -> Array:
+def _counts_times(counts: Counts, block: Array, words: int) -> Array:
     """Return the first rows of the counts times a block."""
 
     def multiply(ids: Array) -> Array:

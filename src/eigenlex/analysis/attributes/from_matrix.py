@@ -3,10 +3,9 @@
 Centring its rows and columns removes every term but Σ γ_k x_k x_kᵀ, x being the centred values. So
 its positive eigenvectors span the attributes, whatever words are missing.
 
-How common each attribute is.
-The plain answer is its share of the text. If words are missing from the model's 2^d, that share
-is off by sampling error, while each word's bias still gives the incidence exactly. So the biases
-are used wherever they are affine in the attributes, as the model says they are.
+An attribute's incidence is plainly its share of the text. If words are missing from the model's
+2^d, that share is off by sampling error, while each word's bias still gives the incidence exactly.
+So the biases are used wherever they are affine in the attributes, as the model says they are.
 """
 
 from collections.abc import Callable

@@ -1,6 +1,5 @@
-"""From principal coordinates to attributes.
+"""From principal coordinates to attributes: the directions along which words take two values.
 
-Finding the directions of a subspace along which words take two values.
 A `basis` has one row a word, and columns that are centred and orthonormal under `weights`, which
 add up to one. Any rotation of it fits the PMI equally well; only the attributes are two-valued.
 """

@@ -60,12 +60,12 @@ class Comparison(Tabular):
     @property
     def summary(self) -> str:
         """How many words were tested and how many differ, in words."""
-        found, unit = len(self.discoveries), "clusters" if self.cluster else "documents"
+        found = len(self.discoveries)
         verdict = f"{found:,} differ{'s' * (found == 1)}" if found else "none is shown to differ"
-        rest = f" Too few {unit} use {self.untested:,} more for a test." if self.untested else ""
+        rest = f" Too rare to test: {counted(self.untested, 'other word')}." * bool(self.untested)
         if found > max(len(self.words) / 4, 100):
             usual = np.median([word.change for word in self.discoveries])
-            rest += f" With so many, read their order; their median change is {usual:.2f}."
+            rest += f" So many differ that only large changes stand out; the median is {usual:.2f}."
         return f"Of {counted(len(self.words), 'tested word')}, {verdict} at q ≤ {DISCOVERY}.{rest}"
 
     def usage(self, word: str) -> Usage:

@@ -1,4 +1,4 @@
-"""Which documents are compared: their groups, and the clusters whose labels may be dealt again."""
+"""Which documents are compared: their groups, and the clusters whose labels may be permuted."""
 
 import math
 from collections.abc import Sequence
@@ -19,7 +19,7 @@ from eigenlex.errors import EigenlexError, warn
 from eigenlex.formats.files.tables import listed
 from eigenlex.text.corpus import Corpus
 
-_FEW_DEALINGS = 1e5
+_FEW_PERMUTATIONS = 1e5
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,7 +79,7 @@ def _design(
     own = labels[kept][firsts]
     sizes = np.bincount(labels[kept]), np.bincount(own), np.bincount(labels[kept], tokens[kept])
     groups = tuple(Group(name, *map(int, size)) for name, *size in zip(names, *sizes, strict=True))
-    _warn_of_few_dealings([group.clusters for group in groups], _unit(clusters))
+    _warn_of_few_permutations([group.clusters for group in groups], _unit(clusters))
     return Design(by, clusters.field, groups, periods, codes, own)
 
 
@@ -132,15 +132,15 @@ def _too_few(
     )
 
 
-def _warn_of_few_dealings(sizes: Sequence[int], unit: str) -> None:
+def _warn_of_few_permutations(sizes: Sequence[int], unit: str) -> None:
     """Warn if even the most extreme labels are too likely by chance to stand out among words."""
     if sum(sizes) > 100:
         return
     alike = [*sizes, *np.bincount(sizes).tolist()]  # Groups of one size may swap their names.
-    dealings = math.factorial(sum(sizes)) // math.prod(map(math.factorial, alike))
-    if dealings < _FEW_DEALINGS:
+    permutations = math.factorial(sum(sizes)) // math.prod(map(math.factorial, alike))
+    if permutations < _FEW_PERMUTATIONS:
         warn(
-            f"The {sum(sizes)} {unit} can be dealt into these groups in only {dealings:,} ways, so"
-            f" no p-value is much under {1 / dealings:.2g}. Among many words, that may allow no"
+            f"The {sum(sizes)} {unit} can form these groups in only {permutations:,} ways, so"
+            f" no p-value is much under {1 / permutations:.2g}. Among many words, that may allow no"
             " discovery; name a few in advance with --words."
         )

@@ -1,16 +1,197 @@
-"""How additive the rows of a relation are.
+"""How additive the rows of a relation are, free of counting noise.
 
 A pair (a, b) has the offset o = T[b] - T[a], a vector over all contexts. An analogy is additive
 when its two pairs have the same offset. Everything here works on offsets, never on answers.
+
+Rows of the target come from all the data and from each half of it. The halves have independent
+counting noise, so the product of something from one half with the same thing from the other
+measures its signal alone.
 """
 
 import math
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
+from scipy import special
 
-from eigenlex.analysis.diagnosis.halves import SplitRows
-from eigenlex.arrays import Array, unit_rows
+from eigenlex.arrays import Array, reciprocal, unit_rows
+from eigenlex.engine.counting.count import count_corpus
+from eigenlex.engine.counting.window import window_weights
+from eigenlex.engine.targets.counted import CountedTarget
+from eigenlex.engine.targets.transforms import Transform
+from eigenlex.model.counts import Counts
+from eigenlex.model.tables import Table
+from eigenlex.text.corpus import Corpus
+
+PASSAGE = 10_000
+"""A long document, which may be the only one, is split into passages of this many tokens."""
+_LOG_EVENTS = np.linspace(-16, 16, 2049)
+"""The grid of log expected occurrences on which the bias of an estimated cell is tabulated."""
+_SUMMED_EVENTS = 160
+
+
+@dataclass(frozen=True, eq=False)
+class SplitRows:
+    """Rows of shape (n, contexts), from the `whole` data and from its two halves."""
+
+    whole: Array
+    first: Array
+    second: Array
+
+    def __iter__(self) -> Iterator[Array]:
+        return iter((self.whole, self.first, self.second))
+
+    def differences(self, pairs: Array) -> "SplitRows":
+        """Return row b less row a for each pair (a, b) of row numbers."""
+        return SplitRows(*(rows[pairs[:, 1]] - rows[pairs[:, 0]] for rows in self))
+
+
+@dataclass(frozen=True, eq=False)
+class Halves:
+    """Hands out rows, with the columns weighted as they are in the fit.
+
+    Attributes:
+        counts: All the counts.
+        target: Their target.
+        half: The counts around half of the text, or None to divide each cell at random.
+        seed: The seed of that division.
+    """
+
+    counts: Counts
+    target: CountedTarget
+    half: Table | None
+    seed: int
+
+    @cached_property
+    def method(self) -> str:
+        """What is divided: `documents`, `counts`, or `none` if the counts are not whole numbers."""
+        if self.half is not None:
+            return "documents"
+        if self.counts.wide.exact:
+            return "counts"
+        values = self.counts.wide.take(np.arange(min(self.counts.contexts, 256))).values
+        return "counts" if (values == np.rint(values)).all() else "none"
+
+    @cached_property
+    def weights(self) -> Array:
+        """The weight of each context."""
+        weights = self.target.weights
+        return (np.ones(self.target.size) if weights is None else weights).astype(self.target.dtype)
+
+    def fitted(self, ids: Array) -> Array:
+        """Return the rows of some words as the fit saw them, with their noise and its bias."""
+        rows: Array = self.target.rows(ids) * self.weights
+        return rows
+
+    def rows(self, ids: Array) -> SplitRows:
+        """Return the rows of some words."""
+        whole = _dense(self.counts.wide, ids)
+        if self.method == "none":
+            return SplitRows(*[self._transformed(whole)] * 3)
+        first = self._thinned(whole, ids) if self.half is None else _dense(self.half, ids)
+        if self.target.source.transform.needs_every_pair:
+            first = first.clip(0.05 * whole, 0.95 * whole)
+        return SplitRows(*map(self._transformed, (whole, first, whole - first)))
+
+    def _transformed(self, cells: Array) -> Array:
+        source, dtype = self.target.source, self.target.dtype
+        sums = cells @ source.damping
+        ratios = (cells * reciprocal(sums)[:, None]).astype(dtype) * source.column_scales
+        values = source.transform.apply(ratios)
+        if self.method != "none":
+            values -= self._bias[self._grid_places(sums)]
+        values[sums == 0] = 0
+        values *= self.weights
+        return values
+
+    def _grid_places(self, sums: Array) -> Array:
+        """Return where on the grid each cell would be if its word and context were independent."""
+        step, tiny = _LOG_EVENTS[1] - _LOG_EVENTS[0], 1e-30
+        by_row = (np.log(sums / self._events.mean() + tiny) - _LOG_EVENTS[0]) / step + 0.5
+        by_column = np.log(reciprocal(self.target.source.column_scales) + tiny) / step
+        places: Array = by_row.astype(np.float32)[:, None] + by_column.astype(np.float32)
+        return places.clip(0, len(_LOG_EVENTS) - 1).astype(np.intp)
+
+    @cached_property
+    def _events(self) -> Array:
+        """What one occurrence of a pair can add to its cell."""
+        counting = self.counts.counting
+        if counting is None:
+            return np.full(1, float(self.counts.unit))
+        return window_weights(counting.window, counting.weighting).astype(float)
+
+    @cached_property
+    def _bias(self) -> Array:
+        return chance_bias(self.target.source.transform, self._events).astype(self.target.dtype)
+
+    def _thinned(self, cells: Array, ids: Array) -> Array:
+        """Give each occurrence to the first half with chance ½.
+
+        Under a weighted window the number of occurrences in a cell can only be estimated.
+        """
+        events = self._events
+        typical = (events**2).sum() / events.sum()
+        first = np.zeros_like(cells)
+        for row, word, out in zip(cells, ids, first, strict=True):
+            seen = np.flatnonzero(row)
+            several = np.maximum(np.rint(row[seen] / typical), 2)
+            number = np.where(np.isin(row[seen], events), 1, several).astype(np.int64)
+            drawn = np.random.default_rng([self.seed, word]).binomial(number, 0.5)
+            out[seen] = row[seen] * drawn / number
+        return first
+
+
+def count_half(corpus: Corpus, counts: Counts, seed: int) -> Table | None:
+    """Count the contexts of the words in a random half of the documents."""
+    if counts.counting is None:
+        return None
+    edges = np.union1d(corpus.breaks, _passage_starts(corpus.breaks))
+    lengths = np.diff(edges, append=len(corpus.ids))
+    chosen = (np.random.default_rng(seed).permutation(len(lengths)) % 2).astype(np.uint8)
+    counting = replace(counts.counting, near_contexts=0)
+    return count_corpus(corpus, counting, np.repeat(chosen, lengths)).wide
+
+
+def chance_bias(transform: Transform, events: Array) -> Array:
+    """Return how far a cell's value lies from that of M = 1 on average, if M is in truth 1.
+
+    Rare words have many empty cells, which makes their rows alike whatever they mean. The result
+    is on the grid `_LOG_EVENTS`, for a Poisson number of occurrences that each add one of `events`.
+    """
+    if transform.needs_every_pair:
+        return np.zeros(len(_LOG_EVENTS))
+    rng = np.random.default_rng(0)
+    spread = np.resize(events, len(events) * -(-256 // len(events))) / events.mean()
+    draws = rng.permuted(np.tile(spread, (_SUMMED_EVENTS, 1)), axis=1)
+    totals = np.vstack([np.zeros(len(spread)), draws.cumsum(axis=0)])
+    numbers = np.arange(len(totals))
+    logs = np.arange(_LOG_EVENTS[0], math.log(_SUMMED_EVENTS / 2), 0.2)
+    level = transform.apply(np.ones(1))[0]
+    bias = [
+        np.exp(numbers * log - math.exp(log) - special.gammaln(numbers + 1))
+        @ (transform.apply(totals / math.exp(log)).mean(axis=1) - level)
+        for log in logs
+    ]
+    # Beyond the sums, the bias falls with the noise: its variance, or for a kink its root.
+    rate = 0.5 if transform.name == "ppmi" else 1
+    fading = np.exp(-rate * np.maximum(_LOG_EVENTS - logs[-1], 0))
+    table: Array = np.interp(_LOG_EVENTS, logs, bias) * fading
+    return table
+
+
+def _passage_starts(breaks: Array) -> Array:
+    long = np.flatnonzero(np.diff(breaks) >= 2 * PASSAGE)
+    starts = [np.arange(breaks[k], breaks[k + 1] - PASSAGE, PASSAGE) for k in long]
+    return np.concatenate([breaks[:1], *starts])
+
+
+def _dense(table: Table, ids: Array) -> Array:
+    rows = table.take(np.asarray(ids, np.int64))
+    cells: Array = rows.with_values(rows.values.astype(float)).to_scipy(table.shape[1]).toarray()
+    return cells
+
 
 MIN_RELIABILITY = 0.02
 """Offsets whose halves correlate less than this are taken for noise, however many there are."""

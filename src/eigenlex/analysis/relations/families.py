@@ -1,12 +1,11 @@
 """From directions to families: they compete for pairs, and one that repeats another joins it.
 
-Families that say nothing new. Each comes as its sure pairs of word ids.
+Directions are sought in ever more of the vocabulary. Frequent words have the cleanest vectors and
+offer chance the fewest pairs, so small families show there first.
 
-The directions worth growing into families, from ever more of the vocabulary.
-Frequent words have the cleanest vectors and offer chance the fewest pairs, so small families show
-there first. Each later round finds neighbours anew, with the directions found so far shrunk or
-stretched. Shrunk, they bring all the forms of a word close, such as `convert` and `conversion`.
-Stretched, they leave close only words of the same form, which differ in something not yet found.
+Each later round finds neighbours anew, with the directions found so far shrunk or stretched.
+Shrunk, they bring all the forms of a word close, such as `convert` and `conversion`. Stretched,
+they leave close only words of the same form, which differ in something not yet found.
 """
 
 import math
@@ -133,13 +132,13 @@ def _unexplained(pairs: Array, points: Array, modes: list[Mode]) -> Array:
     return rest
 
 
-_SHAMS, _SUMMED = 64, 16
+_DIRECTIONS, _SUMMED = 64, 16
 _SAMPLE_PAIRS = 40_000
 _KEPT = 100_000
 
 
-class Shams:
-    """Sham directions, each a sum of loose offsets, with the directions that were found shrunk.
+class RandomDirections:
+    """Random directions, each a sum of loose offsets, with the directions that were found shrunk.
 
     Half are summed within one topic, since a family can drift to that. They are set against the
     close pairs. The others are summed over all topics, and set against all the candidates.
@@ -151,7 +150,7 @@ class Shams:
             sums = (points[words] - points[loose]).sum(axis=1)
             return rescaled(unit_rows(sums), found.modes, SHRINK)
 
-        anywhere = rng.integers(len(points), size=(_SHAMS, _SUMMED))
+        anywhere = rng.integers(len(points), size=(_DIRECTIONS, _SUMMED))
         topical = directions(found.neighbors[anywhere[:, 0], :_SUMMED])
         close = neighbor_pairs(found.neighbors[:, :CLOSE], mutual=True)
         self._points, self._step = points, 1 + len(found.candidates) // _SAMPLE_PAIRS
@@ -159,14 +158,14 @@ class Shams:
         sample = found.candidates[:: self._step]
         cosines = np.abs(step_cosines(points, sample, directions(anywhere))).reshape(1, -1)
         places, self._general = (row[0] for row in largest(cosines, min(_KEPT, cosines.size)))
-        self._alike = pair_cosines(points, sample)[places // _SHAMS]
+        self._alike = pair_cosines(points, sample)[places // _DIRECTIONS]
 
     def reached(self, pairs: Array, share: float) -> float:
-        """Return the cosine that either kind of sham gives to `share` times as many pairs.
+        """Return the cosine that either kind of direction gives to `share` times as many pairs.
 
         Only candidates as alike as three quarters of these pairs count.
         """
-        count = share * len(pairs) * _SHAMS
+        count = share * len(pairs) * _DIRECTIONS
         least = np.quantile(pair_cosines(self._points, pairs), 0.25)
         general = self._general[self._alike >= least][int(count / self._step) :]
         return float(max([0, *self._close[int(count) :][:1], *general[:1]]))
@@ -238,9 +237,9 @@ _ROUNDS = 4
 _STRAYS = 0.2
 """A family's gate lets this many pairs through by chance, for each of its sure ones."""
 _CHANCE = 1 / 8
-"""Chance is the cosine that a sham gives to this many pairs, for each pair of a family."""
+"""Chance is the cosine that a random direction gives to so many pairs for each of a family's."""
 _MARGIN = 1.22
-"""A family was fitted and a sham was not, so it must beat chance by this factor."""
+"""A family was fitted and a random direction was not, so it must beat chance by this factor."""
 _GATES = (0.5, 0.8)
 """The lowest and the highest gate, as shares of a family's alignment."""
 _SPREAD = 0.22
@@ -277,25 +276,27 @@ def grow(points: Array, found: Survey, rng: np.random.Generator) -> list[Family]
     if not found.modes:
         return []
     field = Candidates(found.candidates, pair_cosines(points, found.candidates))
-    sure, shams = [mode.pairs for mode in found.modes], Shams(points, found, rng)
+    sure, chance = [mode.pairs for mode in found.modes], RandomDirections(points, found, rng)
     for number in range(_ROUNDS):
         sure = without_swaps(sure)
-        passed = _passing(points, field, sure, shams)[0]
+        passed = _passing(points, field, sure, chance)[0]
         unopposed = pair_up(points, sure, [field.take(places) for places, _ in passed])
         before = {id(pairs): own for pairs, own in zip(sure, passed, strict=True)}
         after = merged(points, sure, [pairing.pairs for pairing in unopposed], grown=number > 0)
         if joined := [pairs for pairs in after if id(pairs) not in before]:
-            before |= zip(map(id, joined), _passing(points, field, joined, shams)[0], strict=True)
+            before |= zip(map(id, joined), _passing(points, field, joined, chance)[0], strict=True)
         sure, passed = after, [before[id(pairs)] for pairs in after]
         pairings = pair_up(points, sure, _claimed(field, passed), sides=number > 0)
         pairings = [pairing for pairing in pairings if len(pairing.sure) >= MIN_PAIRS]
         if not (sure := [pairing.sure for pairing in pairings]):
             return []
-    passed, gates = _passing(points, field, sure, shams)
+    passed, gates = _passing(points, field, sure, chance)
     owned = _claimed(field, passed)
     pairings = pair_up(points, sure, owned, known=[pairing.pairs for pairing in pairings])
     families = (
-        Family(p, among.pairs, gate, alignment_of(points, p.pairs), shams.reached(p.pairs, _CHANCE))
+        Family(
+            p, among.pairs, gate, alignment_of(points, p.pairs), chance.reached(p.pairs, _CHANCE)
+        )
         for p, among, gate in zip(pairings, owned, gates.tolist(), strict=True)
         if len(p.pairs) >= MIN_PAIRS
     )
@@ -309,18 +310,18 @@ def _odds(cosine: float) -> float:
     return cosine / math.sqrt(max(1 - cosine**2, 1e-9))
 
 
-def _gate(points: Array, sure: Array, shams: Shams) -> float:
+def _gate(points: Array, sure: Array, chance: RandomDirections) -> float:
     """Return the cosine that a candidate needs: the larger a family, the lower it can be."""
     alignment = alignment_of(points, sure)
     low, high = (share * alignment for share in _GATES)
-    return max(low, alignment - _SPREAD, min(high, shams.reached(sure, _STRAYS)), 0.1)
+    return max(low, alignment - _SPREAD, min(high, chance.reached(sure, _STRAYS)), 0.1)
 
 
 def _passing(
-    points: Array, field: Candidates, sure: list[Array], shams: Shams
+    points: Array, field: Candidates, sure: list[Array], chance: RandomDirections
 ) -> tuple[list[tuple[Array, Array]], Array]:
     """Return the places and steps of the candidates that pass each family's gate, and the gates."""
-    gates = np.array([_gate(points, pairs, shams) for pairs in sure])
+    gates = np.array([_gate(points, pairs, chance) for pairs in sure])
     directions = np.array([direction_of(points, pairs) for pairs in sure])
     heights = matmul(points, (directions.T / gates).astype(np.float32))
 

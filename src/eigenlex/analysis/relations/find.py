@@ -1,6 +1,6 @@
-"""The way into this package: vectors to their relations.
+"""From vectors to their relations.
 
-A family's name, and which way round it reads. Only here does spelling count.
+Spelling counts only here, for a family's name and for which way round it reads.
 """
 
 from collections import Counter

@@ -1,4 +1,4 @@
-"""Question sets, from a file, from Python or built in, and the word pairs behind them."""
+"""Question sets, from a file, from Python or built in, their word pairs, and correlations."""
 
 import math
 import os
@@ -10,7 +10,6 @@ from typing import Any
 
 import numpy as np
 
-from eigenlex.analysis.scoring.similarity import spearman
 from eigenlex.arrays import Array
 from eigenlex.errors import EigenlexError
 from eigenlex.formats.questions import QuestionFile, check_size, read_questions
@@ -123,6 +122,20 @@ def every_pair(analogies: Analogies, vocabulary: Vocabulary) -> Array:
     ids = case_variants(vocabulary, {word for pair in pairs for word in pair}, len(vocabulary))
     found = {(max(i, j), min(i, j)) for a, b in pairs for i in ids[a] for j in ids[b] if i != j}
     return np.array(sorted(found), np.int64).reshape(-1, 2)
+
+
+def pearson(first: Array, second: Array) -> float | None:
+    """Return Pearson's correlation, or None if either side is constant."""
+    if len(first) < 2 or np.ptp(first) == 0 or np.ptp(second) == 0:
+        return None
+    return float(np.corrcoef(first, second)[0, 1])
+
+
+def spearman(first: Array, second: Array) -> float | None:
+    """Return the correlation of ranks, with ties averaged."""
+    from scipy.stats import rankdata
+
+    return pearson(rankdata(first), rankdata(second))
 
 
 def rank_correlation(first: Sequence[float | None], second: Sequence[float | None]) -> float | None:

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from eigenlex.analysis.scoring.offsets import concentration
+from eigenlex.analysis.scoring.analogies import concentration
 from eigenlex.analysis.word_sets.lookup import find_words, set_offset, split_words
 from eigenlex.arrays import Array, unit_rows
 from eigenlex.errors import EigenlexError, require_whole, warn

@@ -13,8 +13,7 @@ from eigenlex.cli.console import working
 from eigenlex.cli.render import Form, Reply, verb
 from eigenlex.formats.storage.atomic import check_folder, replacing
 from eigenlex.formats.storage.writer import check_output
-from eigenlex.paper.demo.page import demo_page
-from eigenlex.paper.demo.run import (
+from eigenlex.paper.demo import (
     ATTRIBUTES,
     GUESS,
     MODEL,
@@ -22,6 +21,7 @@ from eigenlex.paper.demo.run import (
     WORDS,
     Demo,
     as_characters,
+    demo_page,
     run_demo,
 )
 from eigenlex.paper.theory.files import CORPUS, QUESTIONS

@@ -85,7 +85,7 @@ def _refuse(flags: list[str], reason: str) -> None:
 
 def _paper(output: Path, threads: int | None, options: dict[str, Any]) -> tuple[object, str]:
     from eigenlex.paper import reproduce as paper
-    from eigenlex.paper.contents import CLAIMS
+    from eigenlex.paper.claims import CLAIMS
 
     with working(threads=threads) as seconds:
         found = paper.reproduce(output, **options)
@@ -111,7 +111,7 @@ def _studies(
     vectors: Sequence[Path],
     norms: Path | None,
 ) -> tuple[object, str]:
-    from eigenlex.paper.studies import run
+    from eigenlex.paper import reproduce as run
 
     patterns = [
         "findings.*",

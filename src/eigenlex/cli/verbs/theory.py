@@ -14,11 +14,10 @@ from eigenlex.cli.console import working
 from eigenlex.cli.render import Reply, verb
 from eigenlex.errors import EigenlexError, require_whole
 from eigenlex.model.results import Block, TextTable
-from eigenlex.paper.theory.attributes import AttributeModel
+from eigenlex.paper.theory.attributes import AttributeModel, CorrelatedModel, TernaryModel
 from eigenlex.paper.theory.files import ATTRIBUTES, CORPUS, QUESTIONS, write_sample
 from eigenlex.paper.theory.grid import GridModel, made_up_words
 from eigenlex.paper.theory.product import ProductModel
-from eigenlex.paper.theory.variants import CorrelatedModel, TernaryModel
 
 _ALL_UP_TO, _TOP = 4096, 1000
 Numbers = Annotated[str | None, Parameter(allow_leading_hyphen=True)]

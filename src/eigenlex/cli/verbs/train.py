@@ -93,7 +93,7 @@ def merge(
     /,
     *,
     output: flags.Output,
-    resources: flags.ResourceFlags = None,
+    resources: flags.CpuResourceFlags = None,
     overwrite: flags.Overwrite = False,
 ) -> Reply:
     """Add stored counts over one vocabulary.
