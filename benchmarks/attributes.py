@@ -4,7 +4,7 @@ import argparse
 import json
 
 from corpora import raw_text
-from measure import EIGENLEX, WORK, measure
+from measure import EIGENLEX, WORK, measure, sized
 
 
 def main() -> None:
@@ -25,7 +25,7 @@ def main() -> None:
         "vectors": [model, "--read-as", "vectors"],
         "text, --held-out": [text, "--held-out"],
     }
-    for name, source in sources.items():
+    for name, source in list(sources.items())[: sized(None, 1)]:
         cost = measure([*EIGENLEX, "attributes", *source, "-o", table, *common])
         print(
             f"{'attributes: ' + name:<28}{cost.wall:6.1f} s {cost.wall / train.wall:5.2f} x"

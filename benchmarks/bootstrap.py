@@ -17,6 +17,7 @@ def main() -> None:
     parser.add_argument("--quick", action="store_true", help="one eighth of the text")
     parser.add_argument("--preset", default="default")
     parser.add_argument("--threads", type=int, default=2)
+    parser.add_argument("--resamples", type=int, default=25)
     args = parser.parse_args()
     size = "quick" if args.quick else "full"
     model = WORK / f"{size}-{args.preset}-resampled"
@@ -25,7 +26,7 @@ def main() -> None:
     report = ["report", model, "-o", page, "--questions", DATA / SETS["Google"]]
     costs = {
         "train": measure([*EIGENLEX, *train]),
-        "train --bootstrap 25": measure([*EIGENLEX, *train, "--bootstrap", 25]),
+        "train --bootstrap": measure([*EIGENLEX, *train, "--bootstrap", args.resamples]),
         "neighbors": measure([*EIGENLEX, "neighbors", model, "king"]),
         "report": measure([*EIGENLEX, *report, "--title", "English Wikipedia", *shared]),
     }
@@ -35,7 +36,7 @@ def main() -> None:
             for name, cost in costs.items()
         }
     )
-    print("\nSeconds by stage:", json.loads(costs["train --bootstrap 25"].output)["seconds"])
+    print("\nSeconds by stage:", json.loads(costs["train --bootstrap"].output)["seconds"])
     stored = sum(file.stat().st_size for file in model.iterdir())
     print(f"Model: {stored / 1e6:.0f} MB. Report: {page.stat().st_size / 1e6:.1f} MB, in {page}.")
 

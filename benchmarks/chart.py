@@ -1,5 +1,6 @@
 """Draw quality against time, from the last full run of `compare.py`."""
 
+import argparse
 import json
 from pathlib import Path
 
@@ -22,7 +23,12 @@ OURS, THEIRS = "#0072b2", "#777777"
 
 
 def main() -> None:
-    """Write docs/images/comparison.png."""
+    """Write the chart, by default over the README's."""
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument(
+        "--output", default=Path(__file__).parents[1] / "docs/images/comparison.png"
+    )
+    output = parser.parse_args().output
     rows = json.loads((WORK / "full-comparison.json").read_text())
     figure = Figure(figsize=(11, 3.6), layout="constrained")
     for axes, (score, title) in zip(figure.subplots(1, len(PANELS)), PANELS.items(), strict=True):
@@ -40,7 +46,7 @@ def main() -> None:
         axes.minorticks_off()
         axes.margins(0.15)
         axes.spines[["top", "right"]].set_visible(False)
-    figure.savefig(Path(__file__).parents[1] / "docs" / "images" / "comparison.png", dpi=130)
+    figure.savefig(output, dpi=130)
 
 
 if __name__ == "__main__":

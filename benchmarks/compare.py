@@ -16,13 +16,13 @@ from pathlib import Path
 
 import numpy as np
 from corpora import raw_text, tokens
-from measure import EIGENLEX, WORK, Cost, measure, median_run
+from measure import EIGENLEX, WORK, Cost, measure, median_run, sized
 from peers import PEERS
 from scores import all_scores, print_table
 
 import eigenlex
 
-PRESETS = ("default", "v1", "plain")
+PRESETS = sized(("default", "plain"), ("default",))
 
 
 def train_command(size: str, preset: str, threads: int) -> list[object]:
@@ -58,14 +58,15 @@ def main() -> None:
     """Print the comparison, and keep it as JSON for `chart.py`."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--quick", action="store_true", help="one eighth of the text")
-    parser.add_argument("--peers", nargs="*", choices=PEERS, default=PEERS)
+    parser.add_argument("--peers", nargs="*", choices=PEERS, default=sized(PEERS, ["cbow"]))
     parser.add_argument("--reuse", action="store_true", help="do not train a peer a second time")
     parser.add_argument("--threads", type=int, default=2)
     args = parser.parse_args()
     size = "quick" if args.quick else "full"
 
     with tempfile.TemporaryDirectory() as empty:
-        cold = measure(train_command(size, "default", args.threads), {"NUMBA_CACHE_DIR": empty})
+        uncompiled = sized({"NUMBA_CACHE_DIR": empty}, {})
+        cold = measure(train_command(size, "default", args.threads), uncompiled)
     measure(train_command(size, "default", args.threads))
     single = median_run(train_command(size, "default", 1))
     ours = {p: median_run(train_command(size, p, args.threads)) for p in PRESETS}

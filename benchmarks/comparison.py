@@ -1,8 +1,8 @@
 """Whether `compare` tells the truth, what it finds, and what it costs.
 
-python benchmarks/comparison.py chance [--dealings 100] [--only presidents,latin,folder,...]
-python benchmarks/comparison.py planted [--dealings 10]
-python benchmarks/comparison.py sides [--dealings 40]
+python benchmarks/comparison.py chance [--permutations 100] [--only presidents,latin,folder,...]
+python benchmarks/comparison.py planted [--permutations 10]
+python benchmarks/comparison.py sides [--permutations 40]
 python benchmarks/comparison.py ratings
 python benchmarks/comparison.py cost [--quick] [--threads 2]
 """
@@ -18,7 +18,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from corpora import raw_text
-from measure import DATA, EIGENLEX, WORK, median_run
+from measure import DATA, EIGENLEX, WORK, median_run, sized
 from scipy.stats import spearmanr
 from scores import print_table
 
@@ -37,7 +37,7 @@ BANDS = {"under 30 uses": (0, 30), "30 to 299": (30, 300), "300 or more": (300, 
 
 @dataclass(frozen=True, eq=False)
 class Remembered(Uses):
-    """Uses whose means, which know nothing of the labels, are found once for all dealings."""
+    """Uses whose means, which know nothing of the labels, are found once for all permutations."""
 
     def means(self, words: Array, window: object, max_uses: int | None = None) -> Means:
         """Take the words' rows from those of all words."""
@@ -52,12 +52,12 @@ def _all_means(uses: Uses, wide: bool) -> Means:
 
 
 def halves(rng: np.random.Generator, clusters: int) -> Array:
-    """Deal clusters into two groups of one size."""
+    """Put clusters at random into two groups of one size."""
     return rng.permutation(clusters) % 2
 
 
 def uneven(rng: np.random.Generator, clusters: int) -> Array:
-    """Deal clusters into three groups, of a tenth, three tenths and the rest."""
+    """Put clusters at random into three groups, of a tenth, three tenths and the rest."""
     return np.searchsorted([0.1, 0.4], rng.permutation(clusters) / clusters, "right")
 
 
@@ -91,11 +91,11 @@ SETTINGS: dict[str, tuple[Callable[[], dict], Callable]] = {
 
 
 def chance(args: argparse.Namespace) -> None:
-    """Deal labels at random, so that every discovery is false."""
+    """Permute the labels, so that every discovery is false."""
     rows = {}
     for name in args.only.split(",") if args.only else [*SETTINGS, "unclustered", "thinned"]:
-        runs = {"unclustered": unclustered, "thinned": thinned}.get(name, dealt)
-        rows[name] = summarize(list(runs(name, args.dealings or 100)))
+        runs = {"unclustered": unclustered, "thinned": thinned}.get(name, permuted)
+        rows[name] = summarize(list(runs(name, args.permutations or 100)))
     print_table(rows)
 
 
@@ -113,28 +113,28 @@ def measured(uses: Uses, labels: Array, seed: int) -> Array:
     return np.column_stack([uses.counts[words], numbers])
 
 
-def dealt(name: str, dealings: int) -> Iterator[Array]:
-    """Yield the results of dealing the clusters."""
-    arguments, deal = SETTINGS[name]
+def permuted(name: str, permutations: int) -> Iterator[Array]:
+    """Yield the results of permuting the clusters."""
+    arguments, assign = SETTINGS[name]
     uses = remembered(arguments())
-    for k in range(dealings):
-        yield measured(uses, deal(np.random.default_rng(k), len(uses.order)), k)
+    for k in range(permutations):
+        yield measured(uses, assign(np.random.default_rng(k), len(uses.order)), k)
 
 
-def unclustered(_name: str, dealings: int) -> Iterator[Array]:
-    """Deal the presidents, but test as if their addresses were independent; a tenth as often."""
+def unclustered(_name: str, permutations: int) -> Iterator[Array]:
+    """Permute the presidents, but test as if their addresses were independent; a tenth as often."""
     table = in_turns(ADDRESSES, "president")
     uses = remembered({"source": table})
     owners = pd.factorize(table.president)[0]
-    for k in range(-(-dealings // 10)):
+    for k in range(-(-permutations // 10)):
         yield measured(uses, halves(np.random.default_rng(k), owners.max() + 1)[owners], k)
 
 
-def thinned(_name: str, dealings: int) -> Iterator[Array]:
-    """Deal the addresses, and keep one sentence in five of one group's; a tenth as often."""
+def thinned(_name: str, permutations: int) -> Iterator[Array]:
+    """Permute the addresses, and keep one sentence in five of one group's; a tenth as often."""
     table = pd.read_csv(ADDRESSES)[["id", "text"]]
     sentences = table.assign(text=table.text.str.split(r"(?<=[.?!]) ")).explode("text")
-    for k in range(-(-dealings // 10)):
+    for k in range(-(-permutations // 10)):
         rng = np.random.default_rng(k)
         groups = halves(rng, len(table))[sentences.index]
         kept = sentences.assign(group=groups)[(groups == 0) | (rng.random(len(groups)) < 0.2)]
@@ -143,14 +143,14 @@ def thinned(_name: str, dealings: int) -> Iterator[Array]:
 
 
 def summarize(runs: list[Array]) -> dict[str, float]:
-    """Average over the dealings."""
+    """Average over the permutations."""
 
     def shares(low: float, high: float, level: float = 0.05) -> Array:
         inside = (run[(low <= run[:, 0]) & (run[:, 0] < high), 4] for run in runs)
         return 100 * np.array([np.mean(p <= level) for p in inside])
 
     return {
-        "dealings": len(runs),
+        "permutations": len(runs),
         "words": np.mean([len(run) for run in runs]),
         "% p ≤ 0.05": shares(0, np.inf).mean(),
         **{name: shares(*band).mean() for name, band in BANDS.items()},
@@ -173,7 +173,7 @@ def planted(args: argparse.Namespace) -> None:
     words, counts = np.array(corpus.vocabulary.words), corpus.vocabulary.counts
     for kind in args.only.split(",") if args.only else ("takeover", "swap"):
         runs, found = [], []
-        for k in range(args.dealings or 10):
+        for k in range(args.permutations or 10):
             rng = np.random.default_rng(k)
             groups, common = halves(rng, len(table)), np.count_nonzero(counts >= 200)
             takers = rng.choice(np.arange(0, common - 1, 2), 20, replace=False)
@@ -201,11 +201,14 @@ def plant(corpus: eigenlex.Corpus, groups: Array, takers: Array, *, swap: bool) 
 
 
 def sides(args: argparse.Namespace) -> None:
-    """Deal the presidents, and test 60 words on an axis, and one `weat`, for a difference."""
+    """Permute the presidents, and test 60 words on an axis, and one `weat`, for a difference."""
     table, found = in_turns(ADDRESSES, "president"), []
     model, owners = eigenlex.train(table, dim=64), pd.factorize(table.president)[0]
-    words, poles = model.vocabulary.words[100:1900:30], (["war", "army"], ["peace", "friendship"])
-    for k in range(args.dealings or 40):
+    words, poles = (
+        model.vocabulary.words[100 : 1900 : sized(30, 10)],
+        (["war", "army"], ["peace", "friendship"]),
+    )
+    for k in range(args.permutations or 40):
         text = table.assign(group=halves(np.random.default_rng(k), owners.max() + 1)[owners])
         grouping = {"by": "group", "cluster": "president", "corpus": eigenlex.read(text), "seed": k}
         placed = eigenlex.axis_by_group(model, [poles], words=words, **grouping).words
@@ -253,7 +256,7 @@ def main() -> None:
     parts = {part.__name__: part for part in (chance, planted, sides, ratings, cost)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("part", choices=parts)
-    parser.add_argument("--dealings", type=int)
+    parser.add_argument("--permutations", type=int)
     parser.add_argument(
         "--only", help="some of the rows of `chance` or `planted`, with commas between"
     )

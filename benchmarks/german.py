@@ -11,15 +11,12 @@ import eigenlex
 
 
 def main() -> None:
-    """Print one row for each preset and peer."""
+    """Print our row, and one for each peer."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--peers", nargs="*", choices=PEERS, default=["fasttext"])
     parser.add_argument("--reuse", action="store_true", help="do not train a peer a second time")
     args = parser.parse_args()
-    rows = {
-        f"eigenlex, `{preset}`": german_scores(eigenlex.train(raw_text("german"), preset=preset))
-        for preset in ("default", "v1")
-    }
+    rows = {"eigenlex": german_scores(eigenlex.train(raw_text("german")))}
     for name in args.peers:
         rows[name] = german_scores(run_peer(name, tokens("german"), 2, reuse=args.reuse)[1])
     print_table(rows)

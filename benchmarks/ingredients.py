@@ -4,6 +4,7 @@ import argparse
 
 import numpy as np
 from corpora import raw_text
+from measure import sized
 from scores import print_table, top_scores
 
 import eigenlex
@@ -12,7 +13,6 @@ from eigenlex.model.search.stretch import Stretch
 
 WITHOUT = {
     "without spelling": {"spelling": 0},
-    "with the spelling of `v1`": {"confirm_spelling": False},
     "without refinement": {"refine": 0},
     "without near contexts": {"near_weight": 0},
     "eigenvalues to the power 0.5": {"eigenvalue_power": 0.5},
@@ -22,7 +22,7 @@ WITHOUT = {
 
 def controls(model: eigenlex.Embedding) -> dict[str, eigenlex.Embedding]:
     """Undo the stretch, and make it again along as many directions of other kinds."""
-    plain, (count, dim) = model._unstretched(), model._stretch.directions.shape
+    plain, (count, dim) = model.unstretched(), model._stretch.directions.shape
     core = plain.vectors[:10_000] - plain.vectors[:10_000].mean(axis=0)
     others = {
         "random directions": orthonormal(np.random.default_rng(0).standard_normal((count, dim))),
@@ -42,7 +42,7 @@ def main() -> None:
     parser.add_argument("--quick", action="store_true", help="one eighth of the text")
     corpus = eigenlex.read(raw_text("quick" if parser.parse_args().quick else "full"))
     counts = eigenlex.count(corpus)
-    model = eigenlex.train(counts)
+    model = eigenlex.train(counts, stretch=sized(None, 0.25))
     rows = {name: top_scores(m) for name, m in ({"default": model} | controls(model)).items()}
     for name, settings in WITHOUT.items():
         rows[name] = top_scores(eigenlex.train(counts, **settings))

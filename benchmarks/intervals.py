@@ -13,15 +13,16 @@ from functools import cache, partial
 from typing import Any
 
 import numpy as np
+from measure import sized
 from scores import print_table
 
 import eigenlex
 from eigenlex.arrays import Array, unit_rows
 from eigenlex.model.search.intervals import cosine_bounds
 from eigenlex.paper.theory.attributes import AttributeModel
-from eigenlex.paper.theory.sample import as_corpus
+from eigenlex.paper.theory.base import as_corpus
 
-RESAMPLES = 25
+RESAMPLES = sized(25, 5)
 FIRST_SEED = 100
 """The form of the interval was chosen on the seeds below 10."""
 PAIRS = AttributeModel([0.8, 0.7, 0.6, 0.5, 0.4, 0.3])
@@ -30,7 +31,7 @@ TOPICS = AttributeModel(np.linspace(0.7, 0.35, 8))
 
 def exact_pairs() -> eigenlex.Corpus:
     """Return four million two-word documents, each pair as often as its probability says."""
-    times = np.rint(PAIRS.counts(2e6).to_scipy().toarray()).astype(int)
+    times = np.rint(PAIRS.counts(sized(2e6, 1e5)).to_scipy().toarray()).astype(int)
     cells = np.repeat(np.arange(times.size), times.ravel())
     return as_corpus(PAIRS.vocabulary.words, [np.column_stack(np.divmod(cells, PAIRS.size))])
 
@@ -60,7 +61,7 @@ class Case:
     settings: dict[str, Any] = field(default_factory=dict)
 
 
-_MANY_DOCUMENTS = cache(partial(topical, 100_000, seed=10**6))
+_MANY_DOCUMENTS = cache(partial(topical, sized(100_000, 2000), seed=10**6))
 CASES = {
     "20,000 pairs, dim 6": Case(partial(PAIRS.sample, 20_000), exact_pairs, {"dim": 6}),
     "100,000 pairs, dim 6": Case(partial(PAIRS.sample, 100_000), exact_pairs, {"dim": 6}),

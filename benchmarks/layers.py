@@ -10,7 +10,7 @@ from measure import DATA, EIGENLEX, WORK, median_run
 import eigenlex
 from eigenlex.report.style import COLORS, FAINT, new_figure, save_figure, styled
 
-MODELS = ("distilbert/distilgpt2", "google-bert/bert-base-uncased")
+MODELS = ("hf:distilbert/distilgpt2", "hf:google-bert/bert-base-uncased")
 GOOGLE, BATS = DATA / "analogy" / "questions-words.txt", DATA / "analogy" / "BATS_3.0"
 WORDS = 2000
 
@@ -41,7 +41,12 @@ def draw(curves: dict[str, tuple[Scores, Scores]], path: Path) -> None:
                 (untrained, "accuracy", "s:", COLORS[1], "3CosAdd, random weights"),
             ):
                 panel.plot([100 * score[key] for score in scores], look, color=color, label=label)
-            panel.set(title=name, xlabel="layer", ylabel="Google analogies right, %", ylim=(0, 100))
+            panel.set(
+                title=Path(name).name,
+                xlabel="layer",
+                ylabel="Google analogies right, %",
+                ylim=(0, 100),
+            )
         figure.legend(handles=panels[0].lines, loc="outside lower center", ncols=3)
         save_figure(figure, path)
 
@@ -55,7 +60,7 @@ def main() -> None:
     args = parser.parse_args()
     words, curves = word_list(), {}
     for name in args.models:
-        command = [*EIGENLEX, "layers", f"hf:{name}", GOOGLE, "--word-list", words, "--json"]
+        command = [*EIGENLEX, "layers", name, GOOGLE, "--word-list", words, "--json"]
         cost = median_run(command, args.runs)
         found = json.loads(cost.output)
         (WORK / f"layers-{Path(name).name}.json").write_text(cost.output, encoding="utf-8")

@@ -9,10 +9,19 @@ import time
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
+from typing import TypeVar
 
 DATA = Path(os.environ.get("EIGENLEX_DATA", Path(__file__).parents[2] / "shared" / "data"))
 WORK = Path(os.environ.get("EIGENLEX_BENCH", Path(__file__).parent / "work"))
 EIGENLEX = (sys.executable, "-m", "eigenlex")
+SMALLEST = "EIGENLEX_SMALLEST" in os.environ
+
+Size = TypeVar("Size")
+
+
+def sized(usual: Size, smallest: Size) -> Size:
+    """Return the usual size of something, or the smallest when `smallest.py` runs the script."""
+    return smallest if SMALLEST else usual
 
 
 @dataclass(frozen=True)
@@ -51,6 +60,7 @@ def _watch(words: list[str]) -> Cost:
 
 def median_run(command: Sequence[object], runs: int = 3) -> Cost:
     """Run a command several times and keep the run of median wall time."""
+    runs = sized(runs, 1)
     return sorted((measure(command) for _ in range(runs)), key=lambda cost: cost.wall)[runs // 2]
 
 

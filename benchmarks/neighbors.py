@@ -1,19 +1,18 @@
 """How many neighbours spelling invents, and how pure they are where most dimensions are noise.
 
-A top-ten neighbour is unsupported if it is not among the word's 500 nearest under the same preset
-with `--spelling 0`.
+A top-ten neighbour is unsupported if it is not among the word's 500 nearest with
+ `--spelling 0`.
 """
 
 import numpy as np
 from corpora import raw_text
-from measure import DATA
+from measure import DATA, sized
 from scores import print_table
 
 import eigenlex
 from eigenlex.arrays import Array, unit_rows
 
-RANKS = {"ranks 300 to 3,000": slice(300, 3000), "rarer words": slice(3000, None, 10)}
-PRESETS = ("default", "v1")
+RANKS = {"ranks 300 to 3,000": slice(300, 3000), "rarer words": slice(sized(3000, 400), None, 10)}
 CATEGORIES, PRODUCTS = 40, 50
 
 
@@ -32,7 +31,7 @@ def unsupported(model: eigenlex.Embedding, unspelt: eigenlex.Embedding) -> dict[
     shares = {}
     for name, ranks in RANKS.items():
         ids = np.arange(len(model))[ranks]
-        held = nearest(model, ids, 10)[:, :, None] == nearest(unspelt, ids, 500)[:, None]
+        held = nearest(model, ids, 10)[:, :, None] == nearest(unspelt, ids, sized(500, 50))[:, None]
         shares[name] = 100 * (1 - held.any(axis=2).mean())
     return shares
 
@@ -61,19 +60,17 @@ def main() -> None:
     rows = {}
     texts = {"addresses": DATA / "groups/sotu.csv.xz", "first eighth": raw_text("quick")}
     for name, text in texts.items():
-        for preset in PRESETS:
-            models = (eigenlex.train(text, preset=preset, spelling=weight) for weight in (None, 0))
-            rows[f"{name}, `{preset}`"] = unsupported(*models)
+        rows[name] = unsupported(*(eigenlex.train(text, spelling=weight) for weight in (None, 0)))
     print_table(rows)
 
     print()
-    sold = eigenlex.count(baskets(15_000, 0.6))
+    sold = eigenlex.count(baskets(sized(15_000, 500), 0.6))
     rows = {
         f"`{preset}`": {
             f"{dim} dimensions": purity(eigenlex.train(sold, preset=preset, dim=dim, spelling=0))
-            for dim in (64, 300)
+            for dim in sized((64, 300), (16,))
         }
-        for preset in PRESETS
+        for preset in ("default", "plain")
     }
     print_table(rows)
 

@@ -1,4 +1,4 @@
-"""Time today's `train` beside that of an earlier commit, in turns, so that both meet the same load.
+"""Time `train` here and at another commit, in turns, so that both meet the same load.
 
 Every time is that of a whole process, from raw text to a saved model. Compiling is what a run with
 an empty cache takes beyond the others.
@@ -15,23 +15,21 @@ from pathlib import Path
 
 import numpy as np
 from corpora import raw_text
-from measure import DATA, EIGENLEX, WORK, Cost, measure
+from measure import DATA, EIGENLEX, SMALLEST, WORK, Cost, measure
 
 import eigenlex
 
 ROOT = Path(__file__).parents[1]
-RELEASE_1 = "fba84a2"
 FOLDER = WORK / "release"
 AGREEMENT_WORDS, AGREEMENT_GAP = 10_000, 0.01
 
 
 @dataclass(frozen=True)
 class Contender:
-    """A preset of the package in a `source` folder."""
+    """The package in a `source` folder."""
 
     name: str
     source: Path
-    preset: str = "default"
 
     @property
     def model(self) -> Path:
@@ -43,9 +41,11 @@ class Contender:
         cache = FOLDER / f"{self.name}-cache"
         for stale in (self.model, cache) if cold else (self.model,):
             shutil.rmtree(stale, ignore_errors=True)
-        flags = ["-o", self.model, "--json", "--preset", self.preset, "--threads", threads]
-        settings = {"PYTHONPATH": self.source, "NUMBA_CACHE_DIR": cache, "PYTHONWARNINGS": "ignore"}
-        return measure([*EIGENLEX, "train", text, *flags], {k: str(v) for k, v in settings.items()})
+        flags = ["-o", self.model, "--json", "--threads", threads]
+        settings = {"PYTHONPATH": str(self.source), "PYTHONWARNINGS": "ignore"}
+        if not SMALLEST:
+            settings["NUMBA_CACHE_DIR"] = str(cache)
+        return measure([*EIGENLEX, "train", text, *flags], settings)
 
 
 def source_of(old: str) -> Path:
@@ -99,23 +99,22 @@ def agreement(old: Path, new: Path) -> float:
 def main() -> None:
     """Print a table for each corpus."""
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--old", default=RELEASE_1, help="a commit, or the folder of a checkout")
+    parser.add_argument("--old", required=True, help="a commit, or the folder of a checkout")
     texts = {"enwiki": lambda: raw_text("full"), "addresses": addresses}
     parser.add_argument("--corpora", nargs="+", choices=texts, default=list(texts))
     parser.add_argument("--runs", type=int, default=5)
     parser.add_argument("--threads", type=int, default=2)
     options = parser.parse_args()
     FOLDER.mkdir(parents=True, exist_ok=True)
-    old, v1 = Contender("old", source_of(options.old)), Contender("v1", ROOT / "src", "v1")
-    for source in (old.source, v1.source):  # An installed package has its bytecode.
+    old, new = Contender("old", source_of(options.old)), Contender("new", ROOT / "src")
+    for source in (old.source, new.source):  # An installed package has its bytecode.
         compileall.compile_dir(source, quiet=1)
     for name in options.corpora:
-        print(f"\n{name}, against the default of {options.old}\n")
-        contenders = [old, Contender("default", ROOT / "src"), v1]
-        race(contenders, texts[name](), options.runs, options.threads)
+        print(f"\n{name}, against {options.old}\n")
+        race([old, new], texts[name](), options.runs, options.threads)
         print(
-            f"\nv1 has {agreement(old.model, v1.model):.2%} of the cosines among the first"
-            f" {AGREEMENT_WORDS:,} words within {AGREEMENT_GAP} of the old ones."
+            f"\n{agreement(old.model, new.model):.2%} of the cosines among the first"
+            f" {AGREEMENT_WORDS:,} words are within {AGREEMENT_GAP} of the old ones."
         )
 
 

@@ -23,13 +23,14 @@ from typing import Any
 
 import numpy as np
 from corpora import PARTS, raw_text
-from measure import EIGENLEX, WORK, Cost, measure
+from measure import EIGENLEX, WORK, Cost, measure, sized
 
 import eigenlex
 from eigenlex.runtime.memory import parse_size
 
 OUTPUT = WORK / "scale-output"
 BUDGET = "2G"
+RUNS = sized(3, 1)
 BILLION_BUDGET, BILLION_COPIES = "4G", 25
 
 
@@ -105,7 +106,7 @@ def require(condition: bool, failure: str) -> None:
 def tokens(size: str, times: int) -> None:
     """Train on the sample, on copies of it, and on as much text with a growing vocabulary."""
     text, flags = raw_text(size), ("--memory", BUDGET)
-    base = sorted(run("once", "train", [text], *flags)[0].wall for _ in range(3))[1]
+    base = sorted(run("once", "train", [text], *flags)[0].wall for _ in range(RUNS))[RUNS // 2]
     for label, texts in (("copies", [text] * times), ("growing", [growing_text(size, times)])):
         print(f"  {run(label, 'train', texts, *flags)[0].wall / base:.1f} times as long")
 
@@ -113,7 +114,9 @@ def tokens(size: str, times: int) -> None:
 def billion(size: str, _times: int) -> None:
     """Train on the sample, and on a billion synthetic tokens with a growing vocabulary."""
     flags = ("--memory", BILLION_BUDGET)
-    base = sorted(run("once", "train", [raw_text(size)], *flags)[0].wall for _ in range(3))[1]
+    base = sorted(run("once", "train", [raw_text(size)], *flags)[0].wall for _ in range(RUNS))[
+        RUNS // 2
+    ]
     cost = run("synthetic, growing", "train", [growing_text(size, BILLION_COPIES)], *flags)[0]
     print(f"  {cost.wall / base:.1f} times as long")
 

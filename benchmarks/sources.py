@@ -1,10 +1,9 @@
 """How fast each kind of source is read and tokenised, in MB of unpacked input a second.
 
-Usage: python benchmarks/sources.py CORPUS.txt [DUMP.xml.bz2] [--release SRC]
+Usage: python benchmarks/sources.py CORPUS.txt [DUMP.xml.bz2]
 
 The corpus has one document a line. Its first 32 MB are saved again in each form, and each form
 must give the same words in the same order. Times are the best of three, inside one process.
-With --release, the whole corpus is also read by the source folder of another release.
 """
 
 import argparse
@@ -13,9 +12,7 @@ import csv
 import gzip
 import json
 import lzma
-import os
 import re
-import subprocess
 import sys
 import tempfile
 import textwrap
@@ -28,6 +25,7 @@ from pathlib import Path
 
 import pyarrow
 import pyarrow.parquet
+from measure import sized
 
 import eigenlex
 
@@ -83,7 +81,7 @@ def saved_forms(lines: list[str], folder: Path) -> Iterator[tuple[str, object, d
 def timed(name: str, size: int, source: object, **settings: str) -> str:
     """Print a row of the table, and return the fingerprint of the text."""
     times = []
-    for _ in range(3):
+    for _ in range(sized(3, 1)):
         start = time.perf_counter()
         origin = eigenlex.read(source, preset="plain", **settings).origin
         times.append(time.perf_counter() - start)
@@ -91,28 +89,11 @@ def timed(name: str, size: int, source: object, **settings: str) -> str:
     return origin.fingerprint
 
 
-def time_release(corpus: Path, source: Path) -> None:
-    """Print the row of the whole corpus as another release reads it, in a process of its own."""
-    row = f"sources.time_whole(sources.Path({str(corpus)!r}), 'the other release')"
-    folders = os.pathsep.join(map(str, (source, Path(__file__).parent)))
-    command = [sys.executable, "-W", "ignore", "-c", f"import sources; {row}"]
-    sys.stdout.flush()
-    subprocess.run(command, env=os.environ | {"PYTHONPATH": folders}, check=True)
-
-
-def time_whole(corpus: Path, reader: str) -> None:
-    """Print the row of the whole corpus."""
-    name = f"plain text, the whole corpus, by {reader} ({eigenlex.__version__})"
-    timed(name, corpus.stat().st_size, corpus)
-
-
-def main(corpus: Path, dump: Path | None, release: Path | None) -> None:
+def main(corpus: Path, dump: Path | None) -> None:
     """Print the table."""
     warnings.simplefilter("ignore", eigenlex.EigenlexWarning)
     print("| Source | MB | Seconds | MB/s |\n|---|---|---|---|")
-    time_whole(corpus, "this release")
-    if release is not None:
-        time_release(corpus, release)
+    timed("plain text, the whole corpus", corpus.stat().st_size, corpus)
     with corpus.open(encoding="utf-8") as file:
         lines = [line.rstrip("\n") for line in file.readlines(SAMPLE_BYTES)]
     size = sum(len(line.encode()) + 1 for line in lines)
@@ -136,5 +117,4 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpus", type=Path)
     parser.add_argument("dump", type=Path, nargs="?")
-    parser.add_argument("--release", type=Path)
     main(**vars(parser.parse_args()))

@@ -2,7 +2,7 @@
 
 python benchmarks/stability.py [--preset plain]
 
-The Wikipedia sample is dealt into eight parts. The first is resampled; the other seven show what
+The Wikipedia sample is split into eight parts. The first is resampled; the other seven show what
 happens on new text of that size, and together what happens on seven times as much.
 """
 
@@ -11,13 +11,14 @@ from dataclasses import asdict
 
 import numpy as np
 from corpora import raw_text
+from measure import sized
 from scores import print_table, questions
 
 import eigenlex
 from eigenlex.arrays import Array, unit_rows
 from eigenlex.model.search.intervals import cosine_bounds
 
-PARTS = 8
+PARTS = sized(8, 3)
 SETTINGS = {"dim": 100, "contexts": 3000, "max_words": 15_000}
 Pairs = list[tuple[str, str]]
 
@@ -54,7 +55,7 @@ def main() -> None:
     parser.add_argument("--preset", default="default")
     preset = parser.parse_args().preset
     lines = raw_text("full").read_text(encoding="utf-8").split("\n")
-    model = eigenlex.train(lines[::PARTS], preset=preset, bootstrap=25, **SETTINGS)
+    model = eigenlex.train(lines[::PARTS], preset=preset, bootstrap=sized(25, 5), **SETTINGS)
     same = SETTINGS | asdict(model.provenance.counting) | asdict(model.provenance.fitting)
     texts = [lines[k::PARTS] for k in range(1, PARTS)]
     texts.append([line for text in texts for line in text])

@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 import numpy as np
 from corpora import raw_text
-from measure import DATA, EIGENLEX, WORK, Cost, measure, median_run
+from measure import DATA, EIGENLEX, WORK, Cost, measure, median_run, sized
 
 OUT = WORK / "theory"
 
@@ -30,7 +30,14 @@ def spectrum() -> None:
 def sample() -> None:
     """Sample 20 million pairs at d = 8, train on them, and score the result."""
     text, model = OUT / "sample", OUT / "sample-model"
-    flags = (*strengths(0.3, 0.5, 8), "--pairs", 20_000_000, "-o", text, "--overwrite")
+    flags = (
+        *strengths(0.3, 0.5, 8),
+        "--pairs",
+        sized(20_000_000, 50_000),
+        "-o",
+        text,
+        "--overwrite",
+    )
     show("simulate, 20 M pairs", measure([*EIGENLEX, "simulate", *flags]))
     flags = ("--preset", "paper", "--dim", 8, "-o", model, "--overwrite")
     cost = measure([*EIGENLEX, "train", text / "corpus.txt", *flags])

@@ -1,0 +1,93 @@
+"""A small made-up language, written in the layout of the data folder, for `smallest.py`.
+
+A word is a stem and an ending. Each stem keeps its own company and each ending follows its own
+particle, so the endings form analogies.
+"""
+
+import csv
+import io
+import itertools
+import lzma
+from collections.abc import Iterable
+from pathlib import Path
+
+import numpy as np
+
+SYLLABLES = [a + b for a in "bdfgklmnprstv" for b in "aeiou"]
+STEMS = [f"{a}{b}n" for a, b in itertools.permutations(SYLLABLES, 2)][::41]
+ENDINGS = {"": "the", "ed": "has", "ing": "in", "s": "it", "er": "more"}
+COMPANIONS = ["war", "army", "peace", "friendship", "king", "king", *(f"{s}x" for s in SYLLABLES)]
+
+
+def documents(count: int, seed: int) -> list[str]:
+    """Return documents of 60 sentences."""
+    company = np.random.default_rng(0).choice(COMPANIONS, (len(STEMS), 4))
+    rng, endings = np.random.default_rng(seed), list(ENDINGS)
+
+    def sentence(stem: int, form: int) -> str:
+        word, others = STEMS[stem] + endings[form], rng.permutation(company[stem])[:3]
+        return f"{ENDINGS[endings[form]]} {word} {' '.join(others)} ."
+
+    drawn = rng.integers([len(STEMS), len(endings)], size=(count, 60, 2))
+    return [" ".join(itertools.starmap(sentence, document)) for document in drawn]
+
+
+def _write(path: Path, rows: Iterable[Iterable[object]], separator: str = "\t") -> None:
+    text = io.StringIO()
+    csv.writer(text, delimiter=separator, lineterminator="\n").writerows(rows)
+    data = text.getvalue().encode()
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(lzma.compress(data, preset=0) if path.suffix == ".xz" else data)
+
+
+def _write_texts(folder: Path) -> None:
+    _write(folder / "enwiki/part-0.txt.xz", zip(documents(400, 1)))
+    _write(folder / "dewiki/dewiki.txt.xz", zip(documents(200, 2)))
+    rows = [(f"text{k}", f"p{k // 4}", k % 2, text) for k, text in enumerate(documents(120, 3))]
+    for name in ("groups/sotu", "change/latin/works", "change/english-uses/uses"):
+        _write(folder / f"{name}.csv.xz", [("id", "president", "period", "text"), *rows], ",")
+    for name in ("latin", "english-uses"):
+        _write(folder / "change" / name / "graded.tsv", zip(COMPANIONS, range(20), strict=False))
+
+
+def _write_questions(folder: Path) -> None:
+    google = []
+    families = ("family", "gram3-comparative", "gram5-participle", "gram8-plural")
+    for ending, family, kind in zip(list(ENDINGS)[1:], families, "IDEL", strict=True):
+        pairs = [(stem, stem + ending) for stem in STEMS]
+        google += [(":", family), *(a + b for a, b in itertools.permutations(pairs[:12], 2))]
+        for name in ("BATS_3.0", "MATS/de"):
+            _write(folder / "analogy" / name / f"{kind}01.txt", pairs[:12])
+            _write(folder / "analogy" / name / f"{kind}02.txt", pairs[12:24])
+    for name in ("questions-words.txt", "msr_analogies.txt"):
+        _write(folder / "analogy" / name, google, " ")
+    tags = {"ing": "V;V.PTCP;PRS", "ed": "V;PST", "s": "V;3;SG;PRS"}
+    forms = [(stem, stem + ending, tag) for stem in STEMS for ending, tag in tags.items()]
+    _write(folder / "features/unimorph-eng.tsv", forms)
+    rated = [(a, a + "s", 45) for a in STEMS] + [(a, b, 5) for a, b in itertools.pairwise(STEMS)]
+    for name in (
+        "wordsim353/combined.csv",
+        "MEN/MEN_dataset_natural_form_full",
+        "SimLex-999/SimLex-999.txt",
+    ):
+        _write(folder / "similarity" / name, [("word1", "word2", "score"), *rated], ",")
+    for part in ("dev", "test"):
+        _write(folder / "sentences" / f"stsb-en-{part}.csv", rated, ",")
+
+
+def write_data(folder: Path) -> None:
+    """Write a stand-in for each file that a benchmark reads."""
+    _write_texts(folder)
+    _write_questions(folder)
+
+
+def write_language_model(folder: Path) -> None:
+    """Write a tiny BERT of random weights."""
+    import transformers
+
+    words = (stem + ending for stem in STEMS for ending in ENDINGS)
+    tokens = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *words]
+    transformers.BertTokenizer({token: k for k, token in enumerate(tokens)}).save_pretrained(folder)
+    sizes = {"hidden_size": 16, "num_attention_heads": 2, "intermediate_size": 16}
+    config = transformers.BertConfig(vocab_size=len(tokens), num_hidden_layers=2, **sizes)
+    transformers.BertModel(config).save_pretrained(folder)
