@@ -12,8 +12,7 @@ from typing import Any, Concatenate, ParamSpec, TypeVar
 
 import numpy as np
 
-from eigenlex.analysis.diagnosis.diagnose import diagnose
-from eigenlex.analysis.diagnosis.results import Diagnosis
+from eigenlex.analysis.diagnosis.diagnose import Diagnosis, diagnose
 from eigenlex.engine import stages
 from eigenlex.engine.fitting.fit import Fit, fit
 from eigenlex.errors import require_number, require_whole

@@ -9,8 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from eigenlex.analysis.diagnosis.additivity import departure, has_signal, onset
-from eigenlex.analysis.diagnosis.halves import Halves, SplitRows
+from eigenlex.analysis.diagnosis.additivity import Halves, SplitRows, departure, has_signal, onset
 from eigenlex.analysis.relations.find import relations
 from eigenlex.analysis.relations.results import ASKED_PAIRS
 from eigenlex.analysis.scoring.questions import rank_correlation

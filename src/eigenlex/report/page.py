@@ -9,8 +9,7 @@ import numpy as np
 
 from eigenlex.analysis.attributes.recover import attributes
 from eigenlex.analysis.attributes.results import Attributes
-from eigenlex.analysis.diagnosis.diagnose import diagnose
-from eigenlex.analysis.diagnosis.results import Diagnosis
+from eigenlex.analysis.diagnosis.diagnose import Diagnosis, diagnose
 from eigenlex.analysis.relations.find import relations
 from eigenlex.analysis.relations.results import Relation, Relations
 from eigenlex.analysis.scoring.analogies import AnalogyScore, FamilyScore, score_analogies

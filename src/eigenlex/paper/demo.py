@@ -14,7 +14,6 @@ from eigenlex.engine.targets import standard
 from eigenlex.engine.train import train
 from eigenlex.model.embedding import Embedding
 from eigenlex.model.search.matches import Matches
-from eigenlex.paper.playground import playground_states
 from eigenlex.paper.theory.attributes import AttributeModel
 from eigenlex.paper.theory.files import CORPUS, write_sample
 from eigenlex.paper.theory.score_model import ModelScore, score_model
@@ -114,6 +113,8 @@ def as_characters(places: Mapping[str, Array]) -> list[str]:
 
 def demo_page(demo: Demo, commands: Mapping[str, str]) -> str:
     """Return the page: what was found, the playground, and `commands` with their purposes."""
+    from eigenlex.paper.playground import playground_states
+
     pixels = {word: np.array([230, 150]) + place * [52, -72] for word, place in demo.places.items()}
     return render_page(
         "demo",

@@ -1,5 +1,0 @@
-"""Moved to `paper.claims`."""
-
-from eigenlex.paper.claims import CLAIMS as CLAIMS
-
-__all__ = ["CLAIMS"]
