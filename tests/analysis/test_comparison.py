@@ -144,7 +144,7 @@ def test_values_may_hold_commas_and_differ_in_case_or_be_missing(rows):
         assert [g.name for g in design(rows, "who").groups] == ["Jones, A.", "Smith", "Smith, J."]
 
 
-def test_small_groups_are_left_out_and_few_dealings_are_told(rows):
+def test_small_groups_are_left_out_and_few_permutations_are_told(rows):
     rows = [{**row, "kind": min(k // 4, 2)} for k, row in enumerate(rows[:10])]
     with pytest.warns(eigenlex.EigenlexWarning) as told:
         assert len(design(rows, "kind").groups) == 2

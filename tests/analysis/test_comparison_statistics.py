@@ -11,7 +11,7 @@ from scipy.stats import false_discovery_control
 import eigenlex
 from eigenlex.analysis.comparison.change import _jackknife, measure_change
 from eigenlex.analysis.comparison.means import Means, cluster_weights
-from eigenlex.analysis.comparison.permutation import _blocks, _temper, deal, p_values, q_values
+from eigenlex.analysis.comparison.permutation import _blocks, _temper, p_values, permute, q_values
 from eigenlex.analysis.comparison.uses import find_uses
 from eigenlex.text.corpus import BREAK, RARE
 
@@ -25,7 +25,7 @@ def noise(rng, words, clusters, dim=8):
 
 
 def p_of(means, labels):
-    return p_values(lambda at, *stop: deal(means.take(at), labels, 0, *stop), len(means.words))
+    return p_values(lambda at, *stop: permute(means.take(at), labels, 0, *stop), len(means.words))
 
 
 @settings(max_examples=15)
@@ -121,20 +121,20 @@ def plain_statistic(labels, weights, vectors):
 
 @pytest.mark.kernel
 @pytest.mark.parametrize("sizes", [(4, 4), (4, 6), (4, 4, 4)])
-def test_dealing_agrees_with_plain_permutations(sizes):
+def test_the_kernel_agrees_with_plain_permutations(sizes):
     rng, labels = np.random.default_rng(1), np.repeat(range(len(sizes)), sizes)
     means = noise(rng, 3, len(labels))
     if len(sizes) == 2:
         chosen = combinations(range(len(labels)), sizes[1])
-        dealings = [np.isin(range(len(labels)), group).astype(int) for group in chosen]
+        permutations = [np.isin(range(len(labels)), group).astype(int) for group in chosen]
     else:
-        dealings = [rng.permutation(labels) for _ in range(1500)]
-    matched, dealt = deal(means, labels, 0, 10**6, 20_000).T
+        permutations = [rng.permutation(labels) for _ in range(1500)]
+    matched, tried = permute(means, labels, 0, 10**6, 20_000).T
     for k in range(3):
         rows = means.take(np.array([k]))[3:]
-        scores = np.array([plain_statistic(each, *rows) for each in dealings])
+        scores = np.array([plain_statistic(each, *rows) for each in permutations])
         exact = np.mean(scores >= plain_statistic(labels, *rows) - 1e-6)
-        assert matched[k] / dealt[k] == pytest.approx(exact, abs=0.012 if sizes[2:] == () else 0.04)
+        assert matched[k] / tried[k] == pytest.approx(exact, abs=0.012 if sizes[2:] == () else 0.04)
 
 
 @pytest.mark.parametrize("lead", [0, 9])
@@ -165,11 +165,11 @@ def test_p_values_are_uniform_where_groups_differ_only_in_how_much_they_say(size
     scarce = np.where(labels[means.clusters] == 0, 0.2, 1)
     vectors = (means.vectors / np.sqrt(scarce)[:, None]).astype(np.float32)
     means = means._replace(weights=means.weights * scarce, vectors=vectors)
-    matched, dealt = deal(means, labels, 0, 10, 300).T
-    assert 0.03 <= np.mean(matched / dealt <= 0.05) <= 0.075
+    matched, tried = permute(means, labels, 0, 10, 300).T
+    assert 0.03 <= np.mean(matched / tried <= 0.05) <= 0.075
 
 
-def test_one_sure_word_among_thousands_is_dealt_until_it_is_a_discovery():
+def test_one_sure_word_among_thousands_is_permuted_until_it_is_a_discovery():
     labels, means = np.arange(30) % 2, noise(np.random.default_rng(3), 2000, 30)
     means.vectors[:30] += 3 * labels[:, None]
     p = p_of(means, labels)

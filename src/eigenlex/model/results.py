@@ -13,7 +13,8 @@ A statistic is one function that returns one frozen dataclass, a subclass of `Ta
         def _columns(self):
             return {"word": "{word}", "drift": "{drift:.2f}", INTERVAL: "{low:.2f} to {high:.2f}"}
 
-        def _caption(self):
+        @property
+        def summary(self):
             return f"p = {self.p:.2g}."
 
 That gives it `to_frame()` and a notebook's display. A verb that returns it gets a text table,
@@ -73,8 +74,8 @@ class Tabular:
         return {name: f"{{{name}}}" for row in self._rows() for name in cells(row)}
 
     def _caption(self) -> str:
-        """Return a line of plain text that sums the table up."""
-        return ""
+        """Return a line of plain text that sums the table up; by default the `summary`, if any."""
+        return str(getattr(self, "summary", ""))
 
     def _text(self) -> Iterator[Block]:
         """Yield what a terminal shows."""

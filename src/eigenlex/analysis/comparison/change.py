@@ -15,7 +15,7 @@ from eigenlex.model.search.intervals import LEVEL
 from eigenlex.runtime.jit import kernel
 
 MIN_CLUSTERS = 4
-"""A group counts for a word if this many of its clusters use it. Three against three can be dealt
+"""A group counts for a word if this many of its clusters use it. Three against three can be split
 in only ten ways, so no p-value could be under 0.1."""
 HIGHEST = 2.0
 

@@ -10,7 +10,7 @@ import numpy as np
 from eigenlex.analysis.comparison.change import MIN_CLUSTERS, measure_change
 from eigenlex.analysis.comparison.grouping import Values
 from eigenlex.analysis.comparison.methods import methods_paragraph
-from eigenlex.analysis.comparison.permutation import deal, p_values, q_values
+from eigenlex.analysis.comparison.permutation import p_values, permute, q_values
 from eigenlex.analysis.comparison.results import DISCOVERY, Group, Usage, WordChange, flat
 from eigenlex.analysis.comparison.study import Study, prepare, studying
 from eigenlex.analysis.comparison.usage import describe_usage
@@ -85,9 +85,6 @@ class Comparison(Tabular):
             ((w.word, w.change, w.low, w.high) for w in self.discoveries), title="change"
         )
 
-    def _caption(self) -> str:
-        return self.summary
-
 
 @takes(ReadKeywords)
 def compare(
@@ -111,7 +108,7 @@ def compare(
         cluster: The field whose documents are not independent, such as the author. By default the
             lines of one file are a cluster; `document` turns that off.
         words: Test only these words, chosen in advance.
-        seed: The seed of the dealings.
+        seed: The seed of the permutations.
         **settings: The keywords below.
     """
     with studying(source, by, groups, breaks, cluster, seed, settings) as (corpus, design):
@@ -149,9 +146,9 @@ def measure_words(uses: Uses, labels: Array, words: Array, seed: int) -> tuple[A
             " of two groups. Add text, or join groups."
         )
 
-    def dealer(places: Array, enough: int, limit: int) -> Array:
-        work = partial(deal, labels=labels, seed=seed, enough=enough, limit=limit)
+    def permuter(places: Array, enough: int, limit: int) -> Array:
+        work = partial(permute, labels=labels, seed=seed, enough=enough, limit=limit)
         return uses.each(words[places], uses.wide, work)
 
-    p = p_values(dealer, len(words))
+    p = p_values(permuter, len(words))
     return words, np.column_stack([sizes, p, q_values(p)])

@@ -63,9 +63,6 @@ class Passages(Tabular):
             own = {"document": passage.document, "text": passage.text}
             yield own | {f"field_{k}" if k in own else k: v for k, v in passage.fields.items()}
 
-    def _caption(self) -> str:
-        return self.summary
-
     def _csv(self) -> tuple[Sequence[str], Iterable[Any]]:
         return ("document", "text"), self._rows()
 

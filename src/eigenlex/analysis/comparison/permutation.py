@@ -1,4 +1,4 @@
-"""P-values from dealing the groups' labels again among the clusters that use a word.
+"""P-values from permuting the groups' labels among the clusters that use a word.
 
 The statistic is the unbiased spread of the groups' mean uses over its standard error. Any statistic
 gives an exact test where labels fall at random. This one also stays near its level where one group
@@ -16,27 +16,27 @@ from eigenlex.runtime.jit import kernel
 from eigenlex.runtime.simd import LANES, add_scaled_rows
 
 EXCEEDANCES = 25
-"""Dealing ends for a word once this many dealings, or more in a short list, have matched it."""
+"""A word is done once this many permutations, or more in a short list, have matched it."""
 _UNSETTLED, _LEAST_Q = 10, 0.01
 _BLOCKS, _FEWEST_BLOCKS, _MOST_BLOCKS = 128, 12, 512
 _TIE = 1e-4
 _LEADING, _FEW_BLOCKS, _POWER_STEPS = 0.2, 12, 8
 
-Dealer = Callable[[Array, int, int], Array]
-"""Runs `deal` for some of the words, given by their places, with its `enough` and `limit`."""
+Permuter = Callable[[Array, int, int], Array]
+"""Runs `permute` for some of the words, given by their places, with its `enough` and `limit`."""
 
 
-def p_values(dealer: Dealer, words: int) -> Array:
+def p_values(permuter: Permuter, words: int) -> Array:
     """Return the p-values of the sequential test of Besag and Clifford (1991).
 
-    Most words are done after a few dozen dealings. The rest go on until the limit on dealings no
-    longer holds their false discovery rate above 0.01.
+    Most words are done after a few dozen permutations. The rest go on until the limit on
+    permutations no longer holds their false discovery rate above 0.01.
     """
     enough = int(np.clip(200_000 // words, EXCEEDANCES, 1000))
     p, waiting, limit = np.ones(words), np.arange(words), 100 * enough
     while True:
-        matched, dealt = dealer(waiting, enough, limit).T
-        p[waiting] = np.where(matched == enough, matched / dealt, (matched + 1) / (dealt + 1))
+        matched, tried = permuter(waiting, enough, limit).T
+        p[waiting] = np.where(matched == enough, matched / tried, (matched + 1) / (tried + 1))
         waiting, enough = waiting[matched < _UNSETTLED], EXCEEDANCES
         if not len(waiting) or words <= _LEAST_Q * len(waiting) * limit:
             return p
@@ -50,18 +50,18 @@ def q_values(p: Array) -> Array:
     return np.maximum(q, p)
 
 
-def deal(means: Means, labels: Array, seed: int, enough: int, limit: int) -> Array:
-    """Return for each word how many dealings matched the true labels, and how many were dealt.
+def permute(means: Means, labels: Array, seed: int, enough: int, limit: int) -> Array:
+    """Return for each word how many permutations matched the true labels, out of how many.
 
-    A word's dealing stops at `enough` matches or at `limit` dealings, whichever others are tested.
+    A word stops at `enough` matches or at `limit` permutations, whichever others are tested.
     """
     own, base = labels[means.clusters], np.random.SeedSequence(seed).generate_state(1, np.uint64)
     seeds = means.words.astype(np.uint64) + base
-    return _deal_words(means.starts, own, means.weights, means.vectors, seeds, enough, limit)
+    return _permute_words(means.starts, own, means.weights, means.vectors, seeds, enough, limit)
 
 
 @kernel
-def _deal_words(
+def _permute_words(
     starts: Array,
     labels: Array,
     weights: Array,
@@ -77,7 +77,7 @@ def _deal_words(
         products, totals = _products(blocks, len(groups), weights[rows], vectors[rows])
         if vectors.shape[1] > 1:
             _temper(products)
-        out[k] = _deal(products, totals, groups, seeds[k], enough, limit)
+        out[k] = _permute(products, totals, groups, seeds[k], enough, limit)
     return out
 
 
@@ -85,8 +85,8 @@ def _deal_words(
 def _blocks(labels: Array) -> tuple[Array, Array]:
     """Return each cluster's block, or -1, and each block's group, numbered from 0.
 
-    A dealing costs the square of the clusters. So a frequent word's clusters, which come in random
-    order, are joined within groups into blocks of one size. Those are as exchangeable as the
+    A permutation costs the square of the clusters. So a frequent word's clusters, which come in
+    random order, are joined within groups into blocks of one size. Those are as exchangeable as the
     clusters were, and the test stays exact. A group far larger than another is sampled.
     """
     sizes = np.bincount(labels + 1)[1:]
@@ -158,32 +158,32 @@ def _temper(products: Array) -> None:
 
 
 @kernel
-def _deal(
+def _permute(
     products: Array, weights: Array, groups: Array, state: np.uint64, enough: int, limit: int
 ) -> tuple[int, int]:
     count, squares = len(groups), products * products
-    dealings = np.empty((count, LANES), np.int32)
+    permutations = np.empty((count, LANES), np.int32)
     for u in range(count):
-        dealings[u] = groups[u]
+        permutations[u] = groups[u]
     members = np.empty((groups[-1] + 1, count, LANES), np.float32)
-    matched, dealt, observed = 0, -1, 0.0
+    matched, tried, observed = 0, -1, 0.0
     while True:
-        state = _shuffle(dealings, 1 if dealt < 0 else 0, state)
-        for score in _statistics(products, squares, weights, dealings, members):
-            if dealt < 0:  # The very first lane holds the true labels.
+        state = _shuffle(permutations, 1 if tried < 0 else 0, state)
+        for score in _statistics(products, squares, weights, permutations, members):
+            if tried < 0:  # The very first lane holds the true labels.
                 observed = score - _TIE * max(1.0, abs(score))
             elif score >= observed:
                 matched += 1
-            dealt += 1
-            if matched == enough or dealt == limit:
-                return matched, dealt
+            tried += 1
+            if matched == enough or tried == limit:
+                return matched, tried
 
 
 @kernel
-def _shuffle(dealings: Array, first: int, state: np.uint64) -> np.uint64:
+def _shuffle(permutations: Array, first: int, state: np.uint64) -> np.uint64:
     """Shuffle each column from the `first` on, with SplitMix64 as the source of chance."""
     picks = np.empty(LANES, np.uint64)
-    for u in range(len(dealings) - 1, 0, -1):
+    for u in range(len(permutations) - 1, 0, -1):
         for lane in range(LANES):
             z = state + np.uint64(lane + 1) * np.uint64(0x9E3779B97F4A7C15)
             z = (z ^ (z >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
@@ -192,13 +192,16 @@ def _shuffle(dealings: Array, first: int, state: np.uint64) -> np.uint64:
         state += np.uint64(LANES) * np.uint64(0x9E3779B97F4A7C15)
         for lane in range(first, LANES):
             v = picks[lane]
-            dealings[u, lane], dealings[v, lane] = dealings[v, lane], dealings[u, lane]
+            permutations[u, lane], permutations[v, lane] = (
+                permutations[v, lane],
+                permutations[u, lane],
+            )
     return state
 
 
 @kernel
 def _statistics(
-    products: Array, squares: Array, weights: Array, dealings: Array, members: Array
+    products: Array, squares: Array, weights: Array, permutations: Array, members: Array
 ) -> Array:
     """Return Σ c·product / √Σ (c·product)² over pairs of blocks, for each column of labels.
 
@@ -211,7 +214,7 @@ def _statistics(
     for g in range(groups):
         for u in range(count):
             for lane in range(LANES):
-                members[g, u, lane] = dealings[u, lane] == g
+                members[g, u, lane] = permutations[u, lane] == g
             for lane in range(LANES):
                 held[g, lane] += members[g, u, lane] * weights[u]
                 held_squares[g, lane] += members[g, u, lane] * weights[u] ** 2

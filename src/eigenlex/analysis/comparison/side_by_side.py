@@ -7,14 +7,14 @@ from typing import Any
 import numpy as np
 
 from eigenlex.analysis.comparison.grouping import Values
-from eigenlex.analysis.comparison.leanings import (
+from eigenlex.analysis.comparison.permutation import q_values
+from eigenlex.analysis.comparison.positions import (
     combined,
     contrast,
     differences,
-    find_leanings,
+    find_positions,
     model_study,
 )
-from eigenlex.analysis.comparison.permutation import q_values
 from eigenlex.analysis.comparison.results import Group, group_table
 from eigenlex.analysis.word_sets.axis import POSITION_COLUMNS, Pairs, find_seeds, poles
 from eigenlex.analysis.word_sets.lookup import find_words, set_offset
@@ -53,7 +53,7 @@ class AxisByGroup(Tabular):
     Attributes:
         words: A row for each word and group.
         baseline: Where each group's average frequent word lies. Positions are taken from there,
-            so that a leaning of the group's whole text does not pass for that of a word.
+            so that a tilt of the group's whole text does not pass for that of a word.
         poles: The first few seed words of the negative side, and those of the positive side.
         groups: The groups, with their sizes.
         missing: The unknown words.
@@ -87,9 +87,6 @@ class AxisByGroup(Tabular):
     def _plot(self) -> str:
         bars = ((f"{w.word}, {w.group}", w.position, w.low, w.high) for w in self.words)
         return dot_plot(bars, title="position")
-
-    def _caption(self) -> str:
-        return self.summary
 
 
 @dataclass(frozen=True)
@@ -144,9 +141,6 @@ class WeatByGroup(Tabular):
     def _plot(self) -> str:
         return dot_plot(((e.group, e.effect, e.low, e.high) for e in self.effects), title="effect")
 
-    def _caption(self) -> str:
-        return self.summary
-
 
 def axis_by_group(
     source: Embedding | Sources | Corpus,
@@ -171,14 +165,14 @@ def axis_by_group(
         breaks: As for `compare`.
         cluster: As for `compare`.
         corpus: The model's text, if it has moved or was in memory.
-        seed: The seed of the dealings.
+        seed: The seed of the permutations.
     """
     with model_study(source, corpus, by, groups, breaks, cluster, seed) as (study, vectors):
         seeds, spelling = find_seeds(pairs, study.vocabulary), study.vocabulary.words
         direction = unit_rows(seeds.checked_offsets(vectors).sum(axis=0, keepdims=True))[0]
         asked, missing = find_words(study.vocabulary, words)
         ids, design = study.comparable(asked), study.design
-        means, baseline = find_leanings(study, vectors, direction, ids)
+        means, baseline = find_positions(study, vectors, direction, ids)
     p, names = differences(means, design.labels, seed), [group.name for group in design.groups]
     rows = []
     for k, (own_p, q) in enumerate(np.column_stack([p, q_values(p)]).tolist()):
@@ -218,7 +212,7 @@ def weat_by_group(
         design, count = study.design, len(study.design.groups)
         kept = [study.comparable(ids, count) for ids in targets]
         direction = set_offset(vectors[seconds], vectors[firsts])
-        means, _ = find_leanings(study, vectors, direction, np.concatenate(kept))
+        means, _ = find_positions(study, vectors, direction, np.concatenate(kept))
     if (spread := float(means.pooled().std(ddof=1))) < 1e-9:
         raise EigenlexError("All targets lean alike, so there is no effect size. Check the sets.")
     sizes = np.array(list(map(len, kept)))

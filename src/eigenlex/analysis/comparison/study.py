@@ -44,7 +44,7 @@ class Study:
         numbers: The number of the document in each span of its corpus.
         design: Its groups and clusters.
         uses: Its uses.
-        seed: The seed of the dealings.
+        seed: The seed of the permutations.
     """
 
     source: Sources | None
@@ -117,8 +117,8 @@ def studying(
 def pooled_vectors(corpus: Corpus) -> Array:
     """Train on all the text, whatever its group, and with nothing but how its words are used."""
     unaided = {"near_weight": 0.36, "signal_dim": 0, "refine": 0, "spelling": 0, "stretch": 0}
-    recipe = choose_recipe("default", {**unaided, "dim": min(DIM, len(corpus.vocabulary))})
     with suppress_warnings():  # A small text has fewer dimensions, which does no harm here.
+        recipe = choose_recipe("default", {**unaided, "dim": min(DIM, len(corpus.vocabulary))})
         return fit(to_counts(corpus, recipe, models_in_memory=1), recipe.fitting).embedding.vectors
 
 

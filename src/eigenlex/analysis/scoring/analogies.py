@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from eigenlex.analysis.scoring.answering import Posed, average_credits, credits, pose
+from eigenlex.analysis.scoring.answering import Posed, credits, pose
 from eigenlex.arrays import Array, unit_rows
 from eigenlex.model.analogies import Analogies, Family, backwards, by_pair
 from eigenlex.model.embedding import Embedding
@@ -144,10 +144,7 @@ def score_analogies(
 
     def accuracies(rows: Array) -> list[float | None]:
         """Score each family, and last all questions."""
-        if chosen.asks == "pairs":
-            earned = average_credits(rows, posed, labels, exclude=exclude)
-        else:
-            earned = credits(rows, posed, chosen, exclude=exclude)
+        earned = credits(rows, posed, chosen, exclude=exclude, families=labels)
         return [_mean(earned[labels == k]) for k in range(len(families))] + [_mean(earned)]
 
     estimates, again = accuracies(vectors), []

@@ -72,18 +72,25 @@ def pose(questions: Sequence[Question], vocabulary: Vocabulary, limit: int) -> P
     return Posed(asked, queries[asked], answers[asked], missing, cased)
 
 
-def credits(vectors: Array, posed: Posed, rule: Rule, *, exclude: bool) -> Array:
+def credits(
+    vectors: Array, posed: Posed, rule: Rule, *, exclude: bool, families: Array | None = None
+) -> Array:
     """Return each question's credit: 1 if right, 0 if wrong, and 1/t for a t-way tie.
 
-    Scores that differ only by rounding are tied.
+    Scores that differ only by rounding are tied. 3CosAvg needs each question's `families`.
     """
     candidates = unit_rows(vectors) if rule.cosine else np.asarray(vectors)
     # The nearest vector to q has the highest q·x - |x|²/2.
     handicap = None if rule.cosine else np.einsum("ij,ij->i", candidates, candidates) / 2
     scale = 1.0 if handicap is None else float(np.median(handicap))
-    slack = scale * _rounding(candidates)
+    slack = scale * (1e-6 if candidates.dtype == np.float32 else 1e-9)
     excluded = posed.excluded() if exclude else posed.queries[:, :0]
     earned, xp = np.zeros(len(posed.queries)), device_module()
+    terms, queries = None, posed.queries
+    if families is not None and rule.asks == "pairs":
+        # Each question's a, b and c are all its own finished query, which b - a + c returns.
+        terms = xp.asarray(_average_queries(candidates, posed, families))
+        queries = np.arange(len(queries)).repeat(3).reshape(-1, 3)
     candidates = xp.asarray(candidates)
     handicap = None if handicap is None else xp.asarray(handicap)
     batch, columns = (_BATCH_CELLS, 4096) if xp is np else (_PRODUCT_CELLS, len(candidates))
@@ -95,10 +102,10 @@ def credits(vectors: Array, posed: Posed, rule: Rule, *, exclude: bool) -> Array
         earned[span] = _share(scores, posed.answers[span], excluded[span], slack)
 
     def judge_group(group: slice) -> None:
-        words, rows = np.unique(posed.queries[group], return_inverse=True)
+        words, rows = np.unique(queries[group], return_inverse=True)
         rows = rows.reshape(-1, 3)
         products = xp.empty((len(words), len(candidates)), candidates.dtype)
-        asking = candidates[words]
+        asking = (candidates if terms is None else terms)[words]
         thread_map(
             lambda part: xp.matmul(asking, candidates[part].T, out=products[:, part]),
             slices(len(candidates), columns),
@@ -111,37 +118,22 @@ def credits(vectors: Array, posed: Posed, rule: Rule, *, exclude: bool) -> Array
 
         thread_map(judge_run, slices(group.stop, 32 * step, group.start))
 
-    for group in _groups(posed.queries, max(3, _PRODUCT_CELLS // len(candidates))):
+    for group in _groups(queries, max(3, _PRODUCT_CELLS // len(candidates))):
         judge_group(group)
     return earned
 
 
-def average_credits(vectors: Array, posed: Posed, families: Array, *, exclude: bool) -> Array:
-    """Return the credits of 3CosAvg, for one question a pair; `families` labels each question.
-
-    The answer is the word nearest to c plus the mean offset of the family's other pairs.
-    """
-    candidates = unit_rows(vectors)
+def _average_queries(candidates: Array, posed: Posed, families: Array) -> Array:
+    """Return the queries of 3CosAvg: c plus the mean offset of its family's other pairs."""
     pairs = np.column_stack([posed.queries[:, 2], posed.answers[:, 0]])
-    asking = candidates[pairs[:, 0]]
+    asking: Array = candidates[pairs[:, 0]]
     for family in np.unique(families):
         members = np.flatnonzero(families == family)
         # Two spellings of one pair are held out together.
         distinct, own = np.unique(pairs[members], axis=0, return_inverse=True)
         offsets = candidates[distinct[:, 1]] - candidates[distinct[:, 0]]
         asking[members] += (offsets.sum(axis=0) - offsets[own.ravel()]) / max(len(offsets) - 1, 1)
-    excluded = posed.excluded() if exclude else posed.queries[:, :0]
-
-    def judge(span: slice) -> Array:
-        scores = asking[span] @ candidates.T
-        return _share(scores, posed.answers[span], excluded[span], _rounding(candidates))
-
-    spans = slices(len(asking), max(1, _PRODUCT_CELLS // 4 // len(candidates)))
-    return np.concatenate([np.zeros(0), *thread_map(judge, spans)])
-
-
-def _rounding(candidates: Array) -> float:
-    return 1e-6 if candidates.dtype == np.float32 else 1e-9
+    return asking
 
 
 def _share(scores: Array, answers: Array, excluded: Array, slack: float) -> Array:

@@ -177,9 +177,6 @@ class Axis(Tabular):
     def _plot(self) -> str:
         return dot_plot(((w.word, w.position, w.low, w.high) for w in self.words), title="position")
 
-    def _caption(self) -> str:
-        return self.summary
-
     def _text(self) -> Iterator[Block]:
         yield TextTable(self.words, {"word": "{word}", **POSITION_COLUMNS})
         yield f"\n{self.summary}"

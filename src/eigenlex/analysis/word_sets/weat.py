@@ -82,9 +82,6 @@ class Weat(Tabular):
         bars = ((f"{w.word} ({w.set})", w.association, None, None) for w in self.words)
         return dot_plot(bars, title="association")
 
-    def _caption(self) -> str:
-        return self.summary
-
 
 def weat(
     embedding: Embedding | StrPath,

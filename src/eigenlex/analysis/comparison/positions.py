@@ -17,7 +17,7 @@ import numpy as np
 
 from eigenlex.analysis.comparison.grouping import Values
 from eigenlex.analysis.comparison.means import Means
-from eigenlex.analysis.comparison.permutation import deal, p_values
+from eigenlex.analysis.comparison.permutation import p_values, permute
 from eigenlex.analysis.comparison.study import Study, pooled_vectors, prepare, studying
 from eigenlex.analysis.comparison.windows import WIDE, plain_window
 from eigenlex.arrays import Array, unit_rows
@@ -34,7 +34,7 @@ from eigenlex.text.reading.sources import Sources
 _ANCHORS, _ANCHOR_USES, _TYPICAL = 10_000, 200, 1000
 
 
-class Leanings(NamedTuple):
+class Positions(NamedTuple):
     """The positions of some words in each cluster, less the `baseline` of its group."""
 
     means: Means
@@ -64,7 +64,7 @@ def model_study(
         yield prepare(source, text, design, seed, vectors), vectors
 
 
-def find_leanings(study: Study, vectors: Array, direction: Array, words: Array) -> Leanings:
+def find_positions(study: Study, vectors: Array, direction: Array, words: Array) -> Positions:
     """Place each cluster's uses of some words, on the scale of cosines with a direction."""
     uses, labels, groups = study.uses, study.design.labels, len(study.design.groups)
     window, anchors = plain_window(uses.index, uses.vectors, WIDE), np.flatnonzero(uses.counts)
@@ -84,7 +84,7 @@ def find_leanings(study: Study, vectors: Array, direction: Array, words: Array) 
     with blas_threads(1):
         means, baseline = placed(uses.means(words, window)), usual.mean(axis=0)
     relative = means.vectors - baseline[labels[means.clusters]]
-    return Leanings(means._replace(vectors=relative), baseline[:, 0])
+    return Positions(means._replace(vectors=relative), baseline[:, 0])
 
 
 def _regress(features: Array, targets: Array, counts: Array) -> tuple[Array, float]:
@@ -133,7 +133,7 @@ def combined(means: Means, factors: Array) -> Means:
 def differences(means: Means, labels: Array, seed: int) -> Array:
     """Return for each word the p-value of a difference between the groups' positions."""
 
-    def dealer(places: Array, enough: int, limit: int) -> Array:
-        return deal(means.take(places), labels, seed, enough, limit)
+    def permuter(places: Array, enough: int, limit: int) -> Array:
+        return permute(means.take(places), labels, seed, enough, limit)
 
-    return p_values(dealer, len(means.words))
+    return p_values(permuter, len(means.words))

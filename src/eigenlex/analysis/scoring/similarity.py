@@ -1,5 +1,0 @@
-"""Moved."""
-
-from eigenlex.analysis.scoring.evaluate import PairScore
-
-__all__ = ["PairScore"]
