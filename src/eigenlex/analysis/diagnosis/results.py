@@ -1,5 +1,0 @@
-"""Moved."""
-
-from eigenlex.analysis.diagnosis.diagnose import Diagnosis
-
-__all__ = ["Diagnosis"]
