@@ -20,16 +20,16 @@ COMPANIONS = ["war", "army", "peace", "friendship", "king", "king", *(f"{s}x" fo
 
 
 def documents(count: int, seed: int) -> list[str]:
-    """Return documents of 60 sentences."""
+    """Return documents that each say 20 sentences about each of three stems."""
     company = np.random.default_rng(0).choice(COMPANIONS, (len(STEMS), 4))
     rng, endings = np.random.default_rng(seed), list(ENDINGS)
 
-    def sentence(stem: int, form: int) -> str:
-        word, others = STEMS[stem] + endings[form], rng.permutation(company[stem])[:3]
-        return f"{ENDINGS[endings[form]]} {word} {' '.join(others)} ."
+    def sentence(stem: int) -> str:
+        ending, (first, *rest) = endings[rng.integers(5)], company[stem, rng.integers(4, size=3)]
+        return f"{ENDINGS[ending]} {first} {STEMS[stem]}{ending} {' '.join(rest)} ."
 
-    drawn = rng.integers([len(STEMS), len(endings)], size=(count, 60, 2))
-    return [" ".join(itertools.starmap(sentence, document)) for document in drawn]
+    subjects = rng.integers(len(STEMS), size=(count, 3)).repeat(20, axis=1)
+    return [" ".join(map(sentence, stems)) for stems in subjects]
 
 
 def _write(path: Path, rows: Iterable[Iterable[object]], separator: str = "\t") -> None:
@@ -43,7 +43,7 @@ def _write(path: Path, rows: Iterable[Iterable[object]], separator: str = "\t") 
 def _write_texts(folder: Path) -> None:
     _write(folder / "enwiki/part-0.txt.xz", zip(documents(400, 1)))
     _write(folder / "dewiki/dewiki.txt.xz", zip(documents(200, 2)))
-    rows = [(f"text{k}", f"p{k // 4}", k % 2, text) for k, text in enumerate(documents(120, 3))]
+    rows = [(f"text{k}", f"p{k // 4}", k % 2, text) for k, text in enumerate(documents(160, 3))]
     for name in ("groups/sotu", "change/latin/works", "change/english-uses/uses"):
         _write(folder / f"{name}.csv.xz", [("id", "president", "period", "text"), *rows], ",")
     for name in ("latin", "english-uses"):
