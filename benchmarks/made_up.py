@@ -56,9 +56,10 @@ def _write_questions(folder: Path) -> None:
     for ending, family, kind in zip(list(ENDINGS)[1:], families, "IDEL", strict=True):
         pairs = [(stem, stem + ending) for stem in STEMS]
         google += [(":", family), *(a + b for a, b in itertools.permutations(pairs[:12], 2))]
+        wrong = [(a, b) for (a, _), (_, b) in itertools.pairwise(pairs[12:25])]
         for name in ("BATS_3.0", "MATS/de"):
             _write(folder / "analogy" / name / f"{kind}01.txt", pairs[:12])
-            _write(folder / "analogy" / name / f"{kind}02.txt", pairs[12:24])
+            _write(folder / "analogy" / name / f"{kind}02.txt", wrong)
     for name in ("questions-words.txt", "msr_analogies.txt"):
         _write(folder / "analogy" / name, google, " ")
     tags = {"ing": "V;V.PTCP;PRS", "ed": "V;PST", "s": "V;3;SG;PRS"}
