@@ -55,7 +55,7 @@ def test_the_interval_comes_from_the_resamples(topical_text):
     sets = [[f"t{t}w{k}" for k in ks] for ks in (range(3, 6), range(3)) for t in (1, 2)]
     sets[0][0], sets[1][0] = "t3w0", "t4w0"
     found = eigenlex.weat(model, *sets)
-    again = [plain_effect(each, *sets) for each in model._unstretched().resampled()]
+    again = [plain_effect(each, *sets) for each in model.unstretched().resampled()]
     low, high = bounds(np.array(found.effect), np.array(again))
     assert (found.low, found.high) == pytest.approx((low, min(high, (30 / 9) ** 0.5)), abs=1e-4)
     assert eigenlex.weat(model, *sets, intervals=False).low is None

@@ -146,10 +146,10 @@ def test_the_stretch_is_undone_after_truncating_and_storing(stretched, dim, tmp_
     model.save(tmp_path / "model")
     model = eigenlex.load(tmp_path / "model")
     assert not np.allclose(cosines(model.vectors), cosines(plain.vectors), atol=0.05)
-    undone = model._unstretched()
+    undone = model.unstretched()
     np.testing.assert_allclose(cosines(undone.vectors), cosines(plain.vectors), atol=1e-4)
     for one, other, expected in zip(*(m.resampled() for m in (undone, model, plain)), strict=True):
         np.testing.assert_allclose(
-            *(unit_rows(m.vectors) for m in (one, other._unstretched())), atol=1e-4
+            *(unit_rows(m.vectors) for m in (one, other.unstretched())), atol=1e-4
         )
         assert np.abs(cosines(one.vectors) - cosines(expected.vectors)).mean() < 0.01

@@ -176,8 +176,6 @@ class Embedding(WordVectors):
         resamples = self.resamples and self.resamples.without(stretch)
         return replace(self, vectors=stretch.undo(self.vectors), resamples=resamples, _stretch=None)
 
-    _unstretched = unstretched
-
     def export(
         self,
         path: StrPath,

@@ -16,7 +16,7 @@ from eigenlex.analysis.scoring.analogies import FamilyScore, score_analogies
 from eigenlex.analysis.scoring.questions import Questions, every_pair, load_analogies
 from eigenlex.arrays import Array
 from eigenlex.engine.fitting.fit import fit
-from eigenlex.engine.stages import configured, to_corpus, to_counts
+from eigenlex.engine.stages import configured, count_for_fit, to_corpus, to_counts
 from eigenlex.engine.targets.standard import make_target
 from eigenlex.engine.training_data import provenance_of
 from eigenlex.errors import (
@@ -157,8 +157,6 @@ class CorpusRemoval:
         return _total(self._recounted(parts), pairs) / before if before else None
 
     def _recounted(self, parts: Array) -> Counts:
-        from eigenlex.engine.counting.count import count_corpus
-
         corpus, places = self.corpus, self.sentences.places(parts)
         vocabulary, gone = corpus.vocabulary, corpus.ids[places]
         assert vocabulary.counts is not None and self.made.counting is not None
@@ -168,7 +166,7 @@ class CorpusRemoval:
             np.delete(corpus.ids, places),
             replace(corpus.origin, tokens=corpus.origin.tokens - len(places)),
         )
-        return count_corpus(rest, self.made.counting)
+        return count_for_fit(rest, self.made.counting, self.made.fitting)
 
     def _shared(self, pair: Array) -> Array:
         return np.intersect1d(self._by_word[pair[0]], self._by_word[pair[1]], assume_unique=True)

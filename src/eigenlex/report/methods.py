@@ -203,7 +203,12 @@ def _later_steps(made: Provenance, words: int, core: int) -> Iterator[str]:
             f" {made.counting.near_contexts:,} most frequent words. These counts gave {near} more"
             f" dimensions, which were centred and joined at {fitting.near_weight:g} of the length."
         )
-    if fitting.spelling:
+    if "n-gram spelling" in made.retired:
+        yield (
+            f"Each unit vector was then moved by {fitting.spelling:g} towards the words that share"
+            " its character n-grams (n from 4 to 6)."
+        )
+    elif fitting.spelling:
         yield (
             f"Each unit vector was then moved, with weight {fitting.spelling:g}: its wide part"
             " towards the words that share its stem and whose vectors already agreed with it, and"

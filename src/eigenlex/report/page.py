@@ -234,7 +234,7 @@ def write_report(
     analogies, plan = load_analogies(questions), plan_explorer(model, words)
     findings = gather(model, analogies, corpus, max_words, plan.reach)
     relations = findings.relations.families[:MAX_RELATIONS] if findings.relations else ()
-    measured = model._unstretched()
+    measured = model.unstretched()
     charts = _charts(findings) | {"arrows": [arrows(measured, family) for family in relations]}
     with stage("explorer"):
         explorer = explorer_data(model, plan)

@@ -68,7 +68,7 @@ def attributes(
         elif isinstance(data, Corpus | Counts):
             data = stages.to_counts(data, recipe)
         elif isinstance(data, Embedding):
-            data = data._unstretched()
+            data = data.unstretched()
         if held_out and text is None:
             raise EigenlexError("--held-out splits documents, so it needs text or a model of ours.")
         found = recover.attributes(data, count=count, seed=seed)

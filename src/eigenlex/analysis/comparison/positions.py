@@ -55,7 +55,7 @@ def model_study(
     vectors = None
     if isinstance(source, Embedding) or input_kind(source, vectors=True) == "vectors":
         model = source if isinstance(source, Embedding) else Embedding.load(one_path(source) or "")
-        vectors = model._unstretched().vectors
+        vectors = model.unstretched().vectors
         source = corpus_of(model, corpus, cluster_fields(cluster, by))
     elif corpus is not None:
         raise EigenlexError("--corpus is a model's text, but text was passed in place of a model.")

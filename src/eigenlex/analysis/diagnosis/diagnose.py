@@ -287,7 +287,7 @@ def diagnose(
     if analogy is not None and questions is not None:
         raise EigenlexError("Pass questions or one --analogy, not both.")
     analogies = load_analogies(questions) if analogy is None else _single(model, analogy)
-    examiner = Examiner(model._unstretched(), _halves(model, corpus, seed), max_words, top, seed)
+    examiner = Examiner(model.unstretched(), _halves(model, corpus, seed), max_words, top, seed)
     with stage("evaluate"):
         score = score_analogies(model, analogies, rule=rule, max_words=max_words)
     with stage("diagnose"):

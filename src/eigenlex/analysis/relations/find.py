@@ -199,10 +199,9 @@ def relations(
     require_whole("--seed", seed, 0)
     vocabulary = model.vocabulary.take(range(min(max_words, len(model))))
     ids = _usable(model, max_words)
-    rows, resamples = np.asarray(model.vectors[:max_words], np.float32), model.resamples
-    if stretch := model._stretch:
-        rows, resamples = stretch.undo(rows), resamples and resamples.without(stretch)
-    rows = unit_rows(rows)
+    measured = model.unstretched()
+    rows = unit_rows(np.asarray(measured.vectors[:max_words], np.float32))
+    resamples = measured.resamples
     with stage("relations"), blas_threads(1):
         families, view = search(rows[ids], seed)
         stable: list[float | None] = [None] * len(families)

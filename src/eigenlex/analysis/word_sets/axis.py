@@ -214,7 +214,7 @@ def axis(
         require_whole("--max-words", max_words)
     if words is not None and (top != TOP or max_words is not None):
         warn(UNUSED_SEARCH)
-    embedding = as_embedding(embedding)._unstretched()
+    embedding = as_embedding(embedding).unstretched()
     vocabulary, resamples = embedding.vocabulary, resamples_for(embedding.resamples, intervals)
     seeds = find_seeds(pairs, vocabulary)
     offsets = seeds.checked_offsets(embedding.vectors)

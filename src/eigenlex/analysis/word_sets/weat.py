@@ -102,7 +102,7 @@ def weat(
         b: The other, such as female terms.
         intervals: Whether to give a 95% interval; by default, if the model has resamples.
     """
-    embedding = as_embedding(embedding)._unstretched()
+    embedding = as_embedding(embedding).unstretched()
     resamples = resamples_for(embedding.resamples, intervals)
     sets, missing = find_sets(embedding.vocabulary, x, y, a, b)
     first, second = associations([embedding.vectors[ids] for ids in sets])
