@@ -22,18 +22,18 @@ class Clusters:
         field: The field that they follow, which may be `file`; None if each is one document.
         codes: The clusters' numbers, which may skip some.
         names: The names of the first clusters. Those after them are single documents.
+        copies: How many documents repeat another. Each lies in one cluster with that other.
     """
 
     field: str | None
     codes: Array
     names: tuple[str, ...] = ()
+    copies: int = 0
 
 
 def cluster_fields(cluster: str | None, *others: str) -> list[str] | None:
     """Return the fields to keep while reading, for a `--cluster` and others; None for all."""
-    if cluster is None:
-        return list(others)
-    return None if cluster.casefold() == DOCUMENT else [*others, cluster]
+    return None if cluster is None or cluster.casefold() == DOCUMENT else [*others, cluster]
 
 
 def find_clusters(corpus: Corpus, cluster: str | None) -> Clusters:
