@@ -15,10 +15,11 @@ from eigenlex.arrays import Array
 from eigenlex.errors import EigenlexError
 from eigenlex.formats.files.tables import find_column, listed
 from eigenlex.runtime.extras import require
+from eigenlex.text.field_types import MISSING, FieldType, Scale
 
 _MISSING = {"", "na", "n/a", "nan", "null", "none"}
 _DATE = re.compile(r"(\d{4})[-/](\d\d?)(?:[-/](\d\d?)(?:[ T].*)?)?")
-_WHOLE = re.compile(r"(-?\d+)\.0+")
+_WHOLE = re.compile(r"(-?\d+)\.00?")
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,15 +29,17 @@ class Field:
     Attributes:
         name: The column's or key's name.
         values: The distinct values, each as it first appears; `Whig` and `WHIG` are one. A missing
-            one is the empty string.
+            one, such as `NA`, is the empty string.
         run_codes: Private. For each run of documents, the place of their value in `values`.
         run_ends: Private. For each run, the number of the first document after it.
+        separator: Private. That of the table it came from, which bears on what `1.200` means.
     """
 
     name: str
     values: tuple[str, ...]
     run_codes: Array
     run_ends: Array
+    separator: str = ""
 
     def __getitem__(self, document: int) -> str:
         return self.values[int(self.run_codes[np.searchsorted(self.run_ends, document, "right")])]
@@ -55,9 +58,29 @@ class Field:
             raise unknown_value(self.name, text, self.values)
         return keys.index(value_key(text))
 
+    @cached_property
+    def type(self) -> FieldType:
+        """`number`, `date`, `time` or `category`: the one that fits all the values."""
+        return self._scale.type
+
     def numeric(self) -> Array:
         """Return each of `values` as a number: a date in years, and NaN where it is missing."""
-        return np.array([as_number(value, self.name) for value in self.values], float)
+        return self._scale.numbers()
+
+    def span(self, bound: str) -> tuple[float, float]:
+        """Return the number at which a bound starts, and the first one after it.
+
+        A year, a month or a day is its whole span: `1921` gives 1921.0 and 1922.0 among dates.
+        """
+        return self._scale.span(bound)
+
+    def show(self, number: float) -> str:
+        """Write a number like those of `numeric` in the field's type, such as `1921-09-22`."""
+        return self._scale.show(number)
+
+    @cached_property
+    def _scale(self) -> Scale:
+        return Scale.of(self.name, self.values, self.separator)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -109,7 +132,12 @@ class Documents:
 
 
 def value_key(value: str) -> str:
-    """Return what is left of a value when case, spacing, Unicode's forms and a final `.0` go."""
+    """Return what is left of a value when case, spacing, Unicode's forms and a final `.0` go.
+
+    Nothing is left of a missing value.
+    """
+    if value in MISSING:
+        return ""
     key = " ".join(unicodedata.normalize("NFKC", value).casefold().split())
     whole = _WHOLE.fullmatch(key)
     return whole[1] if whole else key

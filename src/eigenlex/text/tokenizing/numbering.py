@@ -13,6 +13,7 @@ from eigenlex.formats.files.tables import column_key
 from eigenlex.runtime.jit import lean_kernel
 from eigenlex.text.account import Input
 from eigenlex.text.documents import Documents, Field, value_key
+from eigenlex.text.field_types import MISSING
 from eigenlex.text.reading.blocks import Block, joined
 from eigenlex.text.reading.content import Fields
 from eigenlex.text.reading.file_warnings import Notes
@@ -110,7 +111,7 @@ class _Runs:
         keys = self.codes if self.name == "file" else map(value_key, self.codes)
         places: dict[str, int] = {}
         merged = np.array([places.setdefault(key, len(places)) for key in keys], np.int32)
-        spellings = list(self.codes)
+        spellings = ["" if value in MISSING else value for value in self.codes]
         values = tuple(spellings[k] for k in np.unique(merged, return_index=True)[1])
         return Field(self.name, values, merged[np.array(self.run_codes)], np.array(self.run_ends))
 

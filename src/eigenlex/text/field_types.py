@@ -1,0 +1,330 @@
+"""A field's type, which all of its values decide together: number, date, time or category."""
+
+import math
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from functools import lru_cache
+from typing import Any, Literal
+
+import numpy as np
+
+from eigenlex.arrays import Array
+from eigenlex.errors import EigenlexError
+
+FieldType = Literal["number", "date", "time", "category"]
+
+MISSING = frozenset(
+    {"NA", "N/A", "n/a", "n.a.", "NaN", "nan", "NAN", "NaT", "<NA>", "NULL", "null", "None", "\\N"}
+    | {".", "#N/A", "#NA", "#NV", "#NULL!", "#VALUE!", "#DIV/0!", "#REF!"}
+)
+"""How R, pandas, SQL, Stata and Excel write a missing value. `Nan` and `Na` are names."""
+_GAPS = {"", "-", "--", "–", "—", "?", "na", "n/a", "nan", "none", "null", "n.d.", "unknown"}
+"""These are missing too, among numbers or dates."""
+
+_EPOCH, _DAY = datetime(1970, 1, 1), 86_400
+_COUNTS = {"days": _DAY, "s": 1, "ms": 1e-3, "us": 1e-6, "ns": 1e-9}
+"""The seconds in each unit by which a time is counted: Excel's days, and Unix time."""
+_EXCEL_DAYS = 25_569  # At the start of Unix time.
+_DATE_NAME = re.compile(
+    r"date|datum|fecha|stamp|creat|publish|posted|epoch|unix|utc"
+    r"|(?:\b|_)(?:day|month|year|time|when|ts|dt|at|data|sent)(?:\b|_)"
+)
+_NUMBER = r"[-+]?(?:[1-9]\d{0,2}(?:[G '’]\d{3})+|\d*)(?:D\d*)?(?:[eE][-+]?\d+)?"
+_NUMBERS = {
+    "point": re.compile(_NUMBER.replace("G", ",").replace("D", r"\.")),
+    "comma": re.compile(_NUMBER.replace("G", ".").replace("D", ",")),
+}
+_SIGNS = {**dict.fromkeys(map(ord, "$€£¥%")), 0x2212: "-", 0xA0: " ", 0x202F: " "}
+_PLAIN = {
+    "point": str.maketrans("", "", ", '’"),
+    "comma": str.maketrans(",", ".", ". '’"),
+}
+_CLOCK = re.compile(
+    r"(?:T|\b(?:at )?)(\d\d?):(\d\d)(?::(\d\d(?:[.,]\d+)?))?\s*(?:([AaPp])\.?[Mm]\b\.?)?"
+    r"\s*(Z|[A-Z]{1,3}T\b|UTC)?\s*(?:([-+])(\d\d?):?(\d\d)?)?"
+)
+_DIGITS = re.compile(r"([12]\d{3})(\d\d)(?:(\d\d)(?:T?(\d\d)(\d\d)(\d\d)?)?)?(?:Z|\.0)?")
+_QUARTER = re.compile(r"(?=.*?(\d{4}))(?:\d{4}[- ]?Q([1-4])|Q([1-4])[- /]\d{4})", re.IGNORECASE)
+_YEAR = re.compile(r"(?<!\d)\d{4}(?!\d)")
+_ISO = re.compile(r"(?:\d{4}-\d\d-\d\d(?:[ T][\d:.]++)?Z?\n)*+")
+
+
+@dataclass(frozen=True, eq=False)
+class Scale:
+    """The values of a field as numbers. Dates count in years, and a clock alone in hours.
+
+    Attributes:
+        name: The field's.
+        values: Its distinct values.
+        readings: Their numbers, NaN where missing, in each notation that fits them all. A category
+            has none, and `01/02/2020` has two.
+        misfit: The value that makes a category of the field.
+    """
+
+    name: str
+    values: Sequence[str]
+    readings: dict[str, Array]
+    misfit: str = ""
+
+    @classmethod
+    def of(
+        cls, name: str, values: Sequence[str], separator: str = "", among: Sequence[str] = ()
+    ) -> "Scale":
+        """Find the notation of values.
+
+        Args:
+            name: The field's. It tells Excel's days from other numbers.
+            values: Its distinct values.
+            separator: That of its table. With `;`, the cell `1.200` may be a whole number.
+            among: The notations that fitted its earlier values, if there were any.
+        """
+        misfits: list[str] = []
+        kinds = [among] if among else [_NUMBERS, ("day first", "month first"), ("clock",)]
+        for notations in kinds:
+            readings: dict[str, Array] = {}
+            for notation in notations:
+                try:
+                    readings[notation] = _read(values, notation)
+                except ValueError as error:
+                    misfits.append(error.args[0])
+            if "point" in readings and not among:
+                readings = _counted_dates(name, values, readings["point"]) or readings
+            if len(readings) == 2 and "point" in readings and _has_points(values, separator):
+                del readings["comma"]
+            if any(not np.isnan(numbers).all() for numbers in readings.values()):
+                return cls(name, values, readings)
+        return cls(name, values, {}, max(misfits, key=values.index, default=""))
+
+    @property
+    def type(self) -> FieldType:
+        """A date with a time of day is a `time`, as is a time of day alone."""
+        for notation, numbers in self.readings.items():
+            if notation in _NUMBERS:
+                return "number"
+            timed = notation == "clock" or (np.round(_seconds(numbers)) % _DAY > 0).any()
+            return "time" if timed else "date"
+        return "category"
+
+    def numbers(self) -> Array:
+        """Return each value as a number; or say why that cannot be done."""
+        if not self.readings:
+            raise EigenlexError(
+                f"The field {self.name!r} has no order, as {self.misfit[:50]!r} is not a number or"
+                " a date like its other values. Write numbers as 1990 or 2.5, and dates as"
+                " 1990-12-31, with the century."
+            )
+        one, *others = self.readings.values()
+        if others and len(differ := np.flatnonzero(np.abs(one - others[0]) > 0)):
+            doubt = "with the day or the month first. Write the dates as 1990-12-31"
+            if "point" in self.readings:
+                doubt = "with decimals or with thousands. Write the numbers as 1200 or 1.2"
+            value = self.values[differ[0]]
+            raise EigenlexError(f"The field {self.name!r} is ambiguous: {value!r} may be {doubt}.")
+        return one
+
+    def span(self, bound: str, notation: str | None = None) -> tuple[float, float]:
+        """Return where a bound starts, and the first number after it. A year or a day is whole."""
+        if notation is None:
+            self.numbers()
+        notation, text = notation or next(iter(self.readings)), bound.strip()
+        with suppress(ValueError):
+            return self._span(text, notation)
+        example = next(value for value in self.values if value.casefold() not in _GAPS)
+        forms = "1990, 1990-12-31 or '1990-12-31 18:00'"
+        forms = "1200 or 2.5" if notation in _NUMBERS else "18:00" if notation == "clock" else forms
+        raise EigenlexError(
+            f"{bound[:50]!r} cannot be compared with the field {self.name!r}, which is a"
+            f" {self.type} such as {example[:50]!r}. Write it as {forms}."
+        )
+
+    def show(self, number: float) -> str:
+        """Write a number of this scale as a user would."""
+        if self.type in {"number", "category"}:
+            return f"{number:.12g}"
+        seconds = number * 3600 if "clock" in self.readings else float(_seconds(np.array(number)))
+        text = (_EPOCH + timedelta(seconds=round(seconds))).isoformat(" ").removesuffix(":00")
+        return text[11:] if "clock" in self.readings else text[: 10 if self.type == "date" else 19]
+
+    def _span(self, text: str, notation: str) -> tuple[float, float]:
+        numbers = self.readings[notation]
+        if notation in _NUMBERS:
+            for own in dict.fromkeys((notation, *_NUMBERS)):
+                with suppress(ValueError):
+                    return (number := _number(text, own)), math.nextafter(number, math.inf)
+            low, high = (-4000, 2200) if _DATE_NAME.search(self.name.casefold()) else (1400, 2200)
+            if np.nanmin(numbers) < low or np.nanmax(numbers) > high:  # Or else they are years.
+                raise ValueError(text)
+        if notation == "clock":
+            return (start := _hours(text)), start + (3600**-1 if text.count(":") > 1 else 60**-1)
+        is_count = notation in _COUNTS and re.fullmatch(r"-?\d{5,}(\.\d*)?", text)
+        if is_count and not (len(text) == 8 and _DIGITS.fullmatch(text)):
+            start = float(_read([text], notation)[0])
+            return start, math.nextafter(start, math.inf)
+        # In a field of ISO dates, nothing says how 01/02/2020 is meant.
+        orders = [n == "day first" for n in self.readings if n.endswith("first")] or [True, False]
+        moments = set()
+        for day_first in orders:
+            with suppress(ValueError):
+                moments.add(_moment(text, day_first))
+        ((start, length, zone),) = moments
+        if zone is not None:  # Times are compared as written, so the bound moves to their zone.
+            nearest = self.values[np.nanargmin(np.abs(_seconds(numbers) - start))]
+            start += (_clock(nearest)[3] or 0) - zone
+        first, after = _years(np.array([start, start + length])).tolist()
+        return first, after
+
+
+def _read(values: Sequence[str], notation: str) -> Array:
+    """Return values as numbers. The `ValueError` has the first that does not fit."""
+    if (numbers := _read_at_once(values, notation)) is None:
+        numbers = np.full(len(values), np.nan)
+        for place, value in enumerate(values):
+            try:
+                if value not in MISSING and value.casefold() not in _GAPS:
+                    numbers[place] = _read_one(value, notation)
+            except (ValueError, OverflowError):
+                raise ValueError(value) from None
+    if notation in _COUNTS:
+        numbers = (numbers - _EXCEL_DAYS * (notation == "days")) * _COUNTS[notation]
+    return numbers if notation in _NUMBERS or notation == "clock" else _years(numbers)
+
+
+def _read_at_once(values: Sequence[str], notation: str) -> Array | None:
+    """Have NumPy read plain numbers and ISO dates, of which there may be millions."""
+    if len(values) < 100 or not values[-1][-1:].isdigit() + values[-1].endswith("Z"):
+        return None
+    with suppress(ValueError):
+        if notation.endswith("first") and _ISO.fullmatch("\n".join([*filter(None, values), ""])):
+            times = np.array([value.removesuffix("Z") for value in values], "M8[ms]")
+            return (times - np.datetime64(_EPOCH)) / np.timedelta64(1, "s")
+        has_other_marks = re.search(
+            r"[^-\d.]" if notation != "comma" else r"[^-\d]", "".join(values)
+        )
+        if (notation in _NUMBERS or notation in _COUNTS) and not has_other_marks:
+            return np.array([value or "nan" for value in values], float)
+    return None
+
+
+def _read_one(value: str, notation: str) -> float:
+    if notation == "clock":
+        return _hours(value)
+    if notation in _NUMBERS or notation in _COUNTS:
+        return _number(value, notation if notation in _NUMBERS else "point")
+    return _moment(value, notation == "day first")[0]
+
+
+def _number(text: str, notation: str) -> float:
+    if not _NUMBERS[notation].fullmatch(text := text.translate(_SIGNS).strip()):
+        raise ValueError(text)
+    return float(text.translate(_PLAIN[notation]))
+
+
+def _has_points(values: Sequence[str], separator: str) -> bool:
+    """Say whether a point is decimal and a comma marks thousands, where the reverse fits too."""
+    marked = [value for value in values if "." in value or "," in value]
+    whole = any(value.isdigit() for value in values)
+    # A program that writes 950 does not write 1.2 as 1.200.
+    padded = any("." in value and value.endswith("0") for value in marked)
+    return separator != ";" and not (whole and (padded or separator in {"\t", "|"}))
+
+
+def _counted_dates(name: str, values: Sequence[str], numbers: Array) -> dict[str, Array]:
+    """Read numbers as dates if they all are: 19290102, Unix time, or Excel's days."""
+    name = name.casefold()
+    if np.isnan(numbers).all() or re.search(r"(?:\b|_)id$|id_str", name):
+        return {}
+    low, high, named = np.nanmin(numbers), np.nanmax(numbers), _DATE_NAME.search(name)
+    size = max(high, -low)
+    if low >= (100_001 if named else 15_000_101) and str(int(high))[:4] <= "2200":
+        with suppress(ValueError):  # Ten or thirteen digits are Unix time.
+            if {len(str(int(low))), len(str(int(high)))} <= {6, 8, 14}:
+                return {"day first": _read(values, "day first")}
+    if named and 3000 < size < 80_000 and (low > 10_000 or "dat" in name):
+        return {"days": _read(values, "days")}
+    for unit in ("s", "ms", "us", "ns") if named else ("s", "ms"):
+        first, last = low * _COUNTS[unit], size * _COUNTS[unit]
+        if (1e8 < last < 2e10) if named else (first > 8e8 and last < 2.2e9):
+            return {unit: _read(values, unit)}
+    return {}
+
+
+def _clock(text: str) -> tuple[str, float, float, float | None]:
+    """Split off the time of day: the rest, its seconds, how long it lasts, and its zone's lead."""
+    if (found := _CLOCK.search(text)) is None:
+        return text, 0, 0, None
+    hour, minute, second, half, zone, sign, zone_hour, zone_minute = found.groups("")
+    hours = int(hour) % 12 + 12 * (half in "Pp") if half else int(hour)
+    seconds = float(second.replace(",", ".") or 0)
+    if int(hour) > 24 or int(minute) > 59 or seconds >= 61:
+        raise ValueError(text)
+    lead = int(f"{sign}1") * (3600 * int(zone_hour or 0) + 60 * int(zone_minute or 0))
+    rest = f"{text[: found.start()]} {text[found.end() :]}".strip(" ,")
+    length = 60 if not second else 1 if second.isdigit() else 1e-3
+    zoned = sign or zone in {"Z", "UTC", "GMT"}
+    return rest, 3600 * hours + 60 * int(minute) + seconds, length, lead if zoned else None
+
+
+def _hours(text: str) -> float:
+    rest, seconds, length, _ = _clock(text)
+    if rest or not length:
+        raise ValueError(text)
+    return seconds / 3600
+
+
+def _moment(text: str, day_first: bool) -> tuple[float, float, float | None]:
+    """Return a date's start and length in seconds of Unix time, and its zone's lead on UTC."""
+    if digits := _DIGITS.fullmatch(text):
+        clock = ":".join(filter(None, digits.groups()[3:]))
+        text = f"{'-'.join(filter(None, digits.groups()[:3]))} {clock}"
+    day, seconds, length, zone = _clock(text)
+    start, days = _day(day.strip(), day_first)
+    return start + seconds, length or days * _DAY, zone
+
+
+@lru_cache(1 << 14)
+def _day(text: str, day_first: bool) -> tuple[float, int]:
+    """Return the start of a year, a quarter, a month or a day, and its number of days."""
+    if len(text) > 40 or len(_YEAR.findall(text)) != 1:
+        raise ValueError(text)
+    from dateutil.parser import parse
+
+    if quarter := _QUARTER.fullmatch(text):
+        month = 3 * int(quarter[2] or quarter[3])
+        start, last = _day(f"{quarter[1]}-{month - 2}", False), _day(f"{quarter[1]}-{month}", False)
+        return start[0], round((last[0] - start[0]) / _DAY) + last[1]
+    # Whoever writes points puts the day first, unless the year is.
+    year_first, places = text[:4].isdigit(), re.findall(r"\d+", text)
+    dotted = re.match(r"\d+\. ?\d+\.", text) is not None
+    order: dict[str, Any] = {"dayfirst": (day_first or dotted) and not year_first, "ignoretz": True}
+    spelt = re.sub(r"(?<=\d)\. ?(?=\d)", "/", text) if dotted else text
+    first, last_day = (  # What a date leaves out comes from the default.
+        parse(spelt, default=default, **order)
+        for default in (datetime(1, 1, 1), datetime(1, 12, 31))
+    )
+    swapped = len(places) == 3 and first.month != int(places[year_first or order["dayfirst"]])
+    if swapped or first.year != int(_YEAR.findall(text)[0]):  # The parser tries the other order.
+        raise ValueError(text)
+    return (first - _EPOCH).total_seconds(), (last_day - first).days + 1
+
+
+def _years(seconds: Array) -> Array:
+    """Turn Unix time into years, so that 1930.0 is the first moment of 1930."""
+    seconds = np.round(seconds, 3)
+    year = np.floor(np.nan_to_num(seconds)).astype("M8[s]").astype("M8[Y]").astype(np.int64)
+    start, stop = _starts(year), _starts(year + 1)
+    years: Array = 1970 + year + (seconds - start) / (stop - start)
+    return years
+
+
+def _seconds(years: Array) -> Array:
+    year = np.floor(np.nan_to_num(years)).astype(np.int64) - 1970
+    start, stop = _starts(year), _starts(year + 1)
+    seconds: Array = start + (years - 1970 - year) * (stop - start)
+    return seconds
+
+
+def _starts(years_since_1970: Array) -> Array:
+    return years_since_1970.astype("M8[Y]").astype("M8[s]").astype(np.int64)
