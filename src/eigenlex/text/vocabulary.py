@@ -1,11 +1,13 @@
 """Words and their ids, and why a word is missing."""
 
+import fnmatch
 import re
-from collections.abc import Iterable, Iterator, Sequence, Set
+from bisect import bisect_left
+from collections.abc import Callable, Iterable, Iterator, Sequence, Set
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
-from itertools import islice
+from itertools import islice, takewhile
 from typing import Any
 
 import numpy as np
@@ -21,8 +23,37 @@ _WORD_MARKS = "ġ▁"
 """What language models put before a word, in lower case."""
 
 
+def is_wildcard(word: str) -> bool:
+    """Say whether a listed word is a pattern, as `tax*` and `wom?n` are. Signs alone are not."""
+    return ("*" in word or "?" in word) and any(map(str.isalnum, word))
+
+
+def wildcard(pattern: str) -> Callable[[str], object]:
+    """Return the test of a whole word, in which `*` is any run of characters and `?` is one."""
+    return re.compile(fnmatch.translate(pattern.replace("[", "[[]"))).match
+
+
+def split_pattern(text: str, tokenizer: Tokenizer) -> list[str]:
+    """Return the words of a listed word or phrase, with their wildcards kept."""
+    if not is_wildcard(text):
+        return tokenizer.split(text)
+    parts = (
+        [tokenizer.normalize(p)] if is_wildcard(p) else tokenizer.split(p) for p in text.split()
+    )
+    return [word for part in parts for word in part]
+
+
+def _matches(pattern: str, ordered: list[str]) -> list[str]:
+    """Search sorted words. A dictionary has thousands of patterns, and most start with letters."""
+    start = re.split(r"[*?]", pattern)[0]
+    after = map(ordered.__getitem__, range(bisect_left(ordered, start), len(ordered)))
+    return list(filter(wildcard(pattern), takewhile(lambda word: word.startswith(start), after)))
+
+
 def unknown_word(word: str, words: Sequence[str], tokenizer: Tokenizer | None) -> UnknownWordError:
     """Return the error for a word that is not among `words`."""
+    if is_wildcard(word):
+        return UnknownWordError(word, (), "No word matches this wildcard.")
     typed = word.lower()[:100]
     reason = ""
     with suppress(EigenlexError):  # Splitting may need an extra, which a query does not.
@@ -138,6 +169,14 @@ class Vocabulary:
             return self.ids
         return {word: i for word, i in self.ids.items() if i not in self._absent}
 
+    @cached_property
+    def _sorted(self) -> list[str]:
+        return sorted(self._present_ids)
+
+    @cached_property
+    def _caseless_sorted(self) -> list[str]:
+        return sorted(self._caseless_ids)
+
     def find(self, word: str) -> int | None:
         """Return a word's id, or None.
 
@@ -156,6 +195,24 @@ class Vocabulary:
             found = self._present_ids.get(word)
         if found is None and (self.tokenizer is None or self.tokenizer.kind == "whitespace"):
             found = self._caseless_ids.get(self._caseless.normalize(word))
+        return found
+
+    def matching(self, pattern: str) -> list[str]:
+        """Return the words that a wildcard matches, in id order. It is spelt as in `find`."""
+        spelt = self.tokenizer.normalize(pattern) if self.tokenizer else pattern
+        spelt = "_".join(spelt.split())
+        ids = [self.ids[word] for word in _matches(spelt, self._sorted)]
+        if not ids and (self.tokenizer is None or self.tokenizer.kind == "whitespace"):
+            folded = _matches(self._caseless.normalize(spelt), self._caseless_sorted)
+            ids = [self._caseless_ids[word] for word in folded]
+        return [self.words[i] for i in sorted(ids)]
+
+    def expanded(self, words: Iterable[str]) -> list[str]:
+        """Replace each wildcard by its matches. One that is itself a word, or has none, stays."""
+        found: list[str] = []
+        for word in words:
+            is_pattern = isinstance(word, str) and is_wildcard(word) and word not in self.ids
+            found += (self.matching(word) if is_pattern else None) or [word]
         return found
 
     def index(self, word: str) -> int:

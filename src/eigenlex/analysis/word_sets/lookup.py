@@ -10,12 +10,15 @@ from eigenlex.text.vocabulary import Vocabulary
 
 
 def split_words(words: str | Iterable[str], vocabulary: Vocabulary) -> list[str]:
-    """Return the words in a fixed order, cut at commas; a known one, as `1,000`, stays whole."""
+    """Return the words in a fixed order, cut at commas, and with wildcards expanded.
+
+    A known word, such as `1,000`, stays whole.
+    """
     texts = [words] if isinstance(words, str) or not isinstance(words, Iterable) else words
     found: list[str] = []
     for text in sorted(texts) if isinstance(texts, Set) else texts:
         found += [text] if vocabulary.find(text) is not None else map(str.strip, text.split(","))
-    return list(filter(None, found))
+    return vocabulary.expanded(filter(None, found))
 
 
 def find_words(

@@ -1,23 +1,60 @@
 """Single files that appear whole or not at all."""
 
+import glob
 import os
 import shutil
 import sys
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from pathlib import Path
 from typing import BinaryIO
 
 from eigenlex.errors import EigenlexError
+from eigenlex.formats.storage.manifest import MANIFEST, PART_NAME, is_stored
 
 StrPath = str | os.PathLike[str]
+_INPUTS: ContextVar[tuple[Path, ...]] = ContextVar("inputs", default=())
+
+
+@contextmanager
+def protecting(inputs: Iterable[Path]) -> Iterator[None]:
+    """Let nothing in a block replace these files, folders or patterns, whatever it is told."""
+    token = _INPUTS.set(tuple(inputs))
+    try:
+        yield
+    finally:
+        _INPUTS.reset(token)
 
 
 def refuse_existing(path: Path, *, overwrite: bool) -> None:
-    """Refuse to replace something unless that was asked for."""
-    if not overwrite and path.exists() and not _is_device(path):
+    """Refuse to replace an input, or anything else unless that was asked for."""
+    if not path.exists() or _is_device(path):
+        return
+    if source := next((given for given in _INPUTS.get() if _reads(given, path)), None):
+        raise EigenlexError(
+            f"{path} is read as input ({source}), so it is not replaced. Choose another output."
+        )
+    if not overwrite:
         raise EigenlexError(f"{path} already exists. Pass --overwrite=True to replace it.")
+
+
+def _reads(given: Path, path: Path) -> bool:
+    """Say whether an input takes in a path, under any of its names."""
+    source = "/dev/stdin" if str(given) == "-" else str(given)
+    real = path.resolve()
+    sources = [source] if os.path.exists(source) else glob.iglob(source, recursive=True)
+    for found in filter(Path.exists, map(Path, sources)):
+        if found.samefile(path):
+            return True
+        if is_stored(found):  # Other files may lie beside its parts.
+            is_part = real.name == MANIFEST or PART_NAME.fullmatch(real.name)
+            if is_part and found.samefile(real.parent):
+                return True
+        elif path.is_file() and found.resolve() in real.parents and not is_stored(real.parent):
+            return True
+    return False
 
 
 def check_folder(folder: Path, names: list[str], *, overwrite: bool) -> None:

@@ -101,7 +101,7 @@ class WordVectors:
             listed.sort(key=str)
         if not listed:
             raise EigenlexError("The set of words is empty. Give at least one.")
-        ids = {word: self.vocabulary.find(word) for word in listed}
+        ids = {word: self.vocabulary.find(word) for word in self.vocabulary.expanded(listed)}
         known = {i: word for word, i in ids.items() if i is not None}
         missing = [word for word, i in ids.items() if i is None]
         if unseen or not known:

@@ -11,18 +11,19 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import product
 
 import numpy as np
 
 from eigenlex.arrays import Array
-from eigenlex.errors import warn
+from eigenlex.errors import EigenlexError, warn
 from eigenlex.runtime.budget import spare_memory
 from eigenlex.runtime.jit import kernel
 from eigenlex.text.corpus import RARE
 from eigenlex.text.settings import Reading
 from eigenlex.text.tokenizer import PAUSE, Tokenizer
 from eigenlex.text.tokenizing.joining import Joined
-from eigenlex.text.vocabulary import Vocabulary
+from eigenlex.text.vocabulary import Vocabulary, is_wildcard, split_pattern
 
 MIN_SCORE = 0.45
 STRICT_SCORE = 0.7
@@ -148,6 +149,7 @@ def _runs(keys: Array, least: int) -> tuple[Array, Array]:
 
 _DROPPED = RARE - 1
 _SETTLING_ROUNDS = 3
+_MAX_FORMS = 100_000
 _COMMENT = re.compile(r"(?:^| )\|(?: .*|$)")  # As in Snowball's lists of stop words.
 
 
@@ -184,10 +186,10 @@ def select(
 
 
 def _chosen(text: Joined, reading: Reading, tokens: int) -> tuple[Joined, Vocabulary]:
-    asked = {entry: _forms(entry, text.tokenizer) for entry in reading.phrase_list}
+    asked = {entry: _forms(entry, text) for entry in reading.phrase_list}
     listed = {form for forms in asked.values() for form in forms}
     text = text.with_phrases(listed) if listed else text
-    stops = _stop_words(reading.stop_words, text.tokenizer)
+    stops = _stop_words(reading.stop_words, text)
     if listed:
         known = text.vocabulary.ids.keys()
         text = text.with_phrases(p for p in listed if known >= set(p.split(" ")))
@@ -237,18 +239,30 @@ def _punctuation(text: Joined) -> Array:
     return np.flatnonzero([not any(map(str.isalnum, word)) for word in text.vocabulary])
 
 
-def _forms(entry: str, tokenizer: Tokenizer) -> set[str]:
+def _forms(entry: str, text: Joined) -> set[str]:
     """Return a listed phrase without its punctuation and with it; nothing if it is one word."""
-    words = tokenizer.spaced(entry.replace("_", " ")).split()
+    tokenizer, spaced = text.tokenizer, entry.replace("_", " ")
+    words = tokenizer.spaced(spaced).split()
     forms = {" ".join(words)}
-    if tokenizer.marks_pauses:
+    if is_wildcard(entry):
+        choices = [text.vocabulary.expanded([word]) for word in split_pattern(spaced, tokenizer)]
+        if math.prod(map(len, choices)) > _MAX_FORMS:
+            raise EigenlexError(
+                f"In --phrase-list, {entry[:50]!r} stands for over {_MAX_FORMS:,} phrases. Give"
+                " its wildcards more letters."
+            )
+        forms = set(map(" ".join, product(*choices)))
+    elif tokenizer.marks_pauses:
         forms = {forms.pop().strip(f" {PAUSE}"), " ".join(w for w in words if w != PAUSE)}
     return {form for form in forms if " " in form}
 
 
-def _stop_words(entries: Sequence[str], tokenizer: Tokenizer) -> set[str]:
+def _stop_words(entries: Sequence[str], text: Joined) -> set[str]:
     """Return the words that a list leaves out, spelt as the text is."""
-    split = {entry: tokenizer.split(_COMMENT.sub("", entry)) for entry in entries}
+    bare = [_COMMENT.sub("", entry) for entry in entries]
+    split = {entry: text.tokenizer.split(entry) for entry in bare if not is_wildcard(entry)}
+    known = Vocabulary(text.words, None, text.tokenizer)
+    matched = [known.matching(entry) for entry in bare if is_wildcard(entry)]
     if several := [entry for entry, words in split.items() if len(words) > 1]:
         entry = several[0]
         warn(
@@ -256,7 +270,7 @@ def _stop_words(entries: Sequence[str], tokenizer: Tokenizer) -> set[str]:
             f" tokenizer ({', '.join(map(repr, split[entry][:5]))}), and each of them is left out."
             " Write one word on each line, or join a phrase with --phrase-list."
         )
-    return {word for words in split.values() for word in words}
+    return {word for words in (*split.values(), *matched) for word in words}
 
 
 def _kept(text: Joined, reading: Reading, stops: set[str]) -> Array:
