@@ -1,6 +1,7 @@
 """`reproduce`: its fast paths against the engine, its verdicts, and its files."""
 
 import csv
+import subprocess
 import sys
 
 import numpy as np
@@ -175,3 +176,16 @@ def test_existing_files_and_a_missing_extra_are_named(cli, tmp_path, monkeypatch
     monkeypatch.setitem(sys.modules, "matplotlib", None)
     cli("reproduce", "-o", tmp_path, "--overwrite").refused("pip install", "report")
     assert [path.read_text() for path in tmp_path.iterdir()] == ["mine", "mine"]
+
+
+def test_the_help_of_the_theorys_verbs_does_not_load_the_compiler():
+    script = """
+import sys
+from eigenlex.cli.app import run
+for verb in ("demo", "spectrum", "simulate", "reproduce"):
+    assert run([verb, "--help"]) == 0 and "numba" not in sys.modules, verb
+"""
+    done = subprocess.run(
+        [sys.executable, "-X", "utf8", "-c", script], capture_output=True, check=False
+    )
+    assert done.returncode == 0, done.stderr.decode()

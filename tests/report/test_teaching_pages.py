@@ -80,8 +80,8 @@ def test_the_demo_explains_its_numbers(visiting, demo):
         assert [name for name, *_ in listed] == ["royal", "female", "young", "plural"]
         assert all(abs(float(found) - float(exact)) < 0.3 for _, found, exact in listed)
         for lesson, accuracy, reason in (
-            ("Too small a K", "12.5%", "8 words share each vector"),
-            ("Noise breaks the ties", "100.0%", "Noise helps here"),
+            ("Too small a K", "6.2%", "16 words share each vector"),
+            ("Noise breaks the ties", "97.1%", "Noise helps here"),
         ):
             page.get_by_role("button", name=lesson).click()
             assert page.text_content("#playground-accuracy") == accuracy
@@ -90,12 +90,35 @@ def test_the_demo_explains_its_numbers(visiting, demo):
         assert page.text_content("#playground-reason") == ""
 
 
-def test_claims_lead_to_figures_and_are_whole_on_a_phone(visiting, tmp_path):
+def test_the_lesson_on_ties_draws_them(visiting, demo):
+    with visiting(demo) as page:
+
+        def labels(lesson):
+            page.get_by_role("button", name=lesson).click()
+            return set(page.locator("#playground-cube text").all_text_contents())
+
+        assert labels("Too small a K") == {"man +15", "woman +15", "king +15", "queen +15"}
+        assert {"queen", "princess"} <= labels("Take the log")
+
+
+@pytest.fixture
+def plates(tmp_path):
     pytest.importorskip("matplotlib")
     save_figure(new_figure(panel=(1, 0.5))[0], tmp_path / "blank.png")
-    plates = dict.fromkeys(FIGURES, Plate("A title", "", [None], size=(8, 4), key=""))
-    for name in plates:
+    for name in FIGURES:
         (tmp_path / f"{name}.png").write_bytes((tmp_path / "blank.png").read_bytes())
+    return dict.fromkeys(FIGURES, Plate("A title", "", [None], size=(8, 4), key=""))
+
+
+def test_a_claim_that_was_not_run_points_to_no_figure(plates, tmp_path):
+    verdicts = {"C1": Verdict([Check("", 0, "", 1, high=0.5)]), "C8": CLAIMS["C8"].judge(Setup())}
+    page = claims_page(Setup(), verdicts, plates, tmp_path)
+    cards = dict(re.findall(r'<article[^>]* id="(C.)"(.*?)</article>', page, re.S))
+    assert ('href="#figure-1"' in cards["C1"], "href" in cards["C8"]) == (True, False)
+    assert ('href="#C1"' in page, 'href="#C8"' in page) == (True, False)
+
+
+def test_claims_lead_to_figures_and_are_whole_on_a_phone(visiting, plates, tmp_path):
     check = Check("The largest residual of the eigenvectors", 0.01, "shuffled", 0.9, high=0.1)
     path = tmp_path / "index.html"
     verdicts = dict.fromkeys(CLAIMS, Verdict([check]))

@@ -1,6 +1,6 @@
 """A language of sixteen words: sample its text, train on that, and ask and draw an analogy."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -14,6 +14,7 @@ from eigenlex.engine.targets import standard
 from eigenlex.engine.train import train
 from eigenlex.model.embedding import Embedding
 from eigenlex.model.search.matches import Matches
+from eigenlex.paper.playground import playground_states
 from eigenlex.paper.theory.attributes import AttributeModel
 from eigenlex.paper.theory.files import CORPUS, write_sample
 from eigenlex.paper.theory.score_model import ModelScore, score_model
@@ -25,7 +26,6 @@ WORDS = (
     *("girls", "girl", "women", "woman", "boys", "boy", "men", "man"),
 )
 PAIRS = 200_000
-MODEL = "model"
 GUESS = "king - man + woman"
 
 _VIEW = np.array([[0.365, 1], [1.7, 0], [0.95, 0.36], [0, 0]])
@@ -53,13 +53,13 @@ class Demo:
     places: dict[str, Array]
 
 
-def run_demo(folder: Path, *, overwrite: bool = False) -> Demo:
-    """Write the text, its questions and the model into a folder. Training sees only the text."""
+def run_demo(folder: Path, model: Path, *, overwrite: bool = False) -> Demo:
+    """Write the text and its questions into a folder, and a model trained on the text alone."""
     truth, text = AttributeModel(list(ATTRIBUTES.values()), words=WORDS), folder / CORPUS
     write_sample(truth, folder, pairs=PAIRS, overwrite=overwrite)
     counts = stages.count(text, preset="paper")
     vectors = train(counts, preset="paper", epsilon=0, dim=len(ATTRIBUTES))
-    vectors.save(folder / MODEL, overwrite=overwrite)
+    vectors.save(model, overwrite=overwrite)
     with text.open(encoding="utf-8") as file:
         lines = list(islice((line.strip() for line in file if len(set(line.split())) == 2), 4))
     shown = len(ATTRIBUTES) + 2
@@ -81,10 +81,29 @@ def _places(vectors: Embedding, truth: AttributeModel) -> dict[str, Array]:
     return {**places, GUESS: places["king"] - places["man"] + places["woman"]}
 
 
-_LINES, _COLUMNS, _MARGIN = 6, 34, 7
+_BAR, _LINES, _COLUMNS, _MARGIN = 24, 6, 34, 7
 
 
-def as_characters(places: Mapping[str, Array]) -> list[str]:
+def story(demo: Demo) -> Iterator[str]:
+    """Yield the lines that tell a terminal what was done and found."""
+    (answer, near), (second, far), score = *demo.answers[:2], demo.score
+    yield "1. Sample text"
+    yield f"   {len(WORDS)} words with hidden attributes: {', '.join(ATTRIBUTES)}."
+    yield f"   Words that share one meet more often, in the {PAIRS:,} lines of {CORPUS}:"
+    yield f"   {' · '.join(demo.lines)} · ..."
+    yield "\n2. Train on the text alone: counts, PMI, eigenvectors"
+    yield f"   {'eigenvalue':<{_BAR + 6}}  theory"
+    names = [*ATTRIBUTES, "noise", "noise"]
+    for value, exact, name in zip(demo.eigenvalues, demo.predicted, names, strict=True):
+        bar = "█" * round(_BAR * value / demo.eigenvalues[0])
+        yield f"   {value:5.2f} {bar:<{_BAR}}  {exact:6.2f}  {name}"
+    yield f"\n3. {GUESS} = {answer}\n"
+    yield from (f"   {line}" for line in _picture(demo.places))
+    yield f"\n   It lands {-near:.2f} from {answer}, and {-far:.2f} from the next word, {second}."
+    yield f"   Of all {score.answered} analogies, {score.accuracy:.0%} are right, no word excluded."
+
+
+def _picture(places: Mapping[str, Array]) -> list[str]:
     """Return the lines of a picture; ◉ is king - man + woman."""
     corners = np.array([places[word] for word in ("man", "woman", "king", "queen", GUESS)])
     scaled = (corners - corners.min(axis=0)) / np.ptp(corners, axis=0)
@@ -113,8 +132,6 @@ def as_characters(places: Mapping[str, Array]) -> list[str]:
 
 def demo_page(demo: Demo, commands: Mapping[str, str]) -> str:
     """Return the page: what was found, the playground, and `commands` with their purposes."""
-    from eigenlex.paper.playground import playground_states
-
     pixels = {word: np.array([230, 150]) + place * [52, -72] for word, place in demo.places.items()}
     return render_page(
         "demo",

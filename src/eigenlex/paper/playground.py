@@ -5,13 +5,14 @@ from typing import Any
 import numpy as np
 from scipy.linalg import hadamard
 
-from eigenlex.analysis.scoring.answering import Posed, credits, pose
+from eigenlex.analysis.scoring.answering import Posed, credits
 from eigenlex.arrays import Array
 from eigenlex.engine.solvers.decompose import decompose
 from eigenlex.model.search.rules import find_rule
 from eigenlex.model.spectrum import Spectrum
 from eigenlex.paper.perturb import add_noise
 from eigenlex.paper.theory.attributes import AttributeModel
+from eigenlex.paper.theory.score_model import pose_model
 from eigenlex.runtime.progress import silence
 from eigenlex.runtime.resources import using
 
@@ -34,8 +35,7 @@ _VIEW_ORDER = [4, 2, 1, 6, 5, 3, 7]
 def playground_states() -> dict[str, Any]:
     """Return what the page draws; `states` is indexed by target, spread and noise."""
     models = [AttributeModel(0.5 + spread * np.linspace(1, -1, ATTRIBUTES)) for spread in SPREADS]
-    questions = [q for family in models[0].analogies() for q in family.questions]
-    posed = pose(questions, models[0].vocabulary, models[0].size)
+    posed = pose_model(models[0], models[0].vocabulary)[0]
     with silence(), using(threads=1):
         states = {
             name: [[_state(model, name, noise, posed) for noise in NOISES] for model in models]
@@ -55,19 +55,15 @@ def _state(model: AttributeModel, name: str, noise: float, posed: Posed) -> dict
     spectrum = decompose(target, model.size)
     vectors, rule = spectrum.embedding().vectors, find_rule("paper")
     earned = (credits(vectors[:, :dim], posed, rule, exclude=rule.exclude) for dim in DIMS)
+    apart = np.sqrt(((vectors - vectors[0]) ** 2).cumsum(axis=1))
     corners = vectors[:: model.size // len(CORNERS)]
     return {
         "eigenvalues": spectrum.eigenvalues.round(2).tolist(),
         "bands": _bands(spectrum).tolist(),
         "accuracy": [round(float(credit.mean()), 3) for credit in earned],
-        "alike": [_alike(vectors[:, :dim]) for dim in DIMS],
+        "alike": [int((apart[:, dim - 1] < 1e-5).sum()) for dim in DIMS],
         "cubes": [_cube(corners[:, :dim]) for dim in DIMS],
     }
-
-
-def _alike(vectors: Array) -> int:
-    """Return how many words have the first word's vector."""
-    return int((np.linalg.norm(vectors - vectors[0], axis=1) < 1e-5).sum())
 
 
 def _bands(spectrum: Spectrum) -> Array:

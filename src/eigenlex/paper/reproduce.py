@@ -169,6 +169,7 @@ def claims_page(
     setup: Setup, verdicts: Mapping[str, Verdict], plates: Mapping[str, Plate], folder: Path
 ) -> str:
     """Return the page: the verdicts, then the figures, whose images are in the folder."""
+    measured = [name for name, verdict in verdicts.items() if verdict.checks or verdict.remarks]
     return render_page(
         "claims",
         title="The paper, reproduced",
@@ -177,7 +178,8 @@ def claims_page(
         verdicts=verdicts,
         plates=plates,
         images={name: b64encode((folder / f"{name}.png").read_bytes()).decode() for name in plates},
-        bears_on={name: [key for key in CLAIMS if name in CLAIMS[key].figures] for name in plates},
+        measured=measured,
+        bears_on={name: [c for c in measured if name in CLAIMS[c].figures] for name in plates},
     )
 
 

@@ -24,7 +24,7 @@ function drawBands({ eigenvalues, bands }, dim) {
   readable(root, marks);
 }
 
-function drawCube(places) {
+function drawCube(places, alike) {
   const { root, width } = canvas(part("cube"), HEIGHT, "Eight word vectors and the analogy among them");
   const corners = data.corners.map((_, k) => places.slice(2 * k, 2 * k + 2));
   const [man, king, woman, queen] = [0, 2, 4, 6];
@@ -37,15 +37,15 @@ function drawCube(places) {
   }
   root.append(line([at(guess), points[queen]], "orange", { "stroke-dasharray": "2 4" }));
   root.append(...points.map((point) => dot(point, 4, "ink")), ring(at(guess), "orange"));
-  // Where words coincide, the analogy's own are named first and the rest are counted.
+  // Where words coincide, the analogy's own are named first and the rest are counted, drawn or not.
   const named = [];
   for (const k of [queen, king, woman, man, 7, 3, 5, 1]) {
     const [x, y] = points[k];
     const near = named.find((other) => Math.hypot(other.x - x, other.y - y) < 4);
-    if (near) near.more++;
-    else named.push({ x, y, word: data.corners[k], more: 0 });
+    if (near) near.count++;
+    else named.push({ x, y, word: data.corners[k], count: 1 });
   }
-  const names = named.map(({ word, more }) => (more ? `${word} +${more}` : word));
+  const names = named.map(({ word, count }) => (count * alike > 1 ? `${word} +${Math.max(count, alike) - 1}` : word));
   labelApart(root, named.map(({ x, y }) => [x, y]), names, width, HEIGHT);
 }
 
@@ -91,7 +91,7 @@ function draw() {
   part("accuracy").textContent = `${fixed(100 * state.accuracy[place], 1)}%`;
   part("reason").textContent = reason(target, spread, noise, place);
   drawBands(state, data.dims[place]);
-  drawCube(state.cubes[place]);
+  drawCube(state.cubes[place], state.alike[place]);
   drawCurves(target, spread, noise, place);
 }
 
