@@ -162,4 +162,6 @@ def _plainly(error: CycloptsError) -> str:
 
 
 def _tell(message: str) -> None:
-    sys.stderr.write(f"{message}\n")
+    from eigenlex.cli.render import printable
+
+    sys.stderr.write(printable(message) + "\n")

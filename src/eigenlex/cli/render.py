@@ -8,6 +8,7 @@ the file, it returns a `Reply` of its own.
 
 import csv
 import inspect
+import io
 import json
 import sys
 import unicodedata
@@ -15,12 +16,15 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from functools import wraps
 from itertools import chain
-from typing import Annotated, Any, Literal
+from pathlib import Path
+from typing import Annotated, Any, Literal, TextIO, cast
 
 from cyclopts import Parameter
 
+from eigenlex.cli.outputs import inputs_of, result_form
 from eigenlex.errors import EigenlexError
 from eigenlex.formats.files.cells import guarded
+from eigenlex.formats.storage.atomic import protecting, refuse_existing, replacing
 from eigenlex.model.results import Block, Tabular, TextTable, cells
 
 Form = Literal["text", "csv", "json"]
@@ -58,7 +62,8 @@ Verb = Callable[..., Tabular | Reply]
 def verb(*, csv: bool = False) -> Callable[[Verb], Callable[..., None]]:
     """Make a function a verb with `--json`, and with `--csv` if its result has rows.
 
-    A function whose work depends on the form takes the keyword `form`, which is no flag.
+    A function whose work depends on the form takes the keyword `form`, which is no flag. If its
+    `output` is optional, a name that ends in .csv or .json gets the result in that form.
     """
     flags = {name: hint for name, hint in _FORM_FLAGS.items() if csv or name == "json"}
 
@@ -70,7 +75,22 @@ def verb(*, csv: bool = False) -> Callable[[Verb], Callable[..., None]]:
             if json and csv:
                 raise EigenlexError("Pass --json or --csv, not both.")
             form: Form = "json" if json else "csv" if csv else "text"
-            render(function(*given, **named, **({"form": form} if "form" in own else {})), form)
+            output, saved, overwrite = named.get("output"), None, named.get("overwrite", False)
+            with protecting(inputs_of(dict(zip(own, given, strict=False)) | named)):
+                if output is not None:
+                    forms = list(flags) if own["output"].default is None else []
+                    saved = cast(Form | None, result_form(function.__name__, output, forms))
+                    if saved:
+                        refuse_existing(named.pop("output"), overwrite=overwrite)
+                result = function(
+                    *given, **named, **({"form": saved or form} if "form" in own else {})
+                )
+                if output and saved:
+                    _save(result, saved, output, overwrite=overwrite)
+            if saved != form:
+                render(result, form)
+            if saved and form in ("text", saved):
+                render(Reply(None, [f"Wrote {output}."]), "text")
 
         added = (
             inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=False, annotation=hint)
@@ -84,29 +104,37 @@ def verb(*, csv: bool = False) -> Callable[[Verb], Callable[..., None]]:
     return decorate
 
 
-def render(result: Tabular | Reply, form: Form) -> None:
+def _save(result: Tabular | Reply, form: Form, path: Path, *, overwrite: bool) -> None:
+    render(result, form, text := io.StringIO())
+    with replacing(path, overwrite=overwrite) as file:
+        file.write(text.getvalue().encode(errors="backslashreplace"))
+
+
+def render(result: Tabular | Reply, form: Form, file: TextIO | None = None) -> None:
     """Print a result. Control characters in a word are shown, never obeyed."""
+    file = file or sys.stdout
     reply = result if isinstance(result, Reply) else extended(result)
     if form == "json":
-        sys.stdout.write(json.dumps(reply.json, indent=2, default=asdict, allow_nan=False) + "\n")
+        file.write(json.dumps(reply.json, indent=2, default=asdict, allow_nan=False) + "\n")
     elif form == "csv":
-        _write_csv(*reply.csv)
+        _write_csv(file, *reply.csv)
     else:
         for block in reply.text:
             for line in [block] if isinstance(block, str) else _lines(block):
-                sys.stdout.write(_printable(line) + "\n")
+                file.write(printable(line) + "\n")
 
 
-def _printable(text: str) -> str:
+def printable(text: str) -> str:
+    """Spell control characters as escapes, so that a terminal obeys none."""
     shown = (ascii(c)[1:-1] if unicodedata.category(c) == "Cc" and c != "\n" else c for c in text)
     return "".join(shown)
 
 
-def _write_csv(columns: Sequence[str], rows: Iterable[Any]) -> None:
+def _write_csv(file: TextIO, columns: Sequence[str], rows: Iterable[Any]) -> None:
     """Write `columns`, then any other name in a row. A spreadsheet runs no word as a formula."""
     table = list(map(cells, rows))
     header = list(dict.fromkeys([*columns, *(key for row in table for key in row)]))
-    writer = csv.writer(sys.stdout, lineterminator="\n")
+    writer = csv.writer(file, lineterminator="\n")
     writer.writerow(map(_cell, header))
     writer.writerows([_cell(row.get(key)) for key in header] for row in table)
 
@@ -114,7 +142,7 @@ def _write_csv(columns: Sequence[str], rows: Iterable[Any]) -> None:
 def _cell(value: object) -> object:
     if isinstance(value, list | tuple):
         value = ", ".join(map(str, value))
-    return guarded(_printable(value)) if isinstance(value, str) and value else value
+    return guarded(printable(value)) if isinstance(value, str) and value else value
 
 
 def _lines(table: TextTable) -> Iterator[str]:
@@ -126,7 +154,7 @@ def _lines(table: TextTable) -> Iterator[str]:
         filled = [_filled(template, row) for row in rows]
         if not any(filled):
             continue
-        texts = [heading] * table.headed + ["-" if t is None else _printable(t) for t in filled]
+        texts = [heading] * table.headed + ["-" if t is None else printable(t) for t in filled]
         left = not columns or any(isinstance(row.get(template[1:-1]), str) for row in rows)
         width = max(map(cell_len, texts))
         gaps = ((text, " " * (width - cell_len(text))) for text in texts)
