@@ -171,6 +171,18 @@ def test_the_address_keeps_the_state_and_back_goes_one_step(visiting, report):
             assert page.locator("#spectrum h2").bounding_box()["y"] < 400
 
 
+def test_editing_a_middle_word_is_one_step(visiting, report):
+    with visiting(report) as page:
+        ask(page, "t3w1 t4w12 t3w2")
+        page.dispatch_event("#explorer-query", "change")
+        page.eval_on_selector("#explorer-query", "box => box.setSelectionRange(10, 10)")
+        for key in ("Backspace", "Backspace", "2", "1"):
+            page.keyboard.press(key)
+        assert page.input_value("#explorer-query") == "t3w1 t4w21 t3w2"
+        page.go_back()
+        assert page.input_value("#explorer-query") == "t3w1 t4w12 t3w2"
+
+
 def test_the_keyboard_follows_each_jump(visiting, report):
     with visiting(report) as page:
         page.press("nav >> text=Diagnosis", "Enter")

@@ -1,5 +1,7 @@
 """The explorer reads and spells queries as the library does. Driven in headless Chromium."""
 
+import re
+
 import numpy as np
 import pytest
 
@@ -74,6 +76,9 @@ def test_sums_are_answered_and_the_rest_gets_a_hint(visiting, plain):
             assert hint in page.text_content("#explorer-message")
         page.click("#explorer-message >> text=woman")
         assert page.input_value("#explorer-query") == "king - man + woman"
+        for text in ("king man", "king-man"):
+            title(page, text)
+            assert {"king", "man"} <= {*page.locator("#explorer-message button").all_inner_texts()}
 
 
 def test_did_you_mean_offers_the_words_of_the_command(visiting, plain):
@@ -101,7 +106,8 @@ def test_did_you_mean_offers_the_words_of_the_command(visiting, plain):
                     model.vector(typo)
                 assert title(page, typo) is None
                 offered = page.locator("#explorer-message button").all_text_contents()
-                assert offered == list(error.value.suggestions), typo
+                parts = [part for part in re.split("[ -]", typo) if part in model]
+                assert offered == list(dict.fromkeys([*error.value.suggestions, *parts])), typo
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,8 @@
 """The families of pairs in the report, driven in headless Chromium."""
 
+import re
+from urllib.parse import parse_qs
+
 import numpy as np
 import pytest
 
@@ -45,10 +48,14 @@ def test_a_click_on_a_pair_opens_it_in_the_explorer(visiting, planted):
         for card, family in zip(page.locator(".relation").all(), families, strict=True):
             for pair in (*card.locator(".pairs a").all()[:2], card.locator(".arrows g").last):
                 first, second = pair.locator("bdi, text").all_text_contents()
-                a, b = next(other for other in family.pairs if other != (first, second))
+                others = [other for other in family.pairs[:30] if other != (first, second)]
+                a, b = min(others, key=lambda other: int(re.search(r"\d+", other[0])[0]))
                 pair.click()
                 title = page.locator("#explorer-title")
                 assert title.text_content() == f"{a} is to {b} as {first} is to {second}"
                 assert 0 < title.bounding_box()["y"] < page.viewport_size["height"]
                 page.go_back()
                 page.wait_for_function("scrollY > 500")
+                if link := pair.get_attribute("href"):
+                    assert pair.evaluate("link => link === document.activeElement")
+                    assert parse_qs(link[1:]) == {"q": [pair.get_attribute("data-query")]}

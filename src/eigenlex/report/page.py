@@ -151,7 +151,7 @@ def arrows(model: Embedding, relation: Relation) -> list[dict[str, Any]]:
     return [
         {
             "pair": pairs[k],
-            "query": pair_query(relation, k),
+            "query": pair_query(model, relation, k),
             "ends": places[k].astype(float).round(3).tolist(),
         }
         for k in _apart(places[:, :, 1])
@@ -167,9 +167,12 @@ def _apart(heights: Array) -> list[int]:
     return taken
 
 
-def pair_query(relation: Relation, k: int) -> str:
-    """Return the explorer's query for pair `k`: its analogy with the best other pair."""
-    return as_query([*relation.pairs[k == 0], *relation.pairs[k]])
+def pair_query(model: Embedding, relation: Relation, k: int) -> str:
+    """Return the explorer's query for pair `k`: its analogy with the commonest good other pair."""
+    # Two rare words can lead a family by chance.
+    others = (pair for pair in relation.pairs[:_CONSIDERED] if pair != relation.pairs[k])
+    example = min(others, key=lambda pair: max(map(model.vocabulary.index, pair)))
+    return as_query([*example, *relation.pairs[k]])
 
 
 def as_query(words: list[str]) -> str:

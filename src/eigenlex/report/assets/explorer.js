@@ -15,9 +15,9 @@ function explore({ q = piece("query").defaultValue, answer }) {
   piece("message").replaceChildren();
   const text = q.trim();
   const query = text && parse(text, lexicon);
-  const unknown = (query ? wordsOf(query) : text.split(/[\s:,?]+/)).find((word) => word && lexicon.find(word) < 0);
+  const unknown = query ? wordsOf(query).find((word) => lexicon.find(word) < 0) : undefined;
   if (!query) {
-    piece("message").append(html("p", {}, FORMS), ...(unknown ? offers(text, text) : []));
+    piece("message").append(html("p", {}, FORMS), ...offers(text, text));
   } else if (unknown !== undefined) {
     refuse(unknown, text);
   } else {
@@ -38,10 +38,11 @@ function refuse(word, text) {
   );
 }
 
-/** Returns buttons that each mend one word of a text. */
+/** Returns buttons that each mend one word of a text: with a word spelt like it, or with a part of it. */
 function offers(word, text) {
   const whole = new RegExp(`(?<![\\p{L}\\p{N}])${literally(word)}(?![\\p{L}\\p{N}])`, "u");
-  const buttons = lexicon.suggest(word).map((known) =>
+  const parts = word.split(/[\s:,?-]+/).filter((part) => lexicon.find(part) >= 0);
+  const buttons = [...new Set([...lexicon.suggest(word), ...parts])].map((known) =>
     html("button", { type: "button", "data-query": text.replace(whole, () => known) }, html("bdi", {}, known)));
   return buttons.length ? [html("div", { class: "chips" }, "Did you mean", buttons)] : [];
 }

@@ -4,6 +4,8 @@ const PAUSE_MS = 1500;
 let state = {};
 /** While a query is being typed: when it last changed, and whether it then had an answer. */
 let draft = null;
+/** The control by which the reader left each address, to which Back returns the keyboard. */
+const exits = new Map();
 
 /** Moves the view and the keyboard to a section, or to the explorer's result. */
 function jump(name) {
@@ -32,9 +34,17 @@ function recall() {
   }
 }
 
+/** Says whether one text is the other with a run of letters put in, anywhere. */
+function isEdit(...texts) {
+  const [short, long] = texts.sort((one, other) => one.length - other.length);
+  let same = 0;
+  while (same < short.length && short[same] === long[same]) same++;
+  return long.endsWith(short.slice(same));
+}
+
 // Typing one query is one step. A query that had its answer is kept, once left alone or typed over.
 piece("query").addEventListener("input", ({ target: { value }, timeStamp }) => {
-  const goesOn = draft && timeStamp - draft.time < PAUSE_MS && (value.startsWith(state.q) || state.q.startsWith(value));
+  const goesOn = draft && timeStamp - draft.time < PAUSE_MS && isEdit(value, state.q);
   const isStep = !draft || (draft.answered && !goesOn);
   draft = { answered: go({ q: value }, { isStep }), time: timeStamp };
 });
@@ -44,6 +54,7 @@ document.addEventListener("click", (event) => {
   const control = event.target.closest("[data-word], [data-query], [data-answer], a[href^='#']");
   if (!control || event.ctrlKey || event.metaKey || event.shiftKey) return;
   event.preventDefault();
+  exits.set(location.hash, control);
   const { word, query = word, answer } = control.dataset;
   if (answer !== undefined) {
     go({ q: piece("query").value, answer });
@@ -59,5 +70,8 @@ document.addEventListener("click", (event) => {
   }
 });
 
-addEventListener("popstate", recall);
+addEventListener("popstate", () => {
+  recall();
+  exits.get(location.hash)?.focus({ preventScroll: true });
+});
 recall();
