@@ -1,6 +1,5 @@
 """Maps over threads, with BLAS held to one thread inside them, and generators that run ahead.
 
-Maps over threads, with BLAS held to one thread inside them.
 Work is always cut into pieces that do not depend on the number of threads, and results are joined
 in order. That is why floating-point results are the same, bit for bit, on any number of them.
 """

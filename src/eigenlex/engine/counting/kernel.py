@@ -1,7 +1,7 @@
 """The counting loops. A row is built in a scratch array that stays in the cache, then packed.
 
-The symmetric core at half the work: count what follows each word, then add the transpose.
-Cells are whole numbers of 32 bits until both halves are added, so the result is exactly that of
+The symmetric core takes half the work: count what follows each word, then add the transpose.
+Its cells are whole numbers of 32 bits until both halves are added, so the result is exactly that of
 counting row by row. Only a pair of two very frequent words can pass 32 bits; those have a small
 square of their own, the head.
 """
@@ -15,6 +15,7 @@ from eigenlex.runtime.simd import LANES, choose, lowest_bit, nonzero_bits, prefe
 from eigenlex.runtime.threads import slices, thread_map
 
 _AHEAD = 12  # Occurrences lie far apart, so the text is asked for this many of them early.
+_GROUP = 8
 
 
 def new_scratch(width: int, largest: int) -> Array:
@@ -39,6 +40,31 @@ def _pack(scratch: Array, columns: Array, values: Array, used: int) -> int:
     return np.int64(at)  # type: ignore[return-value]
 
 
+@inlined
+def _add_side(
+    scratch: Array, text: Array, place: int, step: int, weights: Array, stop: int
+) -> None:
+    """Add the weighted contexts on one side of a place, as far as a break.
+
+    Breaks are rare, so they are looked for in a whole group of tokens at once.
+    """
+    done, window = 0, len(weights)
+    while done + _GROUP <= window and window <= place < len(text) - window:
+        first, broken = place + step * (done + 1), False
+        for k in range(_GROUP):
+            broken |= text[np.uint64(first + step * k)] == stop
+        if broken:
+            break
+        for k in range(_GROUP):
+            scratch[text[np.uint64(first + step * k)]] += weights[np.uint64(done + k)]
+        done += _GROUP
+    for k in range(done, window):
+        column = text[np.uint64(place + step * (k + 1))]
+        if column == stop:
+            break
+        scratch[column] += weights[np.uint64(k)]
+
+
 @lean_kernel
 def count_wide(
     text: Array,
@@ -52,23 +78,14 @@ def count_wide(
 ) -> None:
     """Fill sparse rows with the weighted contexts on both sides of each of `words`."""
     row_starts, columns, values = out
-    window, stop, one = len(weights), contexts, np.uint64(1)
+    window = len(weights)
     for row in range(len(words)):
         for p in range(starts[words[row]], starts[words[row] + 1]):
             coming = np.int64(places[min(p + _AHEAD, len(places) - 1)])
             for offset in (-window, -window // 3, window // 3, window):
                 prefetch(text, coming + offset)
-            left = right = np.uint64(places[p])
-            for k in range(window):
-                left -= one
-                if text[left] == stop:
-                    break
-                scratch[text[left]] += weights[k]
-            for k in range(window):
-                right += one
-                if text[right] == stop:
-                    break
-                scratch[text[right]] += weights[k]
+            _add_side(scratch, text, np.int64(places[p]), -1, weights, contexts)
+            _add_side(scratch, text, np.int64(places[p]), 1, weights, contexts)
         for spare in range(contexts, len(scratch)):
             scratch[spare] = 0
         row_starts[row + 1] = _pack(scratch, columns, values, row_starts[row])
@@ -172,12 +189,7 @@ def _count_after(
                 coming = np.int64(places[min(p + _SQUARE_AHEAD, len(places) - 1)])
                 for offset in (1, window // 2, window):
                     prefetch(text, coming + offset)
-                at = np.uint64(places[p])
-                for k in range(window):
-                    at += np.uint64(1)
-                    if text[at] == size:
-                        break
-                    scratch[text[at]] += weights[k]
+                _add_side(scratch, text, np.int64(places[p]), 1, weights, size)
             for column in range(len(head) if word < len(head) else 0):
                 head[word, column] += scratch[column]
                 scratch[column] = 0

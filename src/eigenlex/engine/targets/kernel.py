@@ -1,7 +1,6 @@
 """Compiled loops over sparse rows."""
 
 import numpy as np
-from numpy.typing import DTypeLike
 
 from eigenlex.arrays import Array
 from eigenlex.model.tables import Rows
@@ -16,7 +15,8 @@ _TINY = np.float32(1e-20).view(np.uint32)
 def row_sums(rows: Rows, weights: Array) -> Array:
     """Return Σⱼ rows[i, j]·weights[j] for each row."""
     sums = np.empty(len(rows))
-    _row_sums(rows.starts, rows.columns, _signed(rows.values), weights, sums)
+    given = None if rows.values.dtype.kind == "u" and (weights == 1).all() else weights
+    _row_sums(rows.starts, rows.columns, _signed(rows.values), given, sums)
     return sums
 
 
@@ -49,14 +49,9 @@ def transposed(rows: Rows, width: int) -> Rows:
     return out
 
 
-def empty_panels(count: int, rows: int, dtype: DTypeLike) -> Array:
-    """Return room for `count` panels of `LANES` columns, starting on a cache line."""
-    return aligned_empty((count, rows, LANES), dtype)
-
-
 def to_panels(basis: Array, *, rounded: bool = False) -> Array:
     """Cut the columns of a basis into the contiguous, padded panels that `multiply` reads."""
-    panels = empty_panels(-(-basis.shape[1] // LANES), len(basis), basis.dtype)
+    panels = aligned_empty((-(-basis.shape[1] // LANES), len(basis), LANES), basis.dtype)
     for k, panel in enumerate(panels):
         part = basis[:, k * LANES : (k + 1) * LANES]
         panel[:, : part.shape[1]], panel[:, part.shape[1] :] = part, 0
@@ -79,15 +74,9 @@ def _halved(panels: Array) -> Array:
 
 def multiply(rows: Rows, panels: Array, out: Array) -> None:
     """Fill `out` with sparse rows times the panels of a basis."""
-    for k, panel in enumerate(panels):
-        product, part = np.zeros((len(rows), LANES), out.dtype), out[:, k * LANES :][:, :LANES]
-        multiply_into(rows, panel, product)
-        part[:] = product[:, : part.shape[1]]
-
-
-def multiply_into(rows: Rows, panel: Array, out: Array) -> None:
-    """Add sparse rows times one panel to the contiguous `out`."""
-    _multiply(rows.starts, rows.columns, rows.values, panel, out)
+    product = np.zeros((len(rows), len(panels), LANES), out.dtype)
+    _multiply(rows.starts, rows.columns, rows.values, panels, product)
+    out[:] = product.reshape(len(rows), len(panels) * LANES)[:, : out.shape[1]]
 
 
 def _signed(values: Array) -> Array:
@@ -96,11 +85,13 @@ def _signed(values: Array) -> Array:
 
 
 @lean_kernel
-def _row_sums(starts: Array, columns: Array, values: Array, weights: Array, sums: Array) -> None:
+def _row_sums(
+    starts: Array, columns: Array, values: Array, weights: Array | None, sums: Array
+) -> None:
     for row in range(len(sums)):
         total = 0.0
         for k in range(np.uint64(starts[row]), np.uint64(starts[row + 1])):
-            total += values[k] * weights[columns[k]]
+            total += values[k] if weights is None else values[k] * weights[columns[k]]
         sums[row] = total
 
 
@@ -131,10 +122,11 @@ def _scatter(starts: Array, columns: Array, values: Array, out: Array) -> None:
 
 
 @lean_kernel
-def _multiply(starts: Array, columns: Array, values: Array, panel: Array, out: Array) -> None:
-    for row in range(len(out)):
-        low, high = starts[row], starts[row + 1]
-        add_scaled_rows(out[row], panel, columns[low:high], values[low:high])
+def _multiply(starts: Array, columns: Array, values: Array, panels: Array, out: Array) -> None:
+    for k in range(len(panels)):
+        for row in range(len(out)):
+            low, high = starts[row], starts[row + 1]
+            add_scaled_rows(out[row, k], panels[k], columns[low:high], values[low:high])
 
 
 @lean_kernel
