@@ -120,11 +120,13 @@ class Vocabulary:
     """Words in id order: for a corpus, by falling frequency, with ties by spelling.
 
     `counts` and `tokenizer` are None where they are not known, as for another tool's vectors.
+    `integers` are the words that gensim's classes were given as integers, and give back as those.
     """
 
     words: Sequence[str]
     counts: Array | None = None
     tokenizer: Tokenizer | None = None
+    integers: frozenset[str] = field(default=frozenset(), kw_only=True)
     _absent: frozenset[int] = field(default=frozenset(), init=False)
 
     def __post_init__(self) -> None:
@@ -225,10 +227,15 @@ class Vocabulary:
             raise unknown_word(word, list(self._present_ids), self.tokenizer)
         return found
 
+    def key(self, word: str) -> Any:
+        """Return a word as it was given."""
+        return int(word) if word in self.integers else word
+
     def take(self, ids: Sequence[int] | Array) -> "Vocabulary":
         """Return the vocabulary of the given ids, in that order."""
         counts = None if self.counts is None else self.counts[np.asarray(ids, np.int64)]
-        return Vocabulary([self.words[i] for i in ids], counts, self.tokenizer)
+        words = [self.words[i] for i in ids]
+        return Vocabulary(words, counts, self.tokenizer, integers=self.integers & {*words})
 
     def _without(self, ids: Iterable[int]) -> "Vocabulary":
         """Return a copy that keeps every row but does not find these words, which lack vectors."""
@@ -249,7 +256,8 @@ def _listed(words: Any) -> list[str]:
 def write_vocabulary(vocabulary: Vocabulary, draft: Draft) -> None:
     """Add a vocabulary to a folder that is being written."""
     tokenizer = vocabulary.tokenizer and asdict(vocabulary.tokenizer)
-    draft.json("words", {"tokenizer": tokenizer, "words": list(vocabulary.words)})
+    integers = {"integers": sorted(vocabulary.integers)} if vocabulary.integers else {}
+    draft.json("words", {"tokenizer": tokenizer, "words": list(vocabulary.words), **integers})
     if vocabulary.counts is not None:
         draft.array("word_counts", vocabulary.counts)
 
@@ -262,4 +270,5 @@ def read_vocabulary(stored: Stored) -> Vocabulary:
     counts = np.array(stored.array("word_counts")) if "word_counts" in stored else None
     # Format 1 names no version, and its text was cut by the first rules.
     tokenizer = part["tokenizer"] and Tokenizer(**{"version": 1, **part["tokenizer"]})
-    return Vocabulary(words, counts, tokenizer)
+    integers = frozenset(str(int(word)) for word in part.get("integers", ()))
+    return Vocabulary(words, counts, tokenizer, integers=integers and integers & {*words})

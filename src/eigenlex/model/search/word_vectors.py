@@ -7,7 +7,7 @@ from typing import Any, TypeGuard
 
 import numpy as np
 
-from eigenlex.arrays import Array, row_norms, unit_rows
+from eigenlex.arrays import Array, row_norms
 from eigenlex.errors import EigenlexError, require_whole, warn
 from eigenlex.model.search.matches import Match, Matches
 from eigenlex.model.search.rules import cosines
@@ -47,6 +47,8 @@ class WordVectors:
         return len(self.vocabulary)
 
     def __contains__(self, word: object) -> bool:
+        if isinstance(word, int | np.integer):
+            return str(word) in self.vocabulary.integers or 0 <= int(word) < len(self)
         return word in self.vocabulary
 
     def __getitem__(self, words: Key | Iterable[Key]) -> Array:
@@ -59,9 +61,11 @@ class WordVectors:
         return rows
 
     def _row(self, key: Key) -> int:
-        """Return the row of a word. An integer is itself a row, even where words are numbers."""
+        """Return the row of a word. An integer is itself a row, unless it was given as a word."""
         if not isinstance(key, int | np.integer):
             return self.vocabulary.index(key)
+        if str(key) in self.vocabulary.integers:
+            return self.vocabulary.ids[str(key)]
         if self._holds_ids:
             warn(
                 "An integer means a row, but these words are numbers too. To ask for an id, pass"
@@ -71,7 +75,7 @@ class WordVectors:
 
     @cached_property
     def _holds_ids(self) -> bool:
-        first = self.vocabulary.words[:100]
+        first = () if self.vocabulary.integers else self.vocabulary.words[:100]
         return 2 * sum(word.isdecimal() for word in first) > len(first)
 
     def __repr__(self) -> str:
@@ -88,10 +92,9 @@ class WordVectors:
             return vector_from_spelling(self.vocabulary, self.vectors, word)
         return np.array(self.vectors[self._row(word)])
 
-    def similarity(self, first: Key, second: Key, *, unseen: bool = False) -> float:
+    def similarity(self, w1: Key, w2: Key, *, unseen: bool = False) -> float:
         """Return the cosine of two words; `unseen` is as in `vector`."""
-        one, other = unit_rows(np.array([self.vector(w, unseen=unseen) for w in (first, second)]))
-        return float(one @ other)
+        return cosine(self.vector(w1, unseen=unseen), self.vector(w2, unseen=unseen))
 
     def _word_set(self, given: str | Iterable[str], *, unseen: bool) -> tuple[str, ...]:
         """Return each word once, less the unknown ones if others remain."""
@@ -127,7 +130,14 @@ class WordVectors:
     def _best(self, scores: Array, top: int, excluded: Iterable[int]) -> Matches:
         """Return the highest scores, with ties in vocabulary order."""
         ids = best_ids(scores, top, [*excluded, *self.vocabulary._absent])
-        return Matches(Match(self.vocabulary.words[i], float(scores[i])) for i in ids)
+        words, key = self.vocabulary.words, self.vocabulary.key
+        return Matches(Match(key(words[i]), float(scores[i])) for i in ids)
+
+
+def cosine(first: Array, second: Array) -> float:
+    """Return the cosine of two vectors: exactly 1 if they are equal, and 0 if one is zero."""
+    a, b = first.astype(float), second.astype(float)
+    return float(a @ b / (np.sqrt((a @ a) * (b @ b)) or 1))
 
 
 def best_ids(scores: Array, top: int, excluded: Iterable[int]) -> Array:
