@@ -1,11 +1,10 @@
 """A model: word vectors, how they were made, and their stored form."""
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
@@ -17,8 +16,8 @@ from eigenlex.formats.storage.manifest import is_stored
 from eigenlex.formats.storage.reader import opening
 from eigenlex.formats.storage.writer import creating
 from eigenlex.formats.vectors import read_vectors
-from eigenlex.model import keyed_vectors
 from eigenlex.model.encoding.encoder import Encoder, Texts
+from eigenlex.model.keyed_vectors import GensimMethods
 from eigenlex.model.parts import (
     provenance_from_json,
     read_resamples,
@@ -38,13 +37,12 @@ from eigenlex.model.search.resamples import (
 )
 from eigenlex.model.search.rules import case_variants, find_rule
 from eigenlex.model.search.stretch import Stretch
-from eigenlex.model.search.word_vectors import WordVectors
 from eigenlex.runtime.progress import stage
 from eigenlex.text.vocabulary import Vocabulary, read_vocabulary, write_vocabulary
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Embedding(WordVectors):
+class Embedding(GensimMethods):
     """Word vectors, ours or another tool's.
 
     Wherever there is an option `intervals`, None gives them if the model was trained with
@@ -235,91 +233,6 @@ class Embedding(WordVectors):
                 resamples=read_resamples(stored, vectors),
                 _stretch=read_stretch(stored, vectors),
             )
-
-    # gensim's names.
-
-    @property
-    def wv(self) -> Self:
-        """These same vectors."""
-        return self
-
-    @property
-    def vector_size(self) -> int:
-        """The number of dimensions."""
-        return self.dim
-
-    @property
-    def index_to_key(self) -> Sequence[str]:
-        """The words, in row order."""
-        return self.vocabulary.words
-
-    @property
-    def key_to_index(self) -> dict[str, int]:
-        """Each word's row."""
-        return self.vocabulary.ids
-
-    has_index_for = keyed_vectors.has_index_for
-    get_index = keyed_vectors.get_index
-    get_vector = keyed_vectors.get_vector
-    get_vecattr = keyed_vectors.get_vecattr
-    get_normed_vectors = keyed_vectors.get_normed_vectors
-    get_mean_vector = keyed_vectors.get_mean_vector
-    most_similar = keyed_vectors.most_similar
-    most_similar_cosmul = keyed_vectors.most_similar_cosmul
-    similar_by_word = keyed_vectors.similar_by_word
-    similar_by_key = keyed_vectors.similar_by_key
-    similar_by_vector = keyed_vectors.similar_by_vector
-    distance = keyed_vectors.distance
-    distances = keyed_vectors.distances
-    n_similarity = keyed_vectors.n_similarity
-    most_similar_to_given = keyed_vectors.most_similar_to_given
-    closer_than = keyed_vectors.closer_than
-    rank = keyed_vectors.rank
-    rank_by_centrality = keyed_vectors.rank_by_centrality
-    doesnt_match = keyed_vectors.doesnt_match
-    cosine_similarities = staticmethod(keyed_vectors.cosine_similarities)
-    evaluate_word_analogies = keyed_vectors.evaluate_word_analogies
-    evaluate_word_pairs = keyed_vectors.evaluate_word_pairs
-
-    def save_word2vec_format(
-        self, fname: StrPath, *, binary: bool = False, write_header: bool = True
-    ) -> None:
-        """Write word2vec's text or binary format, replacing any file of that name."""
-        if binary and not write_header:
-            raise EigenlexError(
-                "The binary format cannot be read without its header. Keep the header."
-            )
-        name = "word2vec-binary" if binary else "word2vec" if write_header else "glove"
-        self.export(fname, name, overwrite=True)
-
-    @classmethod
-    def load_word2vec_format(
-        cls,
-        fname: StrPath,
-        *,
-        binary: bool | None = None,  # noqa: ARG003
-        limit: int | None = None,
-        no_header: bool | None = None,
-        encoding: str | None = None,
-        unicode_errors: str = "strict",
-    ) -> Self:
-        """Read another tool's vectors. The content, not `binary`, tells the format.
-
-        With `unicode_errors` of `replace` or `ignore`, bytes that do not decode are spelt as
-        escapes, so that no two words merge.
-        """
-        header = None if no_header is None else not no_header
-        errors = "replace" if unicode_errors == "ignore" else unicode_errors
-        words, vectors = read_vectors(
-            fname, limit=limit, header=header, encoding=encoding, errors=errors
-        )
-        return cls(Vocabulary(words), vectors)
-
-    if not TYPE_CHECKING:  # A type checker would take every name for an attribute.
-
-        def __getattr__(self, name: str) -> None:
-            advice = keyed_vectors.INSTEAD.get(name, "")
-            raise AttributeError(f"{type(self).__name__} has no {name!r}. {advice}".rstrip())
 
 
 def as_embedding(vectors: Embedding | StrPath) -> Embedding:
