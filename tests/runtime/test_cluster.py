@@ -141,7 +141,7 @@ def test_workers_read_as_one_process_does(address, mixed_folder, settings, monke
         os.remove("texts/b.txt")
     alone = read_with_warnings(mixed_folder, **settings)
     assert len(alone[-1]) >= (5 if "metadata" in settings else 2)
-    monkeypatch.setattr("eigenlex.text.reading.files.open_streams", None)  # Not here.
+    monkeypatch.setattr("eigenlex.text.reading.documents.open_streams", None)  # Not here.
     assert read_with_warnings(mixed_folder, scheduler=address, **settings) == alone
 
 

@@ -15,7 +15,7 @@ import eigenlex
 from eigenlex import EigenlexError, EigenlexWarning
 from eigenlex.formats.files.streams import Stream
 from eigenlex.text.reading.blocks import by_line
-from eigenlex.text.reading.plain_text import rejoined
+from eigenlex.text.reading.plain_text import unwrapped
 
 pytestmark = pytest.mark.filterwarnings("error::eigenlex.EigenlexWarning")
 
@@ -44,7 +44,6 @@ CONLLU = """# newdoc id = tale
 """.replace("|", "\t")
 WAV = b"RIFF\0\1\0\0WAVEfmt " + struct.pack("<4000h", *[1, 2, 3, 1] * 1000)
 EPS = "%!PS-Adobe-3.0 EPSF-3.0\nnewpath 10 10 moveto stroke showpage\n"
-DOCX = zipped({"[Content_Types].xml": "<Types/>"})
 
 
 @pytest.mark.parametrize("name", ["b.txt", "b"])
@@ -215,8 +214,6 @@ def test_a_page_is_read_without_its_markup(tmp_path, name, start):
         ("a.csv", "id,text\n1,one<br />&quot;two&quot; if x<y holds\n"),
         ("a.jsonl", '{"text": "<p>one</p><p>two if x<y holds</p>"}'),
         ("a.txt", "<!-- note -->one<br>two&nbsp;if x<y holds"),
-        ("a.xml", "<poem><l>one</l><l>two</l><title>if x&lt;y</title><![CDATA[holds]]></poem>"),
-        ("a", "<TEI><l>one</l>\n<l>two if x y holds</l></TEI>"),
     ],
 )
 def test_other_markup_draws_a_warning_that_names_the_flag(tmp_path, name, content):
@@ -262,7 +259,7 @@ def test_subtitles(tmp_path, content):
 @pytest.mark.parametrize("form", ["folder", "zip", "listed"])
 def test_what_is_not_text_is_left_out_with_one_warning(tmp_path, form):
     files = {
-        "a.docx": DOCX,
+        "a.png": b"\x89PNG\r\n",
         "b.txt": b"one two",
         "figure.eps": EPS.encode(),
         "figure": EPS.encode(),
@@ -275,7 +272,7 @@ def test_what_is_not_text_is_left_out_with_one_warning(tmp_path, form):
     }
     paths = [put(tmp_path / "all" / name, content) for name, content in files.items()]
     sources = {"folder": tmp_path / "all", "zip": put(tmp_path / "a.zip", zipped(files))}
-    with pytest.warns(EigenlexWarning, match=r"not text: .*a\.docx and 7 more") as caught:
+    with pytest.warns(EigenlexWarning, match=r"not text: .*a\.png and 7 more") as caught:
         corpus = eigenlex.read(sources.get(form, paths), min_count=1)
     assert len(caught) == 1
     assert corpus.vocabulary.words == ["one", "three", "two"]
@@ -349,7 +346,9 @@ def test_joining_does_not_depend_on_where_blocks_end(parts, size):
 
     def joined(size):
         pieces = (data[k : k + size] for k in range(0, len(data), size))
-        return b"".join(block.data for block in rejoined(by_line(Stream("a", data, pieces))))
+        return b"".join(
+            b.data for b in unwrapped(by_line(Stream("a", data, pieces)), "file")
+        ).split()
 
     assert joined(size) == joined(1000)
 

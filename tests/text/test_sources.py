@@ -18,7 +18,8 @@ from hypothesis import strategies as st
 import eigenlex
 from eigenlex import EigenlexError, EigenlexWarning
 from eigenlex.formats.files import limits, streams
-from eigenlex.text.reading.blocks import by_line, by_paragraph
+from eigenlex.text.reading.blocks import by_line
+from eigenlex.text.reading.plain_text import unwrapped
 
 pytestmark = pytest.mark.filterwarnings("error::eigenlex.EigenlexWarning")
 
@@ -60,14 +61,14 @@ def test_a_folder_is_read_in_order_without_what_is_not_text(tmp_path, toy):
     put(tmp_path / "empty.txt", "")
     put(tmp_path / ".DS_Store", "hidden words")
     put(tmp_path / "cover.png", b"\x89PNG\r\n\x1a\n\0\0")
-    put(tmp_path / "notes.docx", zipped({"[Content_Types].xml": "<Types/>"}))
+    put(tmp_path / "_SUCCESS", "done")
     toy.save(tmp_path / "model")
-    with pytest.warns(EigenlexWarning, match=r"not text: .*cover\.png and 1 more"):
+    with pytest.warns(EigenlexWarning, match=r"not text: .*cover\.png"):
         assert documents(tmp_path) == ["a b", "c d", "e f", "g h"]
     assert documents(str(tmp_path / "**" / "*.txt")) == ["a b", "c d"]
     assert documents(str(tmp_path / "b" / "2 [draft].txt")) == ["c d"]
     with pytest.raises(EigenlexError, match="office document"):
-        documents(tmp_path / "notes.docx")
+        documents(put(tmp_path / "a.pptx", zipped({"[Content_Types].xml": "<Types/>"})))
 
 
 def test_files_unpacked_side_by_side_keep_their_order(tmp_path):
@@ -158,8 +159,7 @@ def test_utf16_without_its_mark_is_recognised(tmp_path, encoding):
 def test_a_folder_of_mixed_encodings(tmp_path):
     for name in ("cp1252", "utf-8", "utf-16"):
         put(tmp_path / name, (" " * 70_000 + TEXT).encode(name))
-    with pytest.warns(EigenlexWarning, match="utf-8: this is UTF-8"):
-        assert documents(tmp_path, encoding="cp1252") == CLEAN * 3
+    assert documents(tmp_path, encoding="cp1252") == CLEAN * 3
 
 
 @pytest.mark.parametrize("stray", [b"\xff", b"\0"])
@@ -204,7 +204,7 @@ def test_sentences_on_their_own_lines_are_not_taken_for_wrapped(tmp_path):
 def test_paragraphs_do_not_depend_on_where_blocks_end(parts, end, size):
     data = "".join(parts).replace("\n", end).encode()
     pieces = (data[k : k + size] for k in range(0, len(data), size))
-    blocks = by_paragraph(by_line(streams.Stream("a", data, pieces)))
+    blocks = unwrapped(by_line(streams.Stream("a", data, pieces)), "paragraph")
     found = b"".join(block.data for block in blocks)
     expected = [part.split() for part in re.split(r"\n[ \t]*\n", "".join(parts)) if part.split()]
     assert [line.split() for line in found.decode().split("\n") if line.split()] == expected

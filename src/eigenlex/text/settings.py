@@ -14,20 +14,20 @@ from eigenlex.text.conditions import parse_conditions
 from eigenlex.text.tokenizer import TOKENIZERS, Tokenizer
 
 
-def listed_words(given: object, setting: str) -> tuple[str, ...]:
+def listed_words(given: object, setting: str, encoding: str | None = None) -> tuple[str, ...]:
     """Return the entries of a file or of a list, sorted, and each once.
 
     A setting keeps a list by its content, since a file may change or go.
     """
     if isinstance(given, str | os.PathLike):
-        from eigenlex.formats.word_lists import read_word_list
+        from eigenlex.formats.word_lists import list_file, read_word_list
 
-        if not os.path.exists(given):
+        if not list_file(given)[0].exists():
             raise EigenlexError(
                 f"{setting} takes a file with one entry on each line, or in Python a list;"
                 f" {os.fspath(given)!r} does not exist."
             )
-        given = read_word_list(given)
+        given = read_word_list(given, encoding)
     entries = set()
     for entry in given if isinstance(given, Iterable) else [given]:
         if not isinstance(entry, str):
@@ -54,15 +54,15 @@ class SourceSettings(TypedDict, total=False):
     """How files become documents.
 
     Attributes:
-        encoding: The text's encoding, if it is not UTF-8 and has no byte-order mark.
+        encoding: The encoding of those files, lists too, that are not UTF-8.
         errors: `replace` passes over bytes that do not decode; `strict` (default) stops.
         documents: `line`, `paragraph` or `file`. No context crosses a document's end. By default
-            a line, or a paragraph where lines are hard-wrapped.
+            a file in a folder of texts; else a line, or a paragraph where lines are wrapped.
         input_format: `text`, `csv` (any separator), `jsonl`, `html` or `conllu`, if a file is not
             recognised.
         text_column: A table's text column, by name or number; several are joined by commas.
-        markup: `strip` removes HTML and XML from any text, and `keep` reads tags as words. By
-            default only HTML pages are stripped.
+        markup: `strip` removes HTML and XML from any text, and `keep` reads tags and boilerplate
+            as words. By default only files of HTML or XML are stripped.
         where: Keep only the documents with `FIELD=VALUE`; also `!=`, `<`, `<=`, `>` and `>=`.
             Repeat it for more values of one field, or for more fields.
         metadata: A table of fields for the files, with a column of their names.
@@ -151,7 +151,8 @@ class Reading:
             require_choice("--markup", self.markup, MARKUP)
         require_whole("--min-documents", self.min_documents)
         for name in ("stop_words", "phrase_list"):
-            object.__setattr__(self, name, listed_words(getattr(self, name), flag(name)))
+            entries = listed_words(getattr(self, name), flag(name), self.encoding)
+            object.__setattr__(self, name, entries)
         object.__setattr__(self, "where", tuple(map(str, parse_conditions(self.where))))
         if self.metadata is not None:
             object.__setattr__(self, "metadata", _absolute("--metadata", self.metadata))

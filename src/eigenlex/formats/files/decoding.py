@@ -8,7 +8,7 @@ from itertools import chain
 
 from eigenlex.errors import EigenlexError, warn
 from eigenlex.formats.files import limits
-from eigenlex.formats.files.streams import HEAD_BYTES, NotTextError, Stream, peeked
+from eigenlex.formats.files.streams import HEAD_BYTES, Stream, UnreadableError, peeked
 
 Note = Callable[[str, str], None]
 """Takes a warning, with `{}` for a file's name, and that name."""
@@ -52,19 +52,23 @@ def as_utf8(
     What is UTF-8 already passes through unchecked: the check is cheaper where it is parsed.
     """
     if stream.unreadable:
-        raise NotTextError(stream.unreadable)
+        raise UnreadableError(stream.unreadable)
     if stream.sheet:
         return stream
-    codec = codec_of(stream.head, encoding)
-    pieces: Iterator[bytes]
-    if codec == "utf-8" and errors == "strict":
-        return stream
-    if codec == "utf-8-sig" and errors == "strict":
-        pieces = chain([next(stream.pieces).removeprefix(codecs.BOM_UTF8)], stream.pieces)
-    else:
-        pieces = _recoded(stream, codec, errors, note)
-    head, whole = peeked(pieces)
-    return replace(stream, head=head, pieces=whole)
+    codec, first = codec_of(stream.head, encoding), next(stream.pieces)
+    if not (codec.startswith("utf-") or first.isascii()):  # A folder often holds both kinds.
+        from charset_normalizer import from_bytes
+
+        words = first[: first.rfind(b" ")] if len(first) > HEAD_BYTES else first
+        found = from_bytes(
+            words, cp_isolation=["utf_8", codec], threshold=1e9, preemptive_behaviour=False
+        )
+        codec = "utf-8" if any(match.encoding == "utf_8" for match in found) else codec
+    pieces: Iterator[bytes] = chain([first.removeprefix(codecs.BOM_UTF8)], stream.pieces)
+    if not (codec.startswith("utf-8") and errors == "strict"):
+        pieces = _recoded(pieces, stream.name, codec, errors, note)
+    head, pieces = peeked(pieces)
+    return replace(stream, head=head, pieces=pieces)
 
 
 def is_utf8(head: bytes) -> bool:
@@ -112,24 +116,18 @@ def bad_bytes(
     return EigenlexError(f"{name}, line {line}: {problem}. {advice or _NAME_THE_ENCODING}")
 
 
-def _recoded(stream: Stream, codec: str, errors: str, note: Note) -> Iterator[bytes]:
-    decoder, line = codecs.getincrementaldecoder(codec)(errors), 1
-    undecided = not codec.startswith("utf-")
-    for piece in chain(stream.pieces, [None]):
-        if undecided and piece and not piece.isascii():  # A folder often holds both kinds.
-            undecided = False
-            if is_utf8(piece):
-                note(f"{{}}: this is UTF-8, and is read as that, not as {codec}.", stream.name)
-                decoder = codecs.getincrementaldecoder(codec := "utf-8")(errors)
-        try:
-            text = decoder.decode(piece or b"", final=piece is None)
-        except UnicodeDecodeError as error:
-            error.encoding = codec if error.encoding == "charmap" else error.encoding
-            raise bad_bytes(stream.name, line, error) from None
-        except UnicodeError as error:
-            raise EigenlexError(f"{stream.name}: {error}. Try another --encoding.") from None
-        line += text.count("\n")
-        if errors == "replace" and ("\ufffd" in text or "\0" in text):
-            note(f"{{}}: passed over bytes that are not text in {codec}.", stream.name)
-            text = text.replace("\0", " ")
-        yield text.encode(errors="replace")
+def _recoded(
+    pieces: Iterator[bytes], name: str, codec: str, errors: str, note: Note
+) -> Iterator[bytes]:
+    line = 1
+    try:
+        for text in codecs.iterdecode(pieces, codec, errors):
+            line += text.count("\n")
+            if passed := errors == "replace" and ("\ufffd" in text or "\0" in text):
+                note(f"{{}}: passed over bytes that are not text in {codec}.", name)
+            yield (text.replace("\0", " ") if passed else text).encode(errors="replace")
+    except UnicodeDecodeError as error:
+        error.encoding = codec if error.encoding == "charmap" else error.encoding
+        raise bad_bytes(name, line, error) from None
+    except UnicodeError as error:
+        raise EigenlexError(f"{name}: {error}. Try another --encoding.") from None

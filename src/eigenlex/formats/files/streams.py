@@ -10,12 +10,12 @@ from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import chain
-from pathlib import Path
+from pathlib import Path, PurePosixPath
+from types import SimpleNamespace
 from typing import Any, cast
 
 from eigenlex.errors import EigenlexError, as_written, warn
 from eigenlex.formats.files import limits
-from eigenlex.formats.files.archives import is_excel, is_hidden, is_office, tar_members, zip_members
 from eigenlex.formats.files.workbooks import read_sheets
 from eigenlex.formats.storage.manifest import is_stored
 
@@ -30,6 +30,10 @@ _PACKING = re.compile(
     re.DOTALL,
 )
 _PACKED_SUFFIXES = {".gz", ".bz2", ".xz", ".zst", ".zstd"}
+_HIDDEN = re.compile(r"\.|~\$|(?:__MACOSX|_SUCCESS|(?:_common)?_metadata)$|_(?:committed|started)_")
+_OFFICE_PARTS = {"[Content_Types].xml", "META-INF/manifest.xml", "META-INF/container.xml"}
+_WORKBOOK_PARTS = {"xl/workbook.xml", "xl/workbook.bin"}
+_OFFICE = "{} is an office document or an e-book. Save it as text or as CSV."
 _OLD_OFFICE = b"\xd0\xcf\x11\xe0"
 
 
@@ -44,7 +48,7 @@ class Stream:
         member: Whether it came out of an archive.
         progress: Tells the share of the file on the disk that has been read.
         sheet: Whether it is a sheet of a workbook, written out as quoted TSV.
-        unreadable: Why it has no content, if it is an office document or an e-book.
+        unreadable: Why it is no plain text, if it is an office document or an e-book.
         path: Where these very bytes are, if they were not packed.
     """
 
@@ -113,9 +117,9 @@ def files_under(folder: Path) -> list[Path]:
             folders.clear()
             continue
         seen.add(real)
-        folders[:] = sorted(name for name in folders if not is_hidden(name))
+        folders[:] = sorted(name for name in folders if not _is_hidden(name))
         base = Path(parent)
-        files += [base / name for name in names if not is_hidden(name)]
+        files += [base / name for name in names if not _is_hidden(name)]
     kept = (path for path in files if path.is_file() or not path.exists())
     return sorted(kept, key=lambda path: path.parts)  # Windows' own order ignores case.
 
@@ -154,7 +158,7 @@ def open_stream(path: Path) -> Iterator[Stream]:
         if stream is None:
             raise EigenlexError(f"{path} is an empty archive. Check the file.")
         if stream.unreadable:
-            raise NotTextError(stream.unreadable)
+            raise UnreadableError(stream.unreadable)
         yield stream
         other = next(streams, None)
         if other and other.sheet and stream.sheet:
@@ -193,7 +197,7 @@ class _Unpacker:
         elif packing.lastgroup == "zip":
             yield from self._zipped(file, name, depth, member=member)
         elif packing.lastgroup == "tar":
-            for inner, content in tar_members(lambda size: self._read(file, size, name, depth)):
+            for inner, content in _tar_members(lambda size: self._read(file, size, name, depth)):
                 yield from self.streams(content, f"{name}/{inner}", depth + 1, member=True)
             for _ in self._pieces(file, name, depth):  # The compression's checksum comes last.
                 pass
@@ -235,20 +239,26 @@ class _Unpacker:
         import zipfile
 
         with self._seekable(file, name, depth) as source, zipfile.ZipFile(source) as archive:
-            if is_office(archive):
-                workbook = is_excel(archive) or packed_suffix(name) == ".ods"
-                if workbook:
+            if (parts := set(archive.namelist())) & _OFFICE_PARTS:
+                workbook = bool(parts & _WORKBOOK_PARTS) or packed_suffix(name) == ".ods"
+                is_word = any(part.startswith("word/document") for part in parts)
+                if workbook or is_word:
                     size = sum(entry.file_size for entry in archive.infolist())
                     limits.check_expansion(self._size, size, name, self._free)
-                yield from self._office(source, name, workbook=workbook, member=member)
+                source.seek(0)
+                if is_word:
+                    whole = peeked(self._pieces(source, name, 0))
+                    yield Stream(name, *whole, member, unreadable=_OFFICE.format(name))
+                else:
+                    yield from self._office(source, name, workbook=workbook, member=member)
                 return
-            for entry in zip_members(archive):
+            for entry in _zip_members(archive):
                 with archive.open(entry) as content:
                     inner = f"{name}/{entry.filename}"
                     yield from self.streams(content, inner, depth + 1, member=True)
 
     def _office(self, file: Any, name: str, *, workbook: bool, member: bool) -> Iterator[Stream]:
-        problem = f"{name} is an office document or an e-book. Save it as text or as CSV."
+        problem = _OFFICE.format(name)
         sheets = []
         if workbook:
             file.seek(0)
@@ -264,6 +274,10 @@ class _Unpacker:
 
 class NotTextError(EigenlexError):
     """A file that is no kind of text, which a folder may hold among those that are."""
+
+
+class UnreadableError(NotTextError):
+    """A document whose text cannot be had, for a reason that the user may be able to remove."""
 
 
 @contextmanager
@@ -306,9 +320,36 @@ def _zip_names(path: Path) -> list[str]:
         if file.read(4) != b"PK\x03\x04":
             return []
         archive = zipfile.ZipFile(file)
-    return [] if is_office(archive) else [entry.filename for entry in zip_members(archive)]
+    is_office = _OFFICE_PARTS & set(archive.namelist())
+    return [] if is_office else [entry.filename for entry in _zip_members(archive)]
 
 
 def _several(path: Path, names: list[str]) -> EigenlexError:
     shown = ", ".join(names[:5]) + (", ..." if names[5:] else "")
     return EigenlexError(f"{path} holds several files ({shown}). Unpack it and pass one.")
+
+
+def _is_hidden(name: str) -> bool:
+    """Say whether a file, or a folder above it, is one that systems and editors leave behind."""
+    parts = (part for part in name.split("/") if part not in {".", ".."})
+    return any(_HIDDEN.match(part) for part in parts)
+
+
+def _zip_members(archive: Any) -> list[Any]:
+    """Return a zip's files in the order of a folder's, without hidden ones."""
+    files = (e for e in archive.infolist() if not e.is_dir() and not _is_hidden(e.filename))
+    return sorted(files, key=lambda entry: PurePosixPath(entry.filename))
+
+
+def _tar_members(read: Callable[[int], bytes]) -> Iterator[tuple[str, Any]]:
+    """Yield the name and the content of a tar's files as they come, without hidden ones."""
+    import tarfile
+
+    source: Any = SimpleNamespace(read=read)
+    with tarfile.open(fileobj=source, mode="r|") as archive:
+        for entry in archive:
+            if entry.isfile() and not _is_hidden(entry.name):
+                yield entry.name, archive.extractfile(entry)
+        # `tarfile` takes a missing header for the end, which is really marked by an empty one.
+        if archive.fileobj.tell() < archive.offset + tarfile.BLOCKSIZE:
+            raise EOFError("it ends early")

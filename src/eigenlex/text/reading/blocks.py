@@ -1,9 +1,9 @@
 """Blocks: text as UTF-8 bytes with one document a line, in pieces that threads can share."""
 
-import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import chain, pairwise
 from typing import TypeVar
 
 import numpy as np
@@ -16,22 +16,27 @@ from eigenlex.formats.files.streams import Stream
 
 Row = TypeVar("Row")
 
-_SMALL_BYTES = 1 << 18
+_SMALL_BYTES = 1 << 21
 _LF, _CR = b"\n\r"
 _TINY_BYTES = 1 << 13
 _MAX_ROWS = 20_000
-_EMPTY_LINE = re.compile(rb"\n(?:[ \t\f]*\n)+")
-_PARAGRAPH_LINES = bytes.maketrans(b"\n\0", b" \n")
-_ONE_LINE = bytes.maketrans(b"\r\n", b"  ")
 
 
 @dataclass(frozen=True)
 class Block:
-    """Bytes that end between words. A document may go on in the next block."""
+    """Bytes that end between words. A document may go on in the next block.
+
+    Attributes:
+        data: The bytes, which are checked only where they are parsed.
+        source: The file that they come from.
+        line: The line on which they start.
+        made_of: The blocks that it was made of, which know the file and line of a bad byte.
+    """
 
     data: bytes
     source: str
     line: int
+    made_of: tuple["Block", ...] = ()
 
     @cached_property
     def _controls(self) -> tuple[Array, Array]:
@@ -76,6 +81,8 @@ class Block:
         try:
             self.data.decode()
         except UnicodeDecodeError as error:
+            for block in self.made_of:
+                block.check_utf8()
             raise bad_bytes(self.source, self.line, error) from None
 
 
@@ -101,43 +108,22 @@ def by_line(stream: Stream, line: int = 1, *, close: bool = True) -> Iterator[Bl
         yield Block(rest, stream.name, line).without_zeros()
 
 
+def span_blocks(stream: Stream, start: int, stop: int, line: int) -> Iterator[Block]:
+    """Yield the blocks of a span of a file, which are those that the whole gives there."""
+    assert stream.path is not None
+    with stream.path.open("rb") as raw:
+        is_last, size = raw.seek(0, 2) == stop, streams.PIECE_BYTES
+        raw.seek(start)
+        edges = [start, *range((-(-start // size) + 1) * size, stop, size)]
+        pieces = (raw.read(high - low) for low, high in pairwise([*edges, stop]))
+        yield from by_line(replace(stream, pieces=pieces), line, close=is_last)
+
+
 def last_cut(piece: bytes) -> int:
     """Return the last place after a blank, but not between the CR and the LF of a line end."""
     return (piece.rfind(b" ") + 1) or 1 + max(
         piece.rfind(b"\n"), piece.rfind(b"\t"), piece.rfind(b"\r", 0, -1)
     )
-
-
-def valid(blocks: Iterable[Block]) -> Iterator[Block]:
-    """Refuse bytes that are not UTF-8, while the blocks still know their lines."""
-    for block in blocks:
-        block.check_utf8()
-        yield block
-
-
-def by_file(lines: Iterable[Block]) -> Iterator[Block]:
-    """Yield the blocks of a file as one document."""
-    for block in lines:
-        yield replace(block, data=block.data.translate(_ONE_LINE))
-    yield replace(block, data=b"\n")
-
-
-def by_paragraph(lines: Iterable[Block]) -> Iterator[Block]:
-    """Yield the blocks of a file with each run of lines between empty ones as a document."""
-    blanks = b""  # Those that end a block wait for the next, which may complete an empty line.
-    begun = False
-    for block in lines:
-        data = blanks + block.data if begun else block.data.lstrip()
-        text = data.rstrip()
-        begun = begun or bool(text)
-        blanks = data[len(text) :]
-        if len(blanks) > _SMALL_BYTES:
-            blanks = b"\n\n" if len(blanks.splitlines()) > 1 else b" "
-        if b"\r" in text:
-            text = text.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
-        data = _EMPTY_LINE.sub(b"\0", text).translate(_PARAGRAPH_LINES)
-        yield replace(block, data=data + b" ")
-    yield replace(block, data=b"\n")
 
 
 def _one_line(text: str) -> bytes:
@@ -163,7 +149,8 @@ def from_records(
 def lines_of(blocks: Iterable[Block]) -> Iterator[str]:
     """Yield the documents of blocks as strings."""
     begun: list[bytes] = []
-    for block in valid(blocks):
+    for block in blocks:
+        block.check_utf8()
         lines = block.data.splitlines()
         rest = [] if block.data.endswith((b"\n", b"\r")) or not lines else [lines.pop()]
         if lines:
@@ -174,17 +161,15 @@ def lines_of(blocks: Iterable[Block]) -> Iterator[str]:
 
 def joined(blocks: Iterable[Block]) -> Iterator[Block]:
     """Join small blocks, so that many small files cost the scan no more than one large one."""
-    small: list[bytes] = []
+    small: list[Block] = []
     size = 0
-    for block in blocks:
-        if len(block.data) < _SMALL_BYTES:
-            block.check_utf8()  # While it still has its own name.
-            small.append(block.data)
+    for block in chain(blocks, [None]):
+        is_small = block is not None and len(block.data) < _SMALL_BYTES
+        if block and is_small:
+            small.append(block)
             size += len(block.data)
-        if small and (size >= streams.PIECE_BYTES or len(block.data) >= _SMALL_BYTES):
-            yield replace(block, data=b"".join(small))
+        if small and (size >= streams.PIECE_BYTES or not is_small):
+            yield replace(small[-1], data=b"".join([b.data for b in small]), made_of=(*small,))
             small, size = [], 0
-        if len(block.data) >= _SMALL_BYTES:
+        if block and not is_small:
             yield block
-    if small:
-        yield replace(block, data=b"".join(small))

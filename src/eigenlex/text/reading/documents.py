@@ -1,22 +1,193 @@
 """The way into this package: any source as blocks for the scan, or as documents with fields."""
 
-from collections.abc import Collection, Iterator
-from dataclasses import dataclass
-from itertools import count, groupby, repeat
+from collections.abc import Collection, Generator, Iterable, Iterator, Sequence
+from contextlib import suppress
+from copy import copy
+from dataclasses import dataclass, replace
+from itertools import count, groupby, pairwise, repeat
 from pathlib import Path
 
+from eigenlex.errors import EigenlexError, as_written
+from eigenlex.formats.files import limits, streams
+from eigenlex.formats.files.decoding import codec_of
+from eigenlex.formats.files.streams import (
+    NotTextError,
+    Stream,
+    UnreadableError,
+    open_streams,
+    stream_name,
+)
 from eigenlex.runtime.progress import report
-from eigenlex.text.reading.blocks import Block, joined, lines_of
-from eigenlex.text.reading.content import Request
+from eigenlex.runtime.resources import current
+from eigenlex.runtime.threads import chain_ahead
+from eigenlex.text.reading import sources
+from eigenlex.text.reading.blocks import Block, joined, last_cut, lines_of, span_blocks
+from eigenlex.text.reading.columns import NoTextColumnError
+from eigenlex.text.reading.content import Content, Request
+from eigenlex.text.reading.delimited import sheet_title, workbook_content
 from eigenlex.text.reading.file_warnings import Notes
-from eigenlex.text.reading.files import Reader
 from eigenlex.text.reading.iterables import memory_content
-from eigenlex.text.reading.parts import Part, Source
+from eigenlex.text.reading.kinds import shared_unit, stream_content
+from eigenlex.text.reading.markup import MarkupWatch
+from eigenlex.text.reading.metadata import Metadata, is_metadata
+from eigenlex.text.reading.parts import EXCLUDED, Part, Source, content_parts
 from eigenlex.text.reading.selection import Selection
-from eigenlex.text.reading.sources import Sources, find_paths, sort_sources
+from eigenlex.text.reading.sources import File, Sources, Span, find_paths, list_files, sort_sources
 from eigenlex.text.settings import Reading
 
 _IN_MEMORY = "The text"
+_NOT_TEXT = "Left out what is not text: {}."
+_NO_COLUMN = "Left out {}, which has no clear text column. Name one with --text-column."
+
+
+class Reader:
+    """Reads files, and keeps what can be judged only when all of them have been read.
+
+    Attributes:
+        request: How to read.
+        base: The folder in which relative paths start.
+    """
+
+    def __init__(self, request: Request, selection: Selection) -> None:
+        self.request, self.base = request, Path()
+        self._selection, self._markup = selection, MarkupWatch(request.reading.tokenizer)
+        self._metadata: Metadata | None = None
+        self._several = False
+        self._unit: str | None = None
+
+    def find(self, paths: Sequence[Path]) -> list[File]:
+        """Return the files to read under some paths, and join them to `--metadata`."""
+        folder, files = list_files(paths)
+        if (table := self.request.reading.metadata) is not None:
+            files = [file for file in files if not is_metadata(file.path, table)]
+            self._metadata = Metadata(Path(table), folder, [file.name for file in files])
+        self._several, self._unit = len(files) > 1, shared_unit(files, self.request.reading)
+        return files
+
+    def parts(self, files: Sequence[File]) -> Iterator[tuple[Part, float | None]]:
+        """Yield the text in order, with the share of it that has been read."""
+        total = sum(file.size for file in files)
+
+        def jobs() -> Iterator[tuple[Generator[tuple[Part, float], None, None], bool]]:
+            done = 0
+            for file in files:
+                yield self._placed(file, done), file.packed
+                done += file.size
+
+        for part, place in chain_ahead(jobs(), current().threads):
+            yield self._watched(part), place / total if total else None
+
+    def parts_of(self, source: Source, content: Content) -> Iterator[Part]:
+        """Yield the parts of a text that is in no file."""
+        return map(self._watched, content_parts(source, content, self.request, self._selection))
+
+    def in_spans(self, file: File) -> list[File]:
+        """Return a file as spans of about a share, or whole if its parts depend on each other."""
+        piece = streams.PIECE_BYTES
+        step = max(sources.SHARE_BYTES // piece, 1) * piece
+        if file.size <= step or not self._is_plain(file.path):
+            return [file]
+        cuts = [0]
+        with file.path.open("rb") as raw:
+            for start in range(step - piece, file.size - piece, step):
+                raw.seek(start)
+                if cut := last_cut(raw.read(piece)):
+                    cuts.append(start + cut)
+        return [replace(file, span=Span(*ends)) for ends in pairwise([*cuts, file.size])]
+
+    def _is_plain(self, path: Path) -> bool:
+        """Say whether a file's bytes go to the scan as they are, with a document on each line."""
+        reading = self.request.reading
+        if reading.where or reading.markup == "strip" or reading.errors != "strict":
+            return False
+        if streams.is_packed(path):
+            return False
+        with streams.open_stream(path) as stream, suppress(EigenlexError):  # Reading it will tell.
+            if codec_of(stream.head, reading.encoding) == "utf-8":
+                request = Request(reading, Notes())
+                content = stream_content(stream, request, self._unit, alone=False)
+                is_plain = (content.kind, content.unit) == ("plain text", "line")
+                return is_plain and not request.notes.omissions()
+        return False
+
+    def elsewhere(self) -> "Reader":
+        """Return a reader to send to a process that works in another folder."""
+        other = copy(self)
+        other.base = Path.cwd()
+        return other
+
+    def absorb(self, other: "Reader") -> None:
+        """Take in what such a reader has learnt."""
+        self.request.notes.absorb(other.request.notes)
+        self._selection.absorb(other._selection)
+        self._markup.absorb(other._markup)
+        if self._metadata and other._metadata:
+            self._metadata.absorb(other._metadata)
+
+    def finish(self) -> None:
+        """Warn of, or refuse, what only the whole text shows."""
+        if self._metadata is not None:
+            self._metadata.finish(self.request.notes)
+        self._markup.finish(self.request.notes)
+        self._selection.finish()
+
+    def _watched(self, part: Part) -> Part:
+        if self.request.reading.markup is None and not part.source.stripped:
+            self._markup.add(part.block)
+        return part
+
+    def _placed(self, file: File, start: int) -> Generator[tuple[Part, float], None, None]:
+        given = stream_name(file.path)
+        path = self.base / file.path if self.base.parts else file.path
+        for name, group in _books_together(open_streams(path, limits.FREE_TEXT_BYTES, name=given)):
+            first, label = group[0], file.name + name[len(given) :]
+            alone = not (first.member or file.found or self._several)
+            share = float if first.sheet else first.progress  # A workbook is closed by now.
+            try:
+                parts = self._parts(group, file, name, label, alone=alone)
+            except (NotTextError, NoTextColumnError) as error:
+                if alone or not (first.sheet or isinstance(error, NotTextError)):
+                    raise
+                self._leave_out(error, name, label)
+                continue
+            yield from ((part, start + share() * file.size) for part in parts)
+
+    def _parts(
+        self, group: list[Stream], file: File, name: str, label: str, *, alone: bool
+    ) -> Iterable[Part]:
+        request, selection = self.request, self._selection
+        given = self._metadata.fields_of(label) if self._metadata else {}
+        if is_book := group[0].sheet:
+            group = [s for s in group if selection.allows({"sheet": sheet_title(s.name)})]
+        if not (selection.allows(given) and group):
+            request.notes.leave_out("file", EXCLUDED)
+            return ()
+        if is_book:
+            content = workbook_content(group, request)
+        else:
+            content = stream_content(group[0], request, self._unit, alone=alone)
+        if file.span is not None:
+            content = replace(content, blocks=span_blocks(group[0], *file.span))
+        source = Source.of(name, label, content, given, file.share)
+        return content_parts(source, content, request, selection)
+
+    def _leave_out(self, error: EigenlexError, name: str, label: str) -> None:
+        message = _NOT_TEXT if isinstance(error, NotTextError) else _NO_COLUMN
+        if isinstance(error, UnreadableError):
+            message = f"Left out a file. {as_written(error).replace(name, '{}')}"
+        self.request.notes.add(message, name)
+        self.request.notes.leave_out("file", "without text", label)
+        if self._metadata is not None:
+            self._metadata.ignore(label)
+
+
+def _books_together(files: Iterator[Stream]) -> Iterator[tuple[str, list[Stream]]]:
+    """Yield each file with its name: as one stream or, for a workbook, as one for each sheet."""
+    for book, group in groupby(files, lambda s: s.sheet and s.name.rpartition("/")[0]):
+        if book:
+            yield book, list(group)
+        else:
+            yield from ((stream.name, [stream]) for stream in group)
 
 
 @dataclass(frozen=True)

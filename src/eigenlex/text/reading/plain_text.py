@@ -7,9 +7,12 @@ from dataclasses import replace
 from functools import cached_property
 from itertools import chain, pairwise
 
+import numpy as np
+
 from eigenlex.formats.files.limits import MAX_WORD_LENGTH
-from eigenlex.formats.files.streams import Stream
-from eigenlex.text.reading.blocks import Block, by_file, by_line, by_paragraph, valid
+from eigenlex.formats.files.streams import Stream, peeked
+from eigenlex.text.reading.blocks import Block, by_line
+from eigenlex.text.reading.boilerplate import has_boilerplate, without_boilerplate
 from eigenlex.text.reading.content import Content, Request
 from eigenlex.text.reading.file_warnings import Notes
 from eigenlex.text.tokenizer import UNSPACED, Tokenizer
@@ -17,33 +20,57 @@ from eigenlex.text.tokenizer import UNSPACED, Tokenizer
 _EVIDENCE_BYTES = 1 << 20
 _SOFT_HYPHEN = "\u00ad".encode()
 _HYPHENS = (b"-", _SOFT_HYPHEN, "\u2010".encode())
-_LINE_END = rb"[ \t]*(?:\r\n?|\n)[ \t\f]*"
-# One pattern for each hyphen, as a search is fastest for a pattern with a fixed start.
-_BREAKS = {mark: re.compile(re.escape(mark) + _LINE_END + rb"(?=[^\s\d])") for mark in _HYPHENS}
 _LETTERS = re.compile(r"(?:[^\W\d_]|[\u0300-\u036f])*")
 _SPACED = bytes(32 if chr(k) in string.punctuation.replace("-", "") else k for k in range(256))
 _HALF_BYTES = 80
 
+_Unwrapped = tuple[Block, list[slice]]
+"""A block, and where in it a hyphen and a space stand for a hyphen at a line end."""
 
-def rejoined(blocks: Iterable[Block]) -> Iterator[Block]:
-    """Join broken words, but not compounds such as `well-known`. The start of the text tells.
 
-    A word is joined if the text has it whole. It is a compound if the text has it hyphenated
-    inside a line or has both halves as words, or if a capital follows the break. Any other is
-    joined unless most of the text's breaks are in compounds, as where no word was ever broken.
+def unwrapped(lines: Iterable[Block], unit: str) -> Iterator[Block]:
+    """Yield a file, or each of its paragraphs, as one line, with its broken words joined.
+
+    The start of the text tells them from compounds such as `well-known`. A word is joined if the
+    text has it whole. It is a compound if the text has it hyphenated inside a line or has both
+    halves as words, or if a capital follows the break. Any other is joined unless most of the
+    text's breaks are in compounds, as where no word was ever broken.
     """
-    rest, first, size = _uncut(blocks), [], 0
-    for block in rest:
-        first.append(block)
-        if (size := size + len(block.data)) > 2 * _EVIDENCE_BYTES:
+    rest, first, size = _flattened(_uncut(lines), unit), [], 0
+    for item in rest:
+        first.append(item)
+        if (size := size + len(item[0].data)) > _EVIDENCE_BYTES:
             break
-    text = _Text(first)
-    for block in chain(first, rest):
-        data = block.data
-        for mark, pattern in _BREAKS.items():
-            if mark[-1] in data:
-                data = pattern.sub(text.mend, data)
-        yield replace(block, data=data)
+    spelling = _Spelling(first)
+    for block, breaks in chain(first, rest):
+        joins = [span for span in breaks if spelling.joins(block.data, span)]
+        yield replace(block, data=b"".join(_between(block.data, joins))) if joins else block
+
+
+def _flattened(lines: Iterable[Block], unit: str) -> Iterator[_Unwrapped]:
+    from eigenlex.text.reading.unwrapping import unwrap
+
+    state, gap, closed = np.zeros(2, bool), ord("\n" if unit == "paragraph" else " "), False
+    for block in lines:
+        raw, ends = np.frombuffer(block.data, np.uint8), block.ends
+        out, spaces = np.empty(len(raw), np.uint8), np.empty(len(ends) + 1, np.int64)
+        used, found = unwrap(raw, ends, gap, state, out, spaces)
+        data = out[:used].tobytes()
+        breaks = [
+            slice(space - len(hyphen), space + 1)
+            for space in spaces[:found].tolist()
+            for hyphen in _HYPHENS
+            if data.endswith(hyphen, 0, space)
+        ]
+        closed = data.endswith(b"\n") if data else closed
+        yield replace(block, data=data, made_of=(block,)), breaks
+    if not closed:
+        yield Block(b"\n", block.source, block.line), []
+
+
+def _between(data: bytes, spans: list[slice]) -> list[bytes]:
+    edges = pairwise([slice(0, 0), *spans, slice(len(data), None)])
+    return [data[before.stop : after.start] for before, after in edges]
 
 
 def _uncut(blocks: Iterable[Block]) -> Iterator[Block]:
@@ -60,26 +87,24 @@ def _uncut(blocks: Iterable[Block]) -> Iterator[Block]:
         yield replace(block, data=half)
 
 
-class _Text:
+class _Spelling:
     """The first blocks of a text, which show how it spells its words."""
 
-    def __init__(self, blocks: list[Block]) -> None:
-        self._blocks = blocks
+    def __init__(self, first: list[_Unwrapped]) -> None:
+        self._first = first
 
-    def mend(self, found: re.Match[bytes]) -> bytes:
-        verdict = self._verdict(found)
-        joins = self._breaks_words if verdict == 0 else verdict == 1
-        return b"" if joins else found[0]
+    def joins(self, data: bytes, span: slice) -> bool:
+        verdict = self._verdict(data, span)
+        return self._breaks_words if verdict == 0 else verdict == 1
 
-    def _verdict(self, found: re.Match[bytes]) -> int | None:
+    def _verdict(self, data: bytes, span: slice) -> int | None:
         """Return 1 for a broken word, -1 for a compound, 0 for either, and None for neither."""
-        data, (start, end) = found.string, found.span()
-        before = data[max(start - _HALF_BYTES, 0) : start].decode(errors="ignore")
+        before = data[max(span.start - _HALF_BYTES, 0) : span.start].decode(errors="ignore")
         left = _first_letters(before[::-1])[::-1]
-        right = _first_letters(data[end : end + _HALF_BYTES].decode(errors="ignore"))
+        right = _first_letters(data[span.stop : span.stop + _HALF_BYTES].decode(errors="ignore"))
         if not (left and right):
             return None
-        if found[0].startswith(_SOFT_HYPHEN):
+        if data[span].startswith(_SOFT_HYPHEN):
             return 1
         if right[0].isupper() and not (left.isupper() and right.isupper()):
             return None
@@ -89,21 +114,15 @@ class _Text:
         return -1 if b"%s-%s" % (one, other) in words or {one, other} <= words else 0
 
     @cached_property
-    def _start(self) -> bytes:
-        data = b"".join(block.data for block in self._blocks)
-        return data.replace(b"\r\n", b"\n")[:_EVIDENCE_BYTES]
-
-    @cached_property
     def _words(self) -> set[bytes]:
-        data = self._start
-        for pattern in _BREAKS.values():  # The halves themselves are no evidence.
-            data = pattern.sub(b"\0", data)
-        return set(data.lower().translate(_SPACED).split())
+        # The halves themselves are no evidence.
+        data = b"".join(b"\0".join(_between(block.data, spans)) for block, spans in self._first)
+        return set(data[:_EVIDENCE_BYTES].lower().translate(_SPACED).split())
 
     @cached_property
     def _breaks_words(self) -> bool:
-        breaks = (found for pattern in _BREAKS.values() for found in pattern.finditer(self._start))
-        return sum(self._verdict(found) or 0 for found in breaks) >= 0
+        breaks = ((block.data, span) for block, spans in self._first for span in spans)
+        return sum(self._verdict(*found) or 0 for found in breaks) >= 0
 
 
 def _first_letters(text: str) -> str:
@@ -111,6 +130,10 @@ def _first_letters(text: str) -> str:
     return letters[0] if letters else ""
 
 
+MAX_TEXT_BYTES = 1 << 22
+"""Few books are longer, so a larger file is taken for a collection."""
+MANY_FILES = 10
+"""So many files are taken for one text each, unless their lines are many and unlike prose."""
 _WIDTHS = range(36, 133)
 _SENTENCE_END = re.compile(r"[.!?।؟][\"'”’»)]*$")
 _PUNCTUATION = re.compile(r"\w[.,;!?।،] ")
@@ -130,35 +153,67 @@ _UNSPLIT = (
 
 
 def prose_content(stream: Stream, request: Request, unit: str | None = None) -> Content:
-    """Return text by `unit` or `--documents`; by default by line, or if wrapped by paragraph."""
-    unit = unit or request.reading.documents or _usual_unit(stream, request.notes)
-    blocks = by_line(stream)
-    if unit != "line":
-        blocks = rejoined(valid(blocks))
-        blocks = by_file(blocks) if unit == "file" else by_paragraph(blocks)
+    """Return text by `--documents` or `unit`; by default by line, or if wrapped by paragraph."""
+    first = next(stream.pieces)
+    stream = replace(stream, pieces=chain([first], stream.pieces))
+    if request.reading.markup != "keep" and has_boilerplate(first):
+        head, pieces = peeked(without_boilerplate(stream.pieces, stream.name, request.notes))
+        stream = replace(stream, head=head, pieces=pieces)
+    unit = request.reading.documents or unit or _usual_unit(stream, request.notes)
+    blocks = by_line(stream) if unit == "line" else unwrapped(by_line(stream), unit)
     return Content("plain text", unit, blocks=blocks)
 
 
+def unit_among(head: bytes, size: int, files: int) -> str:
+    """Return what a document would best be in a file of some size, which is one of several."""
+    lines = _lines(head)
+    if size >= MAX_TEXT_BYTES:
+        return "paragraph" if _is_wrapped(lines) and _has_paragraphs(lines) else "line"
+    filled = [line for line in lines if line]
+    parted = sum(bool(line and not after) for line, after in pairwise(lines))
+    like_prose = len(filled) < 100 or sum(map(_ends_sentence, filled)) > 0.8 * len(filled)
+    is_text = 40 * parted > len(filled) or (files >= MANY_FILES and like_prose)
+    return "file" if is_text or _is_wrapped(lines) else "line"
+
+
 def _usual_unit(stream: Stream, notes: Notes) -> str:
-    lines = stream.head.decode(errors="replace").splitlines()
-    if not is_wrapped(lines):
+    if not _is_wrapped(lines := _lines(stream.head)):
         return "line"
-    parted = any(a.strip() and not b.strip() for a, b in pairwise(lines[:-1]))
-    notes.add(_BY_PARAGRAPH if parted else _BY_LINE, stream.name)
+    notes.add(_BY_PARAGRAPH if (parted := _has_paragraphs(lines)) else _BY_LINE, stream.name)
     return "paragraph" if parted else "line"
 
 
-def is_wrapped(lines: list[str]) -> bool:
-    """Say whether lines are prose that breaks at a margin, and not where its sentences end."""
-    lines = [line.rstrip() for line in lines]
+def _lines(head: bytes) -> list[str]:
+    text = head.decode(errors="replace").replace("\r\r\n", "\n")
+    return [line.rstrip() for line in text.strip().splitlines()]
+
+
+def _ends_sentence(line: str) -> bool:
+    return _SENTENCE_END.search(line[-8:]) is not None
+
+
+def _is_wrapped(lines: list[str]) -> bool:
+    """Say whether lines are prose that breaks at a margin, and not a list of titles or the like."""
     breaks = [(line, after.split()[0]) for line, after in pairwise(lines) if line and after]
     if len(breaks) < 3:
         return False
     width = sorted(len(line) for line, _ in breaks)[len(breaks) * 9 // 10]
     full = sum(len(line) + 1 + len(word) > 0.85 * width for line, word in breaks)
-    ended = sum(_SENTENCE_END.search(line[-8:]) is not None for line, _ in breaks)
+    ended = sum(_ends_sentence(line) for line, _ in breaks)
     inner = sum(_PUNCTUATION.search(line) is not None for line, _ in breaks)
-    return width in _WIDTHS and full > 0.7 * len(breaks) > 2 * ended and 8 * inner > len(breaks)
+    fits = width in _WIDTHS and full > 0.7 * len(breaks) > 2 * ended and 8 * inner > len(breaks)
+    runs_on = 2 * sum(word.istitle() for _, word in breaks) < len(breaks)
+    return fits and (runs_on or _has_paragraphs(lines))
+
+
+def _has_paragraphs(lines: list[str]) -> bool:
+    """Say whether empty lines follow runs of lines, which end or hold sentences."""
+    triples = zip(lines, lines[1:], lines[2:], strict=False)
+    lasts = [line for before, line, after in triples if before and line and not after]
+    closed = 2 * sum(map(_ends_sentence, lasts)) >= len(lasts)
+    return 100 * len(lasts) > len(lines) and (
+        closed or 5 * sum(". " in line for line in lines) > len(lines)
+    )
 
 
 def watch_spacing(blocks: Iterable[Block], tokenizer: Tokenizer, notes: Notes) -> Iterator[Block]:

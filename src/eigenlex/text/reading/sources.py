@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain, islice, takewhile
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from eigenlex.errors import EigenlexError
 from eigenlex.formats.files.streams import STANDARD_INPUT, files_under, is_packed
@@ -21,8 +21,8 @@ Sources = StrPath | Iterable[StrPath] | Iterable[Iterable[str]] | Iterable[Mappi
 
 _ONE_WORD = re.compile(rf"[^\s{UNSPACED}]+")
 _TEXT_SUFFIX = re.compile(
-    r".*\.(txt|text|md|[ctp]sv|tab|jsonl?|ndjson|parquet|xls[xmb]?|ods|x?html?|xml|conllu|srt|vtt"
-    r"|gz|bz2|xz|zstd?|zip|tar|tgz|pdf|docx?)",
+    r".*\.(txt|text|md|[ctp]sv|tab|jsonl?|ndjson|parquet|xls[xmb]?|ods|x?html?|xml|conllup?|srt|vtt"
+    r"|gz|bz2|xz|zstd?|zip|tar|tgz|pdf|docx?|rtf)",
     re.IGNORECASE,
 )
 _ROOTED = re.compile(r"(?:[/\\]|~[/\\]|\.\.?[/\\]|[A-Za-z]:\\).*")
@@ -116,8 +116,7 @@ _OPENING_BYTES = 1 << 12  # Opening a file costs as much as reading so many byte
 _PACKING = 4
 
 
-@dataclass(frozen=True)
-class Span:
+class Span(NamedTuple):
     """A range of the bytes of a plain text, cut between words, and the line on which it starts."""
 
     start: int

@@ -15,11 +15,9 @@ from eigenlex.runtime.budget import spare_memory
 from eigenlex.runtime.cluster import spread
 from eigenlex.text.reading import sources
 from eigenlex.text.reading.blocks import Block, joined
-from eigenlex.text.reading.files import Reader
+from eigenlex.text.reading.documents import Reader
 from eigenlex.text.reading.plain_text import watch_spacing
 from eigenlex.text.reading.sources import File, file_state
-from eigenlex.text.reading.spans import in_spans
-from eigenlex.text.settings import Reading
 from eigenlex.text.tokenizer import Tokenizer
 from eigenlex.text.tokenizing import groups
 from eigenlex.text.tokenizing.hints import Samples
@@ -39,7 +37,7 @@ class _Outline:
     parts: list[groups.Part]
 
 
-def worker_shares(files: Sequence[File], reading: Reading) -> list[Share]:
+def worker_shares(files: Sequence[File], reader: Reader) -> list[Share]:
     """Return the shares for the workers, or none if this process had better read.
 
     It had if a worker cannot see the files, or if most of the text is a single large share: the
@@ -50,7 +48,7 @@ def worker_shares(files: Sequence[File], reading: Reading) -> list[Share]:
     shares: list[Share] = []
     for _, group in groupby(files, lambda file: file.share):
         first, *others = group
-        shares += [[first, *others]] if others else [[span] for span in in_spans(first, reading)]
+        shares += [[first, *others]] if others else [[span] for span in reader.in_spans(first)]
     sizes = list(map(_size, shares))
     if max(sizes) > max(sum(sizes) / 2, 2 * sources.SHARE_BYTES):
         return []
@@ -74,7 +72,7 @@ def read_shares(
         goes_on = span is not None and span.start > 0
         line = line if goes_on else 1
         if remote is None:  # Here a fault has its line, and a file that a worker lacks is found.
-            placed = [replace(share[0], span=replace(span, line=line))] if span else share
+            placed = [replace(share[0], span=span._replace(line=line))] if span else share
             outline = _read_share(reader, tokenizer, folder, placed)
         else:
             outline = remote

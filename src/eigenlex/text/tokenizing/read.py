@@ -95,7 +95,7 @@ def read_corpus(
             return corpus
         reader = text.reader(reading, fields)
         on_cluster = current().scheduler and text.paths
-        shares = by_workers.worker_shares(reader.find(text.paths), reading) if on_cluster else []
+        shares = by_workers.worker_shares(reader.find(text.paths), reader) if on_cluster else []
         try:
             source = read_on_cluster if shares else read_here()
             corpus = encode(source, reading, names, over=over, overflow=overflow)
