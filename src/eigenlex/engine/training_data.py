@@ -71,6 +71,16 @@ def corpus_of(
     return text
 
 
+def text_of(model: Embedding, corpus: Source = None) -> Corpus | None:
+    """Return the model's text if it can be had. A `corpus` that is not the model's is refused."""
+    try:
+        return corpus_of(model, corpus)
+    except EigenlexError:
+        if corpus is not None:
+            counts_of(model, corpus)  # Its counts are no mistake; for all else, this says what is.
+        return None
+
+
 def provenance_of(model: Embedding) -> Provenance:
     """Return how a model was made, or refuse vectors that do not say."""
     if model.provenance is None:

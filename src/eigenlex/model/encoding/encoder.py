@@ -7,7 +7,6 @@ import os
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import pairwise
 
 import numpy as np
 
@@ -33,7 +32,7 @@ def word_table(vocabulary: Vocabulary, vectors: Array) -> Array:
     The directions along which most words lie say little about any one document, so each principal
     axis is first divided by its variance, plus a ridge.
     """
-    shares = _shares(vocabulary)
+    shares = word_shares(vocabulary)
     vectors = vectors.astype(np.float32, copy=False)
     sample = unit_rows(vectors[:_SAMPLE_WORDS]) * shares[:_SAMPLE_WORDS, None] ** 0.25
     with blas_threads(1):
@@ -45,12 +44,15 @@ def word_table(vocabulary: Vocabulary, vectors: Array) -> Array:
     return table
 
 
-def _shares(vocabulary: Vocabulary) -> Array:
+def word_shares(vocabulary: Vocabulary) -> Array:
     """Return each word's frequency; without counts, by Zipf's law, as most files list by it."""
     counts = vocabulary.counts
     if counts is None:
-        alphabetical = all(a.lower() <= b.lower() for a, b in pairwise(vocabulary))
-        flat = alphabetical or all(a <= b for a, b in pairwise(vocabulary))
+        # Words half a file apart, since locales differ on neighbours, and ties are by spelling too.
+        words, half = vocabulary.words, len(vocabulary) // 2
+        pairs = zip(words[:half], words[half:], strict=False)
+        rising = [(a <= b, a.lower() <= b.lower()) for a, b in pairs]
+        flat = half == 0 or np.mean(rising, axis=0).max() > 0.95
         counts = np.ones(len(vocabulary)) if flat else 1 / np.arange(2, len(vocabulary) + 2)
     shares: Array = (counts / (counts.sum() or 1)).astype(np.float32)
     return shares
