@@ -40,7 +40,7 @@ def neighbors(
         raise EigenlexError("WORD is missing. Give a word, several, or --words-file.")
     model = Embedding.load(vectors)
     listed = read_word_list(words_file) if words_file else []
-    words = split_words(word or (), model.vocabulary) + listed
+    words = split_words(word or (), model.vocabulary) + model.vocabulary.expanded(listed)
     matches = model.neighbors(
         words, top=top, max_words=max_words, unseen=unseen, intervals=intervals
     )
@@ -68,6 +68,7 @@ def similarity(
         others: The words to compare it with.
     """
     model = Embedding.load(vectors)
+    others = model.vocabulary.expanded(others)
     bounded = resamples_for(model.resamples, intervals) is not None
     found: list[dict[str, Any]] = []
     for other in others:
