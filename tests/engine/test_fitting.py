@@ -43,11 +43,19 @@ def test_near_contexts_tell_word_order_which_the_window_cannot():
 
 
 def test_defaults_follow_the_size_and_are_recorded(topical_text):
-    small, large = (for_corpus(PRESETS["default"].fitting, tokens) for tokens in (10**6, 10**9))
-    assert small.eigenvalue_power > large.eigenvalue_power
+    def chosen(tokens, words):
+        fitting = for_corpus(PRESETS["default"].fitting, tokens, words)
+        return fitting.eigenvalue_power, fitting.near_weight
+
+    sizes = [(10**5, 2300), (4 * 10**5, 7000), (16 * 10**5, 17_000), (5 * 10**6, 40_000)]
+    assert (np.diff([chosen(*size) for size in sizes], axis=0) < 0).all()
+    assert chosen(10**9, 10**6) == (0.25, 0.4)
+    assert chosen(10**5, 100) == chosen(*sizes[-1]) == (0.35, 0.4), "few words, each well counted"
     assert for_corpus(PRESETS["plain"].fitting, 10**6) == PRESETS["plain"].fitting
     model = eigenlex.train(topical_text, contexts=200, dim=47)
-    assert model.provenance.fitting.eigenvalue_power == small.eigenvalue_power
+    used = model.provenance.fitting
+    expected = chosen(model.provenance.origin.tokens, len(model))
+    assert (used.eigenvalue_power, used.near_weight) == expected
     assert len(model.provenance.eigenvalues) == 47 - 4
 
 

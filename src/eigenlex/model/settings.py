@@ -14,6 +14,9 @@ MAX_WINDOW = 1000
 DEFAULT_DIM = 300
 ALL_WIDE = 25
 """The first dimensions are all wide; of the rest, two in eleven are near."""
+NEAR_WEIGHT = 0.4
+ENOUGH_USES, MOST_SCARCITY = 400, 12
+"""With fewer tokens than the first for each context word, text is scarce, by at most the second."""
 LARGE_CORPUS = 40_000_000
 """From this many tokens on, the settings that follow the size of the corpus stay as they are."""
 REFINED_FROM = (3_000_000, 3_000_000, 20_000_000)
@@ -104,7 +107,7 @@ class Fitting:
     frequency_power: float = 0.3
     tolerance: float = 0.15
     eigenvalue_power: float | None = 0.5
-    near_weight: float = 0.0
+    near_weight: float | None = 0.0
     signal_dim: int | None = 0
     refine: int | None = 0
     spelling: float | None = 0.0
@@ -118,8 +121,8 @@ class Fitting:
         require_number("--damping", self.damping, 0, 1)
         require_number("--frequency-power", self.frequency_power, 0, 1)
         require_number("--tolerance", self.tolerance, 0, 1)
-        require_number("--eigenvalue-power", self.eigenvalue_power or 0, 0, 1)
-        require_number("--near-weight", self.near_weight, 0, 100)
+        require_number("--eigenvalue-power", self.eigenvalue_power or 0, 0, 2)
+        require_number("--near-weight", self.near_weight or 0, 0, 100)
         require_whole("--signal-dim", self.signal_dim or 0, 0)
         require_whole("--refine", self.refine or 0, 0, 100)
         if self.refine and self.target != "pmi":
@@ -153,7 +156,7 @@ PRESETS = {
             frequency_power=0.15,
             tolerance=0.25,
             eigenvalue_power=None,
-            near_weight=0.4,
+            near_weight=None,
             signal_dim=None,
             refine=None,
             spelling=None,
@@ -220,8 +223,8 @@ def _with_near_contexts(recipe: Recipe) -> Recipe:
             warn("--near-weight is not used, since --near-contexts is 0.")
         else:
             counting = replace(counting, near_contexts=default.counting.near_contexts)
-    if given.get("near_contexts") and not fitting.near_weight and "near_weight" not in given:
-        fitting = replace(fitting, near_weight=default.fitting.near_weight)
+    if given.get("near_contexts") and fitting.near_weight == 0 and "near_weight" not in given:
+        fitting = replace(fitting, near_weight=NEAR_WEIGHT)
     if given.get("near_weight") and near_dims(fitting, fitting.dim or DEFAULT_DIM) == 0:
         warn(f"--near-weight is not used, since all of {fitting.dim} dimensions are wide ones.")
     return replace(recipe, counting=counting, fitting=fitting)
@@ -252,13 +255,18 @@ def for_corpus(fitting: Fitting, tokens: int | None, words: int = 0) -> Fitting:
     """Fill in the settings that follow the size of the corpus.
 
     With less text, the small eigenvalues are more noise, and weighted steps have less to add.
+    Where words have few uses each, grammar is known sooner than topic, and weighs more.
     Relations need many words to be found, and other dimensions to stand out from.
     """
     shortfall = max(LARGE_CORPUS / (tokens or LARGE_CORPUS), 1)
     is_large = words >= LEAST_WORDS and (fitting.dim or DEFAULT_DIM) >= LEAST_DIM
     steps = sum((tokens or 0) >= least for least in REFINED_FROM)
+    wanted = ENOUGH_USES * min(words, int(Counting.contexts))
+    scarcity = min(max(wanted / (tokens or math.inf), 1), MOST_SCARCITY)
+    power = min(0.25 + 0.05 * math.log(shortfall), 0.35)
     chosen = {
-        "eigenvalue_power": round(min(0.25 + 0.05 * math.log(shortfall), 0.35), 2),
+        "eigenvalue_power": round(power * scarcity**0.5, 2),
+        "near_weight": round(NEAR_WEIGHT * scarcity**0.2, 2),
         "refine": steps if is_large and fitting.target == "pmi" else 0,
         "spelling": 0.7,
         "stretch": 0.25 if is_large else 0.0,

@@ -26,7 +26,7 @@ def check_reuse(source: Corpus | Counts, recipe: Recipe) -> None:
     differing = _differences(source, recipe)
     _refuse_given(name, differing, recipe, ", or start again from the text")
     no_near = differing.get("near_contexts") == 0
-    if no_near and recipe.fitting.near_weight:
+    if no_near and recipe.fitting.near_weight != 0:
         warn(f"{name} was made without near contexts, so the vectors will know less grammar.")
     if recipe.preset == "paper" and differing:
         flags = ", ".join(_spelt(key, made) for key, made in differing.items())

@@ -47,7 +47,7 @@ def fit(
     solution, chosen = spectra.solution, spectra.fitting
     del target, spectra  # The core is the largest array of all.
     draft, signal_dim = shrink(draft, solution, chosen.signal_dim)
-    draft = join(draft, len(solution.eigenvalues), chosen.near_weight)
+    draft = join(draft, len(solution.eigenvalues), chosen.near_weight or 0)
     draft, spelling = spell(draft, chosen.spelling or 0, check=fitting.spelling is None)
     draft = stretch(draft, chosen.stretch or 0)
     weight = draft.stretch.weight if draft.stretch else 0.0

@@ -23,7 +23,7 @@ def fit_bytes(source: Corpus | Counts, counting: Counting, fitting: Fitting) -> 
     by_lapack = 6 * dim > contexts and contexts <= MAX_DENSE
     solver = 40 * contexts**2 if by_lapack else 30 * dim * contexts
     near_cells = 4 * counting.near_contexts * min(contexts, NEAR_CORE)
-    near = int(min(near_cells, 4 * tokens, 12 * tokens**0.7)) if fitting.near_weight else 0
+    near = int(min(near_cells, 4 * tokens, 12 * tokens**0.7)) * (fitting.near_weight != 0)
     vectors = 4 * dim * words
     frequent = min(words, FREQUENT_WORDS) * (8 * dim + _LOOK_ALIKES_WORD)
     spelling = 0 if fitting.spelling == 0 else vectors + frequent

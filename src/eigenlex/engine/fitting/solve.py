@@ -77,7 +77,7 @@ def solve(counts: Counts, target: Target, fitting: Fitting, start: Solution | No
     while fitting.dim is None and near_dim > near_dims(fitting, positive_count(wide) + near_dim):
         near_dim -= 1
     dim = _usable_dim(wide, fitting.dim, near_dim)
-    chosen = replace(fitting, dim=dim, near_weight=fitting.near_weight * bool(near_dim))
+    chosen = replace(fitting, dim=dim, near_weight=fitting.near_weight if near_dim else 0.0)
     return Spectra(wide, near, dim - near_dim, near_dim, chosen)
 
 
