@@ -1,17 +1,26 @@
 """The compiled scan: cut bytes into chunks at ASCII separators, and number the distinct ones."""
 
+import functools
 from dataclasses import dataclass
+from itertools import groupby
+from typing import Any
 
 import numpy as np
 
 from eigenlex.arrays import Array
 from eigenlex.runtime.jit import inlined, lean_kernel
-from eigenlex.runtime.simd import LANES, bit_count, eight_bytes, lowest_bit, nonzero_bits, prefetch
+from eigenlex.runtime.simd import LANES, bit_count, eight_bytes, lowest_bit, nonzero_bits
 
 SPACED = bytes(0 if byte in b" \n" else byte for byte in range(256))
 """The byte table for chunks that already stand between spaces or newlines."""
-_BATCH = 8 * LANES  # The bytes whose slots are asked for together, so that their misses overlap.
-_KEY = 12  # The bytes of a chunk that its slot holds, which for most chunks is all of it.
+_BATCH = 32 * LANES  # The bytes that are folded, cut and looked up together, in the nearest cache.
+_KEY = 16  # The bytes of a chunk that its key holds, which for nearly all chunks is all of it.
+_EDGES = 24  # So many are written for each `LANES` bytes without a test; prose has about 21.
+_MASKS = np.tril(np.full((_KEY + 1, _KEY), 255, np.uint8), -1).view(np.uint64).ravel()
+"""For each length, the two words that keep so many bytes."""
+_ZERO, _ONE, _TWO, _ODD = map(np.uint64, (0, 1, 2, 0x9E3779B97F4A7C15))
+_Known = tuple[Array, Array, Array, Array]
+"""A hash table of numbers; and by number the keys, the spellings, and where each of those ends."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,16 +48,15 @@ def intern(
     raw = np.frombuffer(data, np.uint8)
     raw.flags.writeable = False  # One form of argument, so one compilation.
     folded = np.empty((len(raw) // _BATCH + 2) * _BATCH, np.uint8)  # Wide loads stay inside.
-    folded[len(raw) :] = 0
-    chunks = _fold(raw, np.frombuffer(table, np.uint8), folded)
+    chunks = _fold(raw, _ranges(table), folded)
     share, ends = (2, np.zeros(0, np.int64)) if ends is None else (4, ends)
     ids, spellings = np.empty(chunks + len(ends), np.uint32), np.empty(len(raw) + 9, np.uint8)
     slots = 1 << max(8, (2 * expected if expected else chunks // share).bit_length())
-    edges, keys = np.empty(_BATCH + 2, np.int64), np.empty((_BATCH // 2 + 1, 3), np.uint64)
+    edges, missed = np.empty(_BATCH + LANES + 2, np.uint64), np.zeros(_BATCH, np.uint64)
     while True:
-        offsets = np.empty(slots // 2 + 2, np.int64)
-        out = (ids, spellings, offsets)
-        used, distinct = _number(folded, ends, np.zeros(2 * slots, np.uint64), edges, keys, out)
+        offsets, keys = np.empty(slots // 2 + 2, np.int64), np.empty(slots + 2, np.uint64)
+        known = (np.zeros(slots, np.uint32), keys, spellings, offsets)
+        used, distinct = _number(folded, ends, _MASKS, edges, missed, known, ids)
         if used >= 0:
             break
         slots *= 4
@@ -57,130 +65,130 @@ def intern(
     return Interned(ids[:used], counts, spellings[: offsets[distinct]].copy())
 
 
+@functools.cache
+def _ranges(table: bytes) -> Array:
+    """Return the runs of bytes that a table keeps and moves alike: first, width and step."""
+    runs = groupby(range(256), lambda byte: (table[byte] - byte) % 256 if table[byte] else None)
+    kept = [([*run], step) for step, run in runs if step is not None]
+    return np.array([(run[0], len(run) - 1, step) for run, step in kept], np.uint8)
+
+
 @lean_kernel
-def _fold(raw: Array, table: Array, folded: Array) -> int:
-    """Translate the bytes, and return the number of chunks."""
-    for i in range(len(raw)):
-        folded[i] = table[raw[i]]
+def _fold(raw: Array, ranges: Array, folded: Array) -> int:
+    """Translate the bytes, by ranges since those take vector code; return the number of chunks."""
     chunks, carry = 0, np.uint64(0)
-    for start in range(0, len(folded), LANES):
-        inside = nonzero_bits(folded, start)
-        chunks += bit_count(inside & ~((inside << np.uint64(1)) | carry))
-        carry = inside >> np.uint64(63)
+    for first in range(0, len(folded), _BATCH):
+        source, out = raw[first : first + _BATCH], folded[first : first + _BATCH]
+        for i in range(len(out)):
+            out[i] = 0
+        for k in range(len(ranges)):
+            low, width, step = ranges[k, 0], ranges[k, 1], ranges[k, 2]
+            for i in range(len(source)):
+                byte = source[i]
+                out[i] |= np.uint8(byte + step) if np.uint8(byte - low) <= width else np.uint8(0)
+        for start in range(0, _BATCH, LANES):
+            inside = nonzero_bits(out, start)
+            chunks += bit_count(inside & ~((inside << np.uint64(1)) | carry))
+            carry = inside >> np.uint64(63)
     return chunks
 
 
 @inlined
-def _add_edges(folded: Array, first: int, edges: Array, found: np.int64) -> np.int64:
+def _add_edges(folded: Array, first: int, edges: Array, found: np.uint64) -> np.uint64:
     """Append the start and the end of each run of bytes that are not zero, for one batch."""
-    at, carry = np.uint64(found), np.uint64(found & 1)
+    carry, last = found & _ONE, _ONE << np.uint64(63)
     for start in range(first, first + _BATCH, LANES):
         inside = nonzero_bits(folded, start)
-        changes = inside ^ ((inside << np.uint64(1)) | carry)
-        carry = inside >> np.uint64(63)
+        changes, at = inside ^ ((inside << _ONE) | carry), found
+        carry, found = inside >> np.uint64(63), found + np.uint64(bit_count(changes))
         while changes:
-            edges[at] = start + lowest_bit(changes)
-            at += np.uint64(1)
-            changes &= changes - np.uint64(1)
-    return np.int64(at)
+            for _ in range(_EDGES):
+                edges[at] = start + lowest_bit(changes | last)
+                at, changes = at + _ONE, changes & (changes - _ONE)
+    return found
 
 
 @inlined
-def _head(data: Array, start: int, length: int) -> np.uint64:
-    """Return up to eight bytes as a word, with zeros past `length`."""
-    half = np.uint64(4 * min(max(length, 0), 8))  # In two halves: a shift by 64 is undefined.
-    word: np.uint64 = eight_bytes(data, start) & ~(~np.uint64(0) << half << half)
-    return word
+def _key(folded: Array, start: np.uint64, stop: np.uint64, masks: Array) -> tuple[Any, Any]:
+    """Return up to `_KEY` bytes as two words, with zeros from `stop` on."""
+    row, at = _TWO * min(stop - start, np.uint64(_KEY)), np.int64(start)
+    return eight_bytes(folded, at) & masks[row], eight_bytes(folded, at + 8) & masks[row + _ONE]
 
 
 @inlined
-def _hash(folded: Array, edges: Array, chunks: np.int64, slots: Array, keys: Array) -> None:
-    """Give each chunk the two words of its key and its first slot, and ask for that slot."""
-    mask, odd, half = np.uint64(len(slots) - 2), np.uint64(0x9E3779B97F4A7C15), np.uint64(32)
-    for k in range(chunks):
-        start, length = edges[2 * k], edges[2 * k + 1] - edges[2 * k]
-        low, high = _head(folded, start, length), _head(folded, start + 8, min(length, _KEY) - 8)
-        mixed = (low * odd) ^ high
-        if length > _KEY:
-            for at in range(_KEY, length, 8):
-                mixed = ((mixed ^ (mixed >> half)) * odd) ^ _head(folded, start + at, length - at)
-        slot = (((mixed ^ (mixed >> half)) * odd) >> half) & mask
-        prefetch(slots, np.int64(slot))
-        keys[k, 0], keys[k, 1], keys[k, 2] = low, high, slot
-
-
-@inlined
-def _same_tail(folded: Array, start: int, stop: int, spellings: Array, at: int, end: int) -> bool:
-    if stop - start != end - at:
-        return False
-    for k in range(_KEY, stop - start, 8):
-        if _head(folded, start + k, stop - start - k) != _head(spellings, at + k, end - at - k):
-            return False
-    return True
+def _mixed(low: np.uint64, high: np.uint64) -> np.uint64:
+    return ((low ^ (low >> np.uint64(29)) ^ (high * _ODD)) * _ODD) >> np.uint64(32)
 
 
 @lean_kernel
 def _number(
-    folded: Array,
-    ends: Array,
-    slots: Array,
-    edges: Array,
-    keys: Array,
-    out: tuple[Array, Array, Array],
-) -> tuple[int | np.int64, int | np.int64]:
-    """Fill the ids; return how many, and how many are distinct, or -1 if `slots` is too small.
+    folded: Array, ends: Array, masks: Array, edges: Array, missed: Array, known: _Known, ids: Array
+) -> tuple[np.int64, np.int64]:
+    """Fill the ids; return how many, and how many are distinct, or -1 if the slots are too few.
 
-    A slot is two words: a chunk's first eight bytes, then its next four under its number. The
-    spelling of number n ends at `offsets[n]`.
+    Nine chunks in ten are short, and in the first slot that they try. They are numbered without a
+    jump, and the rest of each batch afterwards.
     """
-    ids, spellings, offsets = out
-    mask, one, half = np.uint64(len(slots) - 2), np.uint64(1), np.uint64(32)
-    used = distinct = passed = found = offsets[0] = np.int64(0)
-    next_end = ends[0] if len(ends) else len(folded)
+    slots, keys, _, offsets = known
+    mask = np.uint64(len(slots) - 1)
+    used = distinct = passed = found = keys[0] = keys[1] = np.uint64(0)
+    offsets[0], next_end = 0, np.uint64(ends[0] if len(ends) else len(folded))
     for first in range(0, len(folded), _BATCH):
         found = _add_edges(folded, first, edges, found)
-        _hash(folded, edges, found // 2, slots, keys)
-        for k in range(found // 2):
-            start, stop = edges[2 * k], edges[2 * k + 1]
+        for k in range(found >> _ONE):
+            start, stop = edges[_TWO * k], edges[_TWO * k + _ONE]
             if next_end < start:
-                while passed < len(ends) and ends[passed] < start:
-                    passed += 1
-                next_end = ends[passed] if passed < len(ends) else len(folded)
+                while next_end < start:
+                    passed += _ONE
+                    next_end = np.uint64(ends[passed] if passed < len(ends) else len(folded))
                 ids[used] = 0
-                used += 1
-            low, high, slot = keys[k, 0], keys[k, 1], keys[k, 2]
-            while True:
-                number = np.int64(slots[slot + one] >> half)
-                if (slots[slot] == low) & (np.uint32(slots[slot + one]) == high) and (
-                    stop - start < _KEY
-                    or _same_tail(
-                        folded, start, stop, spellings, offsets[number - 1], offsets[number] - 1
-                    )
-                ):
-                    break
-                if number == 0:
-                    distinct += 1
-                    number = np.int64(distinct)
-                    if 4 * distinct > len(slots):
-                        return -1, 0
-                    slots[slot], slots[slot + one] = low, high | (np.uint64(number) << half)
-                    offsets[number] = _spell(folded, start, stop, spellings, offsets[number - 1])
-                    break
-                slot = (slot + np.uint64(2)) & mask
-            ids[np.uint64(used)] = number
-            used += 1
-        edges[0], found = edges[found - (found > 0)], found & 1
+                used += _ONE
+            low, high = _key(folded, start, stop, masks)
+            number = ids[used] = slots[_mixed(low, high) & mask]
+            differs = (keys[_TWO * number] ^ low) | (keys[_TWO * number + _ONE] ^ high)
+            used += _ONE
+            missed[k] = used if differs | (high >> np.uint64(56)) else _ZERO
+        for group in range(0, np.int64(found >> _ONE), LANES):
+            bits = nonzero_bits(missed, group)
+            while bits and group + lowest_bit(bits) < np.int64(found >> _ONE):
+                k, bits = np.uint64(group + lowest_bit(bits)), bits & (bits - _ONE)
+                new = _find(folded, edges[_TWO * k], edges[_TWO * k + _ONE], masks, known, distinct)
+                ids[missed[k] - _ONE], distinct = new, max(distinct, new)
+                if _TWO * distinct >= mask:
+                    return np.int64(-1), np.int64(0)
+        edges[0], found = edges[found - np.uint64(found > 0)], found & _ONE
     if passed < len(ends):
         ids[used] = 0
-    return used + (passed < len(ends)), distinct
+    return np.int64(used) + (passed < len(ends)), np.int64(distinct)
 
 
 @inlined
-def _spell(folded: Array, start: int, stop: int, spellings: Array, at: int) -> int:
-    for k in range(stop - start):
-        spellings[np.uint64(at + k)] = folded[np.uint64(start + k)]
-    spellings[at + stop - start] = 32
-    return at + stop - start + 1
+def _find(
+    folded: Array, start: np.uint64, stop: np.uint64, masks: Array, known: _Known, last: np.uint64
+) -> np.uint64:
+    """Return a chunk's number, which for a new one is the next after the `last`."""
+    slots, keys, spellings, offsets = known
+    low, high = _key(folded, start, stop, masks)
+    slot, mask, size = _mixed(low, high), np.uint64(len(slots) - 1), stop - start
+    for k in range(start + np.uint64(_KEY), stop):
+        slot = _mixed(slot, np.uint64(folded[k]))
+    while slots[slot & mask] != 0:
+        number = np.uint64(slots[slot & mask])
+        same = (keys[_TWO * number] == low) & (keys[_TWO * number + _ONE] == high)
+        if same and size >= _KEY:
+            at = np.uint64(offsets[number - _ONE])
+            same = np.uint64(offsets[number]) == at + size + _ONE
+            for k in range(size * np.uint64(same)):
+                same &= spellings[at + k] == folded[start + k]
+        if same:
+            return number
+        slot += _ONE
+    number, at = last + _ONE, np.uint64(offsets[last])
+    slots[slot & mask], keys[_TWO * number], keys[_TWO * number + _ONE] = number, low, high
+    for k in range(size):
+        spellings[at + k] = folded[start + k]
+    spellings[at + size], offsets[number] = 32, at + size + _ONE
+    return number
 
 
 @lean_kernel
