@@ -6,15 +6,15 @@ from itertools import chain
 
 import numpy as np
 
+from eigenlex.text.reading.content import Request
 from eigenlex.text.reading.file_warnings import Notes
 
-_MARK = re.compile(
-    rb"(?=[*ET])(?:(?P<start>\*\*\* ?START OF (?i:[\w ]{0,20}PROJECT GUTENBERG)"
-    rb"(?:[^*]{0,400}\*+|[^\r\n]{0,200})"
-    rb"|\*END[* ]+THE SMALL PRINT[^\r\n]{0,90}|\* +SMALL PRINT! FOR __[^\r\n]{0,90}(?:\s+\[.*\])?"
-    rb"|To contact Project Gutenberg of Australia \S+ \S+ \S+)"
-    rb"|\*\*\* ?END OF (?i:[\w ]{0,20}PROJECT GUTENBERG)|\*\*\*START\*\*THE SMALL PRINT(?P<print>)"
-    rb"|(?<![^\r\n*])E(?i:nd of (?:th(?:e|is) )?(?:Project Gutenberg|E-?text\b)))"
+_MARK = re.compile(  # Every branch starts with a fixed letter, which makes the search quick.
+    rb"\*(?P<start>\*\* ?START OF (?i:[\w ]{0,20}PROJECT GUTENBERG)(?:[^*]{0,400}\*+|.{0,200})"
+    rb"|END[* ]+THE SMALL PRINT.{0,90}| +SMALL PRINT! FOR __.{0,90}(?:\s+\[.*\])?)"
+    rb"|To contact Project Gutenberg of Australia(?P<australia> \S+ \S+ \S+)"
+    rb"|\*\*\*START\*\*THE SMALL PRINT(?P<print>)|\*\*\* ?END OF (?i:[\w ]{0,20}PROJECT GUTENBERG)"
+    rb"|E(?<![^\r\n*]E)(?i:nd of (?:th(?:e|is) )?(?:Project Gutenberg|E-?text\b))"
 )
 _NAME = re.compile(rb"(?i)project\s+gutenberg|gutenberg\.(?:org|net)")
 _CREDIT = re.compile(
@@ -33,6 +33,15 @@ _MAX_HELD = 1 << 20
 def has_boilerplate(data: bytes) -> bool:
     """Say whether a text has one of the lines that mark where a book starts or ends."""
     return any(_MARK.search(data, run[0] - _NEAR, run[-1] + _APART) for run in _mentions(data))
+
+
+def without_in(text: str, name: str, request: Request) -> str:
+    """Return one document, such as a cell that holds a book, without its boilerplate."""
+    if request.reading.markup == "keep" or not has_boilerplate(
+        data := text.encode(errors="replace")
+    ):
+        return text
+    return _emptied(data, name, request.notes).decode(errors="replace")
 
 
 def without_boilerplate(pieces: Iterable[bytes], name: str, notes: Notes) -> Iterator[bytes]:
@@ -76,7 +85,7 @@ def _spans(data: bytes, mentions: list[int]) -> Iterator[tuple[int, int]]:
     done, opened = 0, None
     top = 0 if mentions[0] < _NEAR else _paragraph_start(data, mentions[0]) or mentions[0]
     for mark in _MARK.finditer(data, mentions[0] - _NEAR, mentions[-1] + _APART):
-        if mark["start"]:
+        if mark["start"] or mark["australia"]:
             yield (done or top) if opened is None else opened, mark.end()
             done, opened = _after_credits(data, mark.end()), None
             yield mark.end(), done

@@ -156,7 +156,7 @@ def prose_content(stream: Stream, request: Request, unit: str | None = None) -> 
     """Return text by `--documents` or `unit`; by default by line, or if wrapped by paragraph."""
     first = next(stream.pieces)
     stream = replace(stream, pieces=chain([first], stream.pieces))
-    if request.reading.markup != "keep" and has_boilerplate(first):
+    if request.reading.markup != "keep" and any(map(has_boilerplate, (stream.head, first))):
         head, pieces = peeked(without_boilerplate(stream.pieces, stream.name, request.notes))
         stream = replace(stream, head=head, pieces=pieces)
     unit = request.reading.documents or unit or _usual_unit(stream, request.notes)
@@ -166,7 +166,7 @@ def prose_content(stream: Stream, request: Request, unit: str | None = None) -> 
 
 def unit_among(head: bytes, size: int, files: int) -> str:
     """Return what a document would best be in a file of some size, which is one of several."""
-    lines = _lines(head)
+    lines = _lines(head[-2 * _SAMPLE_BYTES :])
     if size >= MAX_TEXT_BYTES:
         return "paragraph" if _is_wrapped(lines) and _has_paragraphs(lines) else "line"
     filled = [line for line in lines if line]
