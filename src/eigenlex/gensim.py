@@ -2,15 +2,14 @@
 
 import hashlib
 import os
-from collections.abc import Iterable, Iterator, Sequence, Sized
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import fields, replace
-from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
-from eigenlex.arrays import unit_rows
+from eigenlex.arrays import Array, unit_rows
 from eigenlex.engine.stages import read
 from eigenlex.engine.train import train
 from eigenlex.errors import EigenlexError, require_whole, warn
@@ -18,80 +17,164 @@ from eigenlex.formats.files.decoding import as_utf8, text_lines
 from eigenlex.formats.files.streams import open_streams
 from eigenlex.formats.storage.atomic import StrPath
 from eigenlex.model.embedding import Embedding
-from eigenlex.text.corpus import Corpus
-from eigenlex.text.vocabulary import Vocabulary
+from eigenlex.model.keyed_vectors import lacking
+from eigenlex.model.search.word_vectors import Key, is_key
+from eigenlex.model.settings import MAX_WINDOW
+from eigenlex.runtime.threads import inner, matmul
+from eigenlex.text.corpus import BREAK, RARE, Corpus
+from eigenlex.text.reading.sources import InMemory
+from eigenlex.text.tokenizing.encode import summarize
+from eigenlex.text.vocabulary import Vocabulary, unknown_word
 
 Sentences = Iterable[Sequence[Any]]
 
 
-class _Lines:
-    """The sentences of a file in which each line is one, with blanks between its tokens."""
-
-    def __init__(self, path: StrPath) -> None:
-        self.path = path
-
-    def __iter__(self) -> Iterator[str]:
-        for stream in open_streams(Path(self.path)):
-            yield from text_lines(as_utf8(stream))
-
-
-def as_sentences(sentences: Sentences | None, path: StrPath | None) -> Sentences:
-    """Return sentences that can be read more than once."""
-    if (sentences is None) == (path is None):
-        raise EigenlexError("Pass either the sentences or `corpus_file`.")
-    if isinstance(sentences, str | os.PathLike):
-        raise EigenlexError("Pass lists of tokens, or pass the path of a file as `corpus_file`.")
-    if path is not None:
-        return _Lines(path)
-    assert sentences is not None
-    return list(sentences) if isinstance(sentences, Iterator) else sentences
-
-
-def tokens_of(sentence: Sequence[Any]) -> list[str]:
-    """Return the tokens of a sentence as strings."""
-    return sentence.split() if isinstance(sentence, str) else list(map(str, sentence))
-
-
-def digest(text: Sentences) -> int:
-    """Hash sentences, whatever their order: scripts shuffle them between epochs."""
-    lines = (" ".join(tokens_of(sentence)).encode(errors="replace") for sentence in text)
-    return sum(int.from_bytes(hashlib.blake2b(line, digest_size=16).digest()) for line in lines)
-
-
 class KeyedVectors(Embedding):
-    """An `Embedding` that saves and loads as gensim's vectors do."""
+    """An `Embedding` that behaves as gensim's vectors do: keys are exact, and rows may change."""
 
-    def save(self, path: StrPath, *, overwrite: bool = True) -> None:
+    def __init__(
+        self,
+        vector_size: int = 0,
+        count: int = 0,  # noqa: ARG002
+        dtype: Any = np.float32,
+        **parts: Any,
+    ) -> None:
+        empty = {"vocabulary": Vocabulary([]), "vectors": np.zeros((0, vector_size), dtype)}
+        super().__init__(**empty | parts)
+
+    def __contains__(self, word: object) -> bool:
+        return word in self.vocabulary.ids if isinstance(word, str) else super().__contains__(word)
+
+    def _row(self, key: Key) -> int:
+        if is_key(key) and key not in self:
+            raise unknown_word(str(key), self.vocabulary.words, None)
+        return self.vocabulary.ids[key] if isinstance(key, str) else super()._row(key)
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        if name == "vectors":
+            self._become(self.vocabulary, value)
+        else:
+            raise AttributeError(f"Only `vectors` and `wv[key]` can be set. {lacking(self, name)}")
+
+    def __setitem__(self, keys: Key | Sequence[Key], weights: Any) -> None:
+        self.add_vectors(keys, weights, replace=True)
+
+    def add_vector(self, key: Key, vector: Any) -> int:
+        """Give a word a vector, and return its row."""
+        self[key] = vector
+        return self._row(key)
+
+    def add_vectors(
+        self, keys: Key | Sequence[Key], weights: Any, *, replace: bool = False
+    ) -> None:
+        """Add words with their vectors. A known word keeps its own, unless `replace`."""
+        given, rows = [keys] if is_key(keys) else list(keys), np.atleast_2d(weights)  # type: ignore[arg-type]
+        if given and rows.shape != (len(given), self.dim):
+            raise EigenlexError(
+                f"Pass {self.dim} numbers for each key; got {rows.shape} for {len(given):,}."
+            )
+        words, known, integers = list(map(str, given)), self.vocabulary.ids, _integers(given)
+        self._grow(dict.fromkeys(words, 0), integers)
+        chosen = [k for k, word in enumerate(words) if replace or word not in known]
+        if chosen:
+            self.vectors[[self.vocabulary.ids[words[k]] for k in chosen]] = rows[chosen]
+
+    def save(self, path: StrPath, *, overwrite: bool = True, **_pickling: Any) -> None:
         """Store the vectors as a folder, in place of earlier ones or of an empty file."""
+        if not isinstance(path, str | os.PathLike):
+            raise EigenlexError("A model is stored as a folder. Pass its path, not an open file.")
         if overwrite and os.path.isfile(path) and not os.path.getsize(path):
             os.remove(path)
         super().save(path, overwrite=overwrite)
 
     @classmethod
-    def load(cls, path: StrPath, mmap: str | None = None) -> "KeyedVectors":  # noqa: ARG003
-        """Open stored vectors. They are always a read-only memory map, whatever `mmap` says."""
-        return keyed(Embedding.load(path))
+    def load(cls, path: StrPath, mmap: str | None = None) -> "KeyedVectors":
+        """Open stored vectors; with `mmap`, as a read-only memory map."""
+        model = Embedding.load(path)
+        return cls(**_parts(model) | ({} if mmap else {"vectors": np.array(model.vectors)}))
+
+    def _grow(self, uses: dict[str, int], integers: set[str]) -> None:
+        """Add to the counts of words, and give the new ones rows of zeros at the end."""
+        old, vectors = self.vocabulary, np.require(self.vectors, requirements="W")
+        new = [word for word in uses if word not in old.ids]
+        if new or any(uses.values()):
+            words = [*old, *new]
+            counts = (
+                old.counts
+                if old.counts is None
+                else np.pad(old.counts, (0, len(new))) + [uses.get(word, 0) for word in words]
+            )
+            old = replace(
+                old, words=words, counts=counts, integers=old.integers | integers.intersection(new)
+            )
+            vectors = np.pad(vectors, [(0, len(new)), (0, 0)])
+        self._become(old, vectors)
+
+    def _become(self, vocabulary: Vocabulary, vectors: Array, **parts: Any) -> None:
+        """Change in place, since a script may hold this object, and forget what was derived."""
+        parts = {"provenance": self.provenance, **parts}
+        fresh = KeyedVectors(**parts | {"vocabulary": vocabulary, "vectors": vectors})
+        vars(self).clear()
+        vars(self).update(vars(fresh))
 
 
-def keyed(model: Embedding) -> KeyedVectors:
-    """Return the same vectors as `KeyedVectors`."""
-    return KeyedVectors(**{field.name: getattr(model, field.name) for field in fields(model)})
+def _parts(model: Embedding) -> dict[str, Any]:
+    return {field.name: getattr(model, field.name) for field in fields(model)}
 
 
-def extended(wv: KeyedVectors, found: Vocabulary, min_count: int) -> KeyedVectors:
-    """Add the frequent new words, with vectors of zero."""
-    assert found.counts is not None
-    old = wv.vocabulary
-    new = [
-        i for i, word in enumerate(found) if word not in old.ids and found.counts[i] >= min_count
-    ]
-    counts = None if old.counts is None else np.append(old.counts, found.counts[new])
-    vocabulary = replace(old, words=[*old, *(found.words[i] for i in new)], counts=counts)
-    vectors = np.pad(wv.vectors, [(0, len(new)), (0, 0)])
-    return replace(wv, vocabulary=vocabulary, vectors=vectors, resamples=None)
+def _integers(tokens: Iterable[Any]) -> set[str]:
+    return {str(token) for token in tokens if isinstance(token, int | np.integer)}
 
 
-def placed(wv: KeyedVectors, text: Sentences) -> KeyedVectors:
+def _sentences(text: Sentences | None, path: StrPath | None, integers: set[str]) -> Iterator[Any]:
+    """Yield sentences, or the lines of a file, and collect the tokens that are integers."""
+    if (text is None) == (path is None) or isinstance(text, str | os.PathLike):
+        raise EigenlexError("Pass either lists of tokens, or the path of a file as `corpus_file`.")
+    for stream in open_streams(Path(path)) if path is not None else ():
+        yield from text_lines(as_utf8(stream))
+    for sentence in () if text is None else text:
+        if isinstance(sentence, Iterable) and not isinstance(sentence, str):
+            sentence = sentence if isinstance(sentence, list) else list(sentence)  # noqa: PLW2901
+            if {*map(type, sentence)} != {str}:
+                integers |= _integers(sentence)
+        yield sentence
+
+
+def _uses(text: Corpus) -> dict[str, int]:
+    return dict(zip(text.vocabulary, np.asarray(text.vocabulary.counts).tolist(), strict=True))
+
+
+def _renumbered(text: Corpus, vocabulary: Vocabulary) -> Array:
+    ids = [vocabulary.ids.get(word, RARE) for word in text.vocabulary]
+    renumbered: Array = np.array([*ids, RARE, BREAK], np.uint32)[text.ids.view(np.int32)]
+    return renumbered
+
+
+def _continues(text: Corpus, earlier: Corpus) -> bool:
+    """Say whether a text starts with an earlier one, as a list that has grown does."""
+    return np.array_equal(text.ids[: len(earlier.ids)], _renumbered(earlier, text.vocabulary))
+
+
+def _joined(texts: list[Corpus], words: Vocabulary) -> Corpus:
+    """Return texts as one, over those of the words that they hold."""
+    uses = list(map(_uses, texts))
+    totals = {word: sum(one.get(word, 0) for one in uses) for word in words}
+    held = sorted(filter(totals.get, totals), key=lambda word: (-totals[word], word))
+    if len(held) < 2:
+        raise EigenlexError(
+            "Fewer than two words are left to train. Lower `min_count`, or add text."
+        )
+    vocabulary = replace(texts[0].vocabulary, words=held, counts=[totals[word] for word in held])
+    ids = np.concatenate([_renumbered(text, vocabulary)[k > 0 :] for k, text in enumerate(texts)])
+    fingerprint, documents = summarize(vocabulary, ids)
+    tokens = sum(text.origin.tokens for text in texts)
+    origin = replace(
+        texts[0].origin, fingerprint=fingerprint, tokens=tokens, documents=documents, account=None
+    )
+    return Corpus(vocabulary, ids, origin)
+
+
+def _placed(wv: KeyedVectors, text: Corpus) -> Array:
     """Give each word that has no vector the mean direction of the words in its sentences."""
     warn(
         "A stored model keeps no text, so its vectors stay as they are, and new words are only"
@@ -99,12 +182,16 @@ def placed(wv: KeyedVectors, text: Sentences) -> KeyedVectors:
     )
     unit, vectors = unit_rows(wv.vectors), np.array(wv.vectors)
     known = np.count_nonzero(vectors, axis=1) > 0
-    centre, ids = unit[known].mean(axis=0), wv.vocabulary.ids
-    for sentence in text:
-        rows = np.array([ids[token] for token in tokens_of(sentence) if token in ids], int)
+    centre = unit[known].mean(axis=0)
+    for sentence in np.split(_renumbered(text, wv.vocabulary), text.breaks):
+        rows = sentence[sentence < RARE]
         vectors[rows[~known[rows]]] += (unit[rows[known[rows]]] - centre).sum(axis=0)
     vectors[~known] = unit_rows(vectors[~known])
-    return replace(wv, vectors=vectors, resamples=None)
+    return vectors
+
+
+def _digest(vectors: Array) -> bytes:
+    return hashlib.blake2b(vectors[vectors.any(axis=1)].tobytes()).digest()
 
 
 _UNUSED = {
@@ -120,14 +207,13 @@ _UNUSED_BY_METHODS = {
 }
 _RENAMED = {"size": "vector_size", "iter": "epochs", "dim": "vector_size", "threads": "workers"}
 _INSTEAD = {
-    "get_latest_training_loss": "No loss is followed. Judge a model with `eigenlex.evaluate`.",
+    "get_latest_training_loss": "No loss is followed. Use `eigenlex.evaluate` to judge a model.",
     "predict_output_word": "There is no output layer. Use `wv.most_similar(context_words)`.",
-    "score": "There is no output layer, and so no likelihood of a sentence.",
-    "syn1neg": "There is no output layer. The vectors are `wv.vectors`.",
-    "build_vocab_from_freq": "Use `build_vocab(sentences)`.",
+    "score syn1 syn1neg cum_table": "There is no output layer. Use `wv.vectors`.",
+    "build_vocab_from_freq scan_vocab prepare_vocab": "Use `build_vocab(sentences)`.",
     "reset_from": "Use `eigenlex.count(text, vocabulary=counts)`.",
-    "estimate_memory": "Set a limit with `eigenlex.using(memory=...)`.",
-    "init_sims": "Use `wv.get_normed_vectors()`; queries find the lengths for themselves.",
+    "estimate_memory": "Use `eigenlex.using(memory=...)` to set a limit.",
+    "init_sims": "Use `wv.get_normed_vectors()`.",
 }
 
 
@@ -158,18 +244,18 @@ class Word2Vec:
         require_whole("vector_size", vector_size)
         self.vector_size, self.window, self.workers = vector_size, window, workers
         self.min_count, self.max_final_vocab = min_count, max_final_vocab
-        self.wv = KeyedVectors(Vocabulary([]), np.zeros((0, vector_size), np.float32))
+        self.wv = KeyedVectors(vector_size)
         self.corpus_count = self.corpus_total_words = 0
-        self._texts: list[Sentences] = []
-        self._lengths: list[int | None] = []
-        self._first: tuple[Sentences, Corpus] | None = None
-        self._noticed = self._loaded = False
+        self._texts: list[Corpus] = []  # As word ids, since a list or a file may change later.
+        self._written = _digest(self.wv.vectors)
+        self._noticed = False
         self._accept(unused)
         vars(self).update(_UNUSED | unused)
         if sentences is not None or corpus_file is not None:
-            text = as_sentences(sentences, corpus_file)
-            self.build_vocab(text)
-            self.train(text)
+            self.train(sentences, corpus_file)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_texts": []}
 
     def __repr__(self) -> str:
         return f"Word2Vec({len(self.wv):,} words, {self.vector_size} dimensions)"
@@ -183,16 +269,7 @@ class Word2Vec:
     ) -> None:
         """Find the words of a text; with `update`, add its new ones to those there are."""
         self._accept(unused)
-        text = as_sentences(corpus_iterable, corpus_file)
-        # New text may have no frequent word, and that is no error.
-        corpus = self._read([text], every_word=update)
-        self.corpus_count, self.corpus_total_words = corpus.origin.documents, corpus.origin.tokens
-        if update and len(self.wv):
-            self.wv = extended(self.wv, corpus.vocabulary, self.min_count)
-        else:
-            self._texts, self._first, self._loaded = [], (text, corpus), False
-            zeros = np.zeros((len(corpus.vocabulary), self.vector_size), np.float32)
-            self.wv = KeyedVectors(corpus.vocabulary, zeros)
+        self._add_words(self._read(corpus_iterable, corpus_file), update=update)
 
     def train(
         self,
@@ -202,29 +279,31 @@ class Word2Vec:
         total_examples: int | None = None,  # noqa: ARG002
         **unused: Any,
     ) -> tuple[int, int]:
-        """Fit the vectors to this text and all earlier ones. A text counts once, however often.
+        """Fit the known words to this text and all earlier ones. A text counts once, however often.
 
         Returns:
             The number of tokens in the vocabulary, and the number of all tokens.
         """
         self._accept(unused)
-        text = as_sentences(corpus_iterable, corpus_file)
-        if self._loaded:
-            self.wv = placed(self.wv, text)
-            return self.corpus_total_words, self.corpus_total_words
-        seen = any(old is text or digest(old) == digest(text) for old in self._texts)
-        texts = self._texts if seen else [*self._texts, text]
-        lengths = [len(one) if isinstance(one, Sized) else None for one in texts]
-        if not seen or lengths != self._lengths:  # A list may have grown since.
-            read_before = self._first and not self._texts and self._first[0] is text
-            corpus = self._first[1] if self._first and read_before else self._read(texts)
-            self.wv = self._fitted(corpus)
-            self._texts, self._lengths, self._first = texts, lengths, None
-        provenance, counts = self.wv.provenance, self.wv.vocabulary.counts
-        assert provenance is not None and provenance.origin is not None and counts is not None
-        return int(counts.sum()), provenance.origin.tokens
+        text, wv = self._read(corpus_iterable, corpus_file), self.wv
+        if not len(wv):
+            self._add_words(text, update=False)
+        uses = _uses(text)
+        if _digest(wv.vectors) != self._written:
+            raise EigenlexError(
+                "Vectors were written into `wv`, but training takes no start, and would replace"
+                " them. Use `eigenlex.train(text, background=vectors)` to build on other vectors."
+            )
+        if wv.vectors.any() and not self._texts:
+            wv._become(wv.vocabulary, _placed(wv, text))
+        elif not any(_uses(old) == uses for old in self._texts):  # Scripts shuffle between epochs.
+            texts = [*(old for old in self._texts if not _continues(text, old)), text]
+            self._fit(_joined(texts, wv.vocabulary))
+            self._texts = texts
+        self._written = _digest(wv.vectors)
+        return sum(uses.get(word, 0) for word in wv.vocabulary), text.origin.tokens
 
-    def save(self, fname_or_handle: StrPath) -> None:
+    def save(self, fname_or_handle: StrPath, **_pickling: Any) -> None:
         """Store the vectors as a folder that `eigenlex.load` opens too. It holds no text."""
         self.wv.save(fname_or_handle)
 
@@ -233,7 +312,7 @@ class Word2Vec:
         """Open a stored model."""
         wv = KeyedVectors.load(fname, mmap)
         model = cls(vector_size=wv.dim)
-        model.wv, model._loaded = wv, bool(wv.vectors.any())
+        model.wv, model._written = wv, _digest(wv.vectors)
         if (made := wv.provenance) and made.origin and made.counting:
             origin, model.window = made.origin, made.counting.window
             model.min_count, model.max_final_vocab = (
@@ -246,8 +325,8 @@ class Word2Vec:
     if not TYPE_CHECKING:  # A type checker would take every name for an attribute.
 
         def __getattr__(self, name: str) -> None:
-            on_vectors = f"Use `wv.{name}`." if hasattr(Embedding, name) else ""
-            raise AttributeError(f"Word2Vec has no {name!r}. {_INSTEAD.get(name, on_vectors)}")
+            on_vectors = {name: f"Use `wv.{name}`."} if hasattr(KeyedVectors, name) else {}
+            raise lacking(self, name, _INSTEAD | on_vectors)
 
     def _accept(self, unused: dict[str, Any]) -> None:
         """Refuse a keyword that gensim lacks too, and tell of the others once."""
@@ -264,23 +343,43 @@ class Word2Vec:
                 " epochs, learning rate or sampling."
             )
 
-    def _read(self, texts: list[Sentences], *, every_word: bool = False) -> Corpus:
-        return read(
-            chain(*texts),
-            tokenizer="whitespace",
-            min_count=1 if every_word else max(self.min_count, 1),
-            max_words=self.max_final_vocab,
-            threads=self._threads,
+    def _read(self, sentences: Sentences | None, path: StrPath | None) -> Corpus:
+        """Read a text with all its words, of which a later update may want any."""
+        integers: set[str] = set()
+        source = InMemory(_sentences(sentences, path, integers))
+        text = read(source, tokenizer="whitespace", min_count=1, threads=self._threads)
+        reading = replace(
+            text.origin.reading, min_count=max(self.min_count, 1), max_words=self.max_final_vocab
         )
+        vocabulary = replace(text.vocabulary, integers=frozenset(integers))
+        return Corpus(vocabulary, text.ids, replace(text.origin, reading=reading))
 
-    def _fitted(self, corpus: Corpus) -> KeyedVectors:
-        """Train; with fewer words than dimensions, the last dimensions are zero."""
-        dim = min(self.vector_size, len(corpus.vocabulary))
-        model = train(corpus, dim=dim, window=self.window, threads=self._threads)
-        if dim == self.vector_size:
-            return keyed(model)
-        padded = np.pad(model.vectors, [(0, 0), (0, self.vector_size - dim)])
-        return KeyedVectors(model.vocabulary, padded, model.provenance)
+    def _add_words(self, text: Corpus, *, update: bool) -> None:
+        self.corpus_count, self.corpus_total_words = text.origin.documents, text.origin.tokens
+        frequent = [item for item in _uses(text).items() if item[1] >= self.min_count]
+        if not (update and len(self.wv)):
+            empty = KeyedVectors(self.vector_size).vectors
+            self.wv._become(text.vocabulary.take([]), empty, provenance=None)
+            self._texts, self._written = [], _digest(empty)
+        self.wv._grow(dict(frequent[: self.max_final_vocab]), set(text.vocabulary.integers))
+
+    def _fit(self, text: Corpus) -> None:
+        """Train. Each word keeps its row, and the space is turned to agree with the one before."""
+        window, wv, weighting = self.window, self.wv, None
+        if window is not None and window > MAX_WINDOW:  # gensim's way to say "the whole sentence".
+            window, weighting = MAX_WINDOW, "flat"
+            if np.diff(text.breaks).max() > MAX_WINDOW + 2:
+                warn(f"`window` is {MAX_WINDOW:,} at most, and some sentences are longer.")
+        dim = min(self.vector_size, len(text.vocabulary))
+        model = train(text, dim=dim, window=window, weighting=weighting, threads=self._threads)
+        vectors = np.zeros(wv.vectors.shape, np.float32)
+        vectors[[wv.vocabulary.ids[word] for word in model.vocabulary], :dim] = model.vectors
+        if self._texts:
+            left, _, right = np.linalg.svd(inner(vectors, wv.vectors))
+            vectors = matmul(vectors, (left @ right).astype(np.float32))
+        same = np.array_equal(vectors, model.vectors)
+        parts = _parts(model) if same else {"provenance": model.provenance}
+        wv._become(**parts | {"vocabulary": wv.vocabulary, "vectors": vectors})
 
     @property
     def _threads(self) -> int | None:

@@ -74,7 +74,7 @@ class DocumentVectorizer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     def fit_transform(self, X: Iterable[Any], y: object = None) -> Array:
         """Fit and transform, also documents that can be read only once."""
         documents = list(_documents(X))
-        return self.fit(documents, y).transform(documents)
+        return self.fit(documents, y).model_.encode(documents)  # `transform` would lose the index.
 
     def get_feature_names_out(self, input_features: object = None) -> Array:  # noqa: ARG002
         """Return the names of the columns: d1, d2 and so on."""

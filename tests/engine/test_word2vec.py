@@ -1,5 +1,6 @@
 """The same scripts, under gensim and under eigenlex."""
 
+import pickle
 import warnings
 
 import numpy as np
@@ -94,11 +95,87 @@ def test_the_vectors_are_those_of_train_however_the_text_is_handed_over(sentence
     model = eigenlex.Word2Vec(iter(sentences), vector_size=8, window=3)
     model.train(sentences[::-1])
     assert np.array_equal(model.wv.vectors, expected)
-    growing = sentences[:100]
-    model = eigenlex.Word2Vec(growing, vector_size=8, window=3)
-    growing += sentences[100:]
-    model.train(growing)
-    assert np.array_equal(model.wv.vectors, expected)
+
+
+def cosines(wv, words):
+    unit = np.array([wv.get_vector(word, norm=True) for word in words])
+    return unit @ unit.T
+
+
+@pytest.mark.parametrize("way", ["refilled", "grown", "rewritten"])
+def test_an_update_trains_new_words_and_keeps_rows(sentences, tmp_path, way):
+    def hand_over(text):
+        if way == "rewritten":
+            (tmp_path / "text").write_text("\n".join(map(" ".join, text)))
+            return {"corpus_file": tmp_path / "text"}
+        batch[len(batch) * (way == "grown") :] = text
+        return {"corpus_iterable": batch}
+
+    batch, model = [], eigenlex.Word2Vec(vector_size=12, min_count=1)
+    more = [["new" if word == "t4w0" else word for word in words] for words in sentences[100:]]
+    source = hand_over(sentences[:100])
+    model.build_vocab(**source)
+    model.train(**source)
+    wv, keys, before = model.wv, model.wv.index_to_key, model.wv.get_normed_vectors()
+    source = hand_over(more)
+    model.build_vocab(**source, update=True)
+    model.train(**source)
+    assert wv.index_to_key[: len(keys)] == keys
+    assert topics(wv, "new") == {"t4"}
+    assert np.median((wv.get_normed_vectors()[:100] * before[:100]).sum(axis=1)) > 0.8
+    whole = eigenlex.train(sentences[:100] + more, dim=12, min_count=1)
+    assert np.allclose(cosines(wv, keys[:50]), cosines(whole, keys[:50]), atol=1e-4)
+
+
+def test_words_outlast_a_text_that_lacks_them():
+    model = eigenlex.Word2Vec(vector_size=2, min_count=1)
+    model.build_vocab([*TINY, ["cow", "moo"]])
+    keys = model.wv.index_to_key
+    assert model.train([*TINY, ["hello", "world"]]) == (6, 8)
+    assert model.wv.index_to_key == keys
+    assert [key for key in keys if not model.wv[key].any()] == ["cow", "moo"]
+
+
+def test_a_start_is_refused():
+    model = eigenlex.Word2Vec(vector_size=2, min_count=1)
+    model.build_vocab(TINY)
+    model.wv.vectors[1] = 1
+    with pytest.raises(eigenlex.EigenlexError, match="background="):
+        model.train(TINY)
+
+
+def test_a_pickle_holds_no_text(sentences):
+    model = eigenlex.Word2Vec(iter([*sentences, ["a", "secret"]]), vector_size=4)
+    stored = pickle.dumps(model)
+    assert b"secret" not in stored
+    assert len(stored) < model.corpus_total_words * 2
+    assert pickle.loads(stored).wv.most_similar("t1w1") == model.wv.most_similar("t1w1")
+
+
+@pytest.mark.parametrize("library", [eigenlex, gensim])
+def test_an_integer_is_a_key_before_it_is_a_row(library, tmp_path):
+    rng = np.random.default_rng(0)
+    baskets = [[3, *(100 * k + rng.choice(9, 4, False)).tolist()] for k in rng.integers(1, 4, 900)]
+    trained = library.Word2Vec(baskets, vector_size=4, window=9999999, sample=0, workers=1)
+    trained.save(str(tmp_path / "m"))
+    for wv in (trained.wv, library.Word2Vec.load(str(tmp_path / "m")).wv):
+        assert (105 in wv, 5 in wv, 999 in wv, wv.index_to_key[0]) == (True, True, False, 3)
+        assert np.array_equal(wv[[3, 105, 5]], wv.vectors[[0, wv.key_to_index[105], 5]])
+        assert np.allclose(wv.get_mean_vector([105, 999]), wv.get_vector(105, norm=True))
+        assert wv.n_similarity([105], [106]) == pytest.approx(wv.similarity(w1=105, w2=106))
+        assert wv.most_similar(105)[0][0] // 100 == 1
+        with pytest.raises(KeyError):
+            wv[999]
+
+
+@pytest.mark.parametrize("library", [eigenlex, gensim])
+def test_keys_are_exact_and_vectors_may_change(library):
+    wv = library.KeyedVectors(2)
+    wv["US"], wv["<pad>"], wv[7] = np.array([[1.0, 0], [0, 0], [0, 1]])
+    assert ("us" in wv, "<pad>" in wv, wv.index_to_key) == (False, True, ["US", "<pad>", 7])
+    wv.vectors = 2 * wv.vectors
+    wv.add_vectors(["US", "UK"], [[5, 5], [3, 3]])
+    assert wv[["US", "UK", 7]].tolist() == [[2, 0], [3, 3], [0, 2]]
 
 
 def test_what_means_nothing_is_told_once(sentences):
