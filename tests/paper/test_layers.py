@@ -36,6 +36,9 @@ def models(transformers, tmp_path_factory):
         "bert": transformers.BertConfig(num_hidden_layers=3, **bert, **size),
         "gpt2": transformers.GPT2Config(n_layer=3, n_embd=16, n_head=2, n_positions=12, **size),
         "t5": transformers.T5Config(num_layers=3, d_model=16, d_kv=8, d_ff=32, num_heads=2, **size),
+        "xlnet": transformers.XLNetConfig(n_layer=3, d_model=16, n_head=2, d_inner=32, **size),
+        "mamba": transformers.MambaConfig(num_hidden_layers=3, hidden_size=16, **size),
+        "rwkv": transformers.RwkvConfig(num_hidden_layers=3, hidden_size=16, **size),
     }
     folder = tmp_path_factory.mktemp("language-models")
     for name, config in configs.items():
@@ -51,6 +54,10 @@ def models(transformers, tmp_path_factory):
         ).save_pretrained(folder / name)
         torch.manual_seed(1)
         transformers.AutoModel.from_config(config).save_pretrained(folder / name)
+    shutil.copytree(folder / "t5", folder / "t5-encoder")
+    transformers.T5EncoderModel.from_pretrained(folder / "t5").save_pretrained(
+        folder / "t5-encoder"
+    )
     return folder
 
 
@@ -75,7 +82,7 @@ def stacked(found):
     return np.array([embedding.vectors for embedding in found.embeddings.values()])
 
 
-@pytest.mark.parametrize("name", ["bert", "gpt2", "t5"])
+@pytest.mark.parametrize("name", ["bert", "gpt2", "t5", "xlnet"])
 def test_vectors_are_those_of_a_plain_loop(transformers, models, name):
     states = list(plain_loop(transformers, models / name, WORDS, "we say", "here"))
     assert {state.shape[1] for state in states} == {1, 2, 3}
@@ -89,6 +96,25 @@ def test_vectors_are_those_of_a_plain_loop(transformers, models, name):
         expected = np.stack([pool(state) for state in states], axis=1)
         np.testing.assert_allclose(stacked(found), expected, atol=1e-4)
     assert (found.words, found.split) == (18, 12)
+
+
+def test_an_encoder_that_was_saved_alone(models):
+    alone, whole = (layers(models / name, QUESTIONS) for name in ("t5-encoder", "t5"))
+    np.testing.assert_allclose(stacked(alone), stacked(whole), atol=1e-5)
+    assert len(layers(models / "t5-encoder", QUESTIONS, untrained=True).layers) == 4
+
+
+@pytest.mark.parametrize(("name", "blocks"), [("mamba", "layers"), ("rwkv", "blocks")])
+def test_a_layer_is_the_input_to_its_block(transformers, models, name, blocks):
+    import torch
+
+    network, seen = transformers.AutoModel.from_pretrained(models / name).eval(), []
+    for block in getattr(network, blocks):
+        block.register_forward_pre_hook(lambda _, inputs: seen.append(inputs[0]))
+    with torch.no_grad():
+        last = network(torch.tensor([[1, 6, 2]])).last_hidden_state
+    found = layers(models / name, QUESTIONS, word_list=WORDS, standardize=False)
+    np.testing.assert_allclose(stacked(found)[:, 0], torch.cat([*seen, last])[:, 1], atol=1e-5)
 
 
 def test_scores_are_those_of_the_standardised_loop(transformers, models):

@@ -87,7 +87,8 @@ class LanguageModel:
             own = [k for k, (left, right) in enumerate(spans) if left < high and right > low]
             if own and all(ids[k] != self.tokenizer.unk_token_id for k in own):
                 prompts[word] = Prompt(start + ids, [len(start) + k for k in own])
-        limit = getattr(self.config, "max_position_embeddings", None) or np.inf
+        # A model without a limit states none, or -1.
+        limit = max(getattr(self.config, "max_position_embeddings", None) or 0, 0) or np.inf
         for word, prompt in prompts.items():
             if len(prompt.tokens) > min(limit, self.tokenizer.model_max_length):
                 raise EigenlexError(
@@ -111,15 +112,23 @@ class LanguageModel:
         torch, network = require("torch", "layers", _PURPOSE), self._network(untrained=untrained)
         states = np.empty((len(layers), len(prompts), self.config.hidden_size), np.float32)
 
+        def read(tokens: Any, *, add_input: bool = False) -> Any:
+            with torch.inference_mode():
+                hidden = network(input_ids=tokens, output_hidden_states=True).hidden_states
+                if add_input:  # The last layer is then listed twice, before and after its norm.
+                    return network.get_input_embeddings()(tokens), *hidden[:-2], hidden[-1]
+                return hidden
+
         def run(batch: list[int]) -> None:
             torch.set_num_threads(1)
             tokens = torch.tensor([prompts[i].tokens for i in batch])
-            with torch.inference_mode():
-                hidden = network(input_ids=tokens, output_hidden_states=True).hidden_states
-            if {state.shape[1:] for state in hidden} != {(tokens.shape[1], states.shape[2])}:
+            hidden = read(tokens, add_input=lacks_input)
+            if [s.shape[1:] for s in hidden] != [(len(tokens[0]), states.shape[2])] * (
+                self.depth + 1
+            ):
                 raise EigenlexError(
-                    f"The layers of {self.source} differ in shape. Pass a model whose layers have"
-                    " one vector of one size for each token."
+                    f"{self.source}, of the type {self.config.model_type}, does not give one vector"
+                    " of one size for each token at each layer. Pass a model of another type."
                 )
             kept = np.stack([hidden[layer].numpy() for layer in layers])
             for row, i in enumerate(batch):
@@ -128,6 +137,11 @@ class LanguageModel:
         threads = torch.get_num_threads()
         try:
             with _transformers(self.source):
+                # Some models, such as Mamba, list no input to the first block. Only a block lets a
+                # token's state depend on a token further off.
+                token = prompts[0].tokens[prompts[0].own[0]]
+                probes = (torch.tensor([[k, token, token]]) for k in (token, abs(token - 1)))
+                lacks_input = not torch.equal(*(read(probe)[0][0, -1] for probe in probes))
                 thread_map(run, _batches(prompts))
         finally:
             torch.set_num_threads(threads)
@@ -139,10 +153,12 @@ class LanguageModel:
         options = {"dtype": torch.float32, "trust_remote_code": False}
         with _transformers(self.source) as transformers, torch.random.fork_rng(devices=[]):
             torch.default_generator.manual_seed(0)
+            alone = "".join(self.config.architectures or ()).endswith("EncoderModel")
+            kind = transformers.AutoModelForTextEncoding if alone else transformers.AutoModel
             if untrained:
-                network, absent = transformers.AutoModel.from_config(self.config, **options), []
+                network, absent = kind.from_config(self.config, **options), []
             else:
-                network, loaded = transformers.AutoModel.from_pretrained(
+                network, loaded = kind.from_pretrained(
                     self.source, output_loading_info=True, **options
                 )
                 absent = sorted(loaded["missing_keys"])

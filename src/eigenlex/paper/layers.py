@@ -25,7 +25,7 @@ from eigenlex.paper.language_models import POOLINGS, SLOT, LanguageModel, Poolin
 from eigenlex.report.style import COLORS, FAINT, literal, new_figure, save_figure, styled
 from eigenlex.runtime.budget import require_memory
 from eigenlex.runtime.progress import report, silence, stage
-from eigenlex.text.vocabulary import Vocabulary
+from eigenlex.text.vocabulary import Vocabulary, is_wildcard
 
 TEMPLATE = " {}"
 """The word alone, after a blank, as most words are met in running text."""
@@ -224,6 +224,10 @@ def _words(
     elif isinstance(word_list, str | os.PathLike):
         stored = is_stored(Path(word_list))
         word_list = Embedding.load(word_list).vocabulary if stored else read_word_list(word_list)
+        if not stored and (pattern := next(filter(is_wildcard, word_list), None)):
+            raise EigenlexError(
+                f"A language model has no list of words for {pattern!r} to match. Spell them out."
+            )
     words = list(dict.fromkeys(word_list))[:max_words]
     if len(words) < 2 or not all(isinstance(word, str) for word in words):
         raise EigenlexError(f"--word-list must hold at least two words; got {words!r:.60}.")
