@@ -76,6 +76,11 @@ def test_a_title_or_column_names_are_not_asked(tmp_path):
         (",,word1,word2,score", ",,{a},{b},{x}"),
         ("", "{k},{a},{b},{x}"),
         ("", "{x},{a},{b}"),
+        ("word1,word2,raters,mean", "{a},{b},{k},{x}"),
+        ("word1,word2,n_ratings,Mittel", "{a},{b},{k},{x}"),
+        ("word1,word2,Personen,Mittel", "{a},{b},{k},{x}"),
+        ("", "{a},{b},{k},{x}"),
+        ("", "{a},{b},{x},{k},3,8"),
     ],
 )
 def test_the_columns_of_ratings_are_found(tmp_path, header, row, separator):
@@ -86,17 +91,28 @@ def test_the_columns_of_ratings_are_found(tmp_path, header, row, separator):
     assert load_questions(put(tmp_path / "q.csv", content)).pairs == RATED
 
 
+def test_a_guess_at_a_header_is_told(tmp_path):
+    content = "Wort eins,Wort zwei,Wert\n" + PAIRS.replace("\t", ",")
+    with pytest.warns(EigenlexWarning, match="taken for the names"):
+        assert load_questions(put(tmp_path / "q.csv", content)).pairs == RATED
+
+
 @pytest.mark.parametrize(
-    ("header", "more", "phrase"),
+    ("header", "row", "phrase"),
     [
-        ("Wort eins,Wort zwei,Wert", "", "taken for the names"),
-        ("word1,word2,similarity,relatedness", ",1", "rating from 'similarity'"),
+        ("word1,word2,similarity,relatedness", "{a},{b},{x},1", "'similarity', 'relatedness'"),
+        ("word1,word2,frequency", "{a},{b},{x}", "no one column of ratings"),
+        ("", "{a},{b},{x},0.25", "'column 3', 'column 4'"),
+        ("word,length,rating", "{a},4,{x}", "two columns of words"),
+        ("word,pos,rating", "{a},N,{x}", "two columns of words"),
+        ("", "{a},{x}", "two columns of words"),
+        ("", "{a},4,{x}", "two columns of words"),
     ],
 )
-def test_a_guess_at_columns_is_told(tmp_path, header, more, phrase):
-    content = header + "\n" + PAIRS.replace("\t", ",").replace("\n", f"{more}\n")
-    with pytest.warns(EigenlexWarning, match=phrase):
-        assert load_questions(put(tmp_path / "q.csv", content)).pairs == RATED
+def test_columns_that_are_not_evident_are_refused(tmp_path, header, row, phrase):
+    rows = [row.format(a=a, b=b, x=x) for a, b, x in RATED]
+    with pytest.raises(EigenlexError, match=phrase):
+        load_questions(put(tmp_path / "q.csv", "\n".join([header, *rows])))
 
 
 def test_ratings_in_a_workbook(tmp_path):

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path, PurePath
+from typing import Any
 
 from eigenlex.errors import EigenlexError, warn
 from eigenlex.formats.files import limits
@@ -17,17 +18,20 @@ from eigenlex.formats.storage.atomic import StrPath
 
 _WORD = re.compile(
     r"(?:word|term|token|concept|w)?[ _]?(?P<place>[1-4a-d])(?P<star>[*']|_?star)?"
-    r"|(?P<first>source|word|cue|first|left)|(?P<last>targets?|answers?|expected|second|right)"
+    r"|(?P<first>source|word|cue)|targets?|answers?|expected"
 )
-_SURE_WORD = re.compile(r"(word|term)[ _]?[1-4a-d]|source|target")
 _FAMILY = re.compile(r"family|category|section|relation|type|task")
 _SCORE = re.compile(r"sim|score|mean|rating|human|gold|relat|average|avg")
-_SPREAD = re.compile(r"(?<![a-z])(sd|std|stdev|se|var|variance|rank|n)(?![a-z])|assoc")
+_NO_SCORE = re.compile(
+    r"(?<![a-z])(sd|std\w*|se|var|variance|rank|n|no|num\w*|count|id|len|length)(?![a-z])"
+    r"|assoc|freq|rater|judges|annotators|participants"
+)
 _CATEGORY = re.compile(
     r"singular|plural|country|capital|city|state|currency|language|nationality|noun|verb|adjective"
     r"|adverb|lemma|form|base|infinitive|present|past|participle|positive|comparative|superlative"
     r"|masculine|feminine|synonym|antonym|opposite|hyponym|hypernym|word|from|to|input|output"
 )
+_NAME_THEM = "Name the columns to use word1, word2 and score."
 
 
 @dataclass(frozen=True)
@@ -40,7 +44,6 @@ class Columns:
         width: How many cells a row may have, or None for any number.
         rating: The rating, of rated pairs.
         family: The name of a question's family.
-        doubt: What had to be guessed.
     """
 
     kind: str
@@ -48,7 +51,6 @@ class Columns:
     width: int | None
     rating: int | None = None
     family: int | None = None
-    doubt: str | None = None
 
 
 def kind_of(cells: list[str]) -> str | None:
@@ -61,6 +63,8 @@ def kind_of(cells: list[str]) -> str | None:
         return "rating" if numbers == [True, False, False, True] else "quadruple"
     if any(numbers[2:4]) or numbers == [True, False, False]:
         return "rating"
+    if len(cells) == 2 and (as_number(cells[1]) or 0) % 1:  # A rated word, which is refused.
+        return "rating"
     return "relation" if len(numbers) == 2 and cells[1].strip("/ ") else None
 
 
@@ -72,24 +76,19 @@ def usual_kind(rows: list[list[str]]) -> str:
 
 def names_columns(cells: list[str], below: list[list[str]], *, parted: bool) -> bool:
     """Say whether a row is surely a header. It is `parted` if a separator stands between cells."""
-    names = [cell.lower() for cell in cells]
-    numeric = _numeric(below)
-    if any(k in numeric and as_number(name) is None for k, name in enumerate(names)):
-        labels = [n for k, n in enumerate(names) if k in numeric and as_number(n) is None]
-        if any(is_index_name(n) or _SCORE.search(n) for n in labels) and len(names) > 2:
-            return True
+    names, numeric = [cell.lower() for cell in cells], _numeric(below)
+    labels = [n for k, n in enumerate(names) if k in numeric and as_number(n) is None]
+    if len(names) > 2 and any(is_index_name(n) or _SCORE.search(n) for n in labels):
+        return True
     words = [n for k, n in enumerate(names) if k not in numeric and not _FAMILY.fullmatch(n)]
     if len(words) < 2 or not below or kind_of(cells) == "rating":
         return False
-    if all(re.fullmatch(r"w\d+", cell) for cell in (*words, *below[0])):  # Made-up words.
-        return False
-    if all(map(_WORD.fullmatch, words)) and not {"first", "left"} & {*words}:
-        # Single letters are names only in a table of longer words.
+    numbered = [re.fullmatch(r"\D+\d+", cell) for row in (words, *below) for cell in row]
+    if all(numbered[: len(words)]):  # Made-up words are numbered too.
+        return not any(numbered[len(words) :]) and all(word[-1] in "1234" for word in words)
+    if all(map(_WORD.fullmatch, words)):  # Single letters are names only over longer words.
         return max(map(len, words)) > 1 or (parted and min(map(len, below[-1])) > 2)
-    if parted and sum(_SURE_WORD.fullmatch(word) is not None for word in words) in {2, 4}:
-        return len(words) != 4 or "source" not in words  # That could be a question.
-    numbered = [re.fullmatch(r"\D+[12]", cell) for row in (words, *below) for cell in row]
-    return all(numbered[: len(words)]) and not any(numbered[len(words) :])
+    return parted and len(words) != 4 and {"source", "target"} <= {*words}
 
 
 def could_name_columns(cells: list[str], below: list[list[str]], *, parted: bool) -> bool:
@@ -97,74 +96,60 @@ def could_name_columns(cells: list[str], below: list[list[str]], *, parted: bool
     if not below or len(cells) != len(below[-1]) or not all(cells[1:]):
         return False
     if any(as_number(cells[k]) is None for k in _numeric(below) if k < len(cells)):
-        return usual_kind(below) == "rating" and parted
-    stands_out = all(cell[:1].isupper() for cell in cells) and all(
-        cell.islower() for row in below for cell in row
-    )
-    return (parted and stands_out) or all(_CATEGORY.fullmatch(cell.lower()) for cell in cells)
+        return parted and usual_kind(below) != "quadruple"
+    lower = all(cell.islower() for row in below for cell in row)
+    stands_out = parted and lower and all(cell[:1].isupper() for cell in cells)
+    return stands_out or all(_CATEGORY.fullmatch(cell.lower()) for cell in cells)
 
 
-def find_columns(header: list[str] | None, rows: list[list[str]]) -> Columns:
-    """Return a table's layout, from its header if it has one and from its first rows."""
-    width = Counter(map(len, rows)).most_common(1)[0][0]
-    if header is None or len(header) < width:  # Blanks may have parted names, or a title.
-        return _without_header(rows, width)
-    names, numeric = [name.lower() for name in header], _numeric(rows)
-    places = [k for k, name in enumerate(names) if not is_index_name(name)]
-    named = [k for k in places if _WORD.fullmatch(names[k]) and not names[k].isdigit()]
+def find_columns(header: list[str] | None, rows: list[list[str]], file: str) -> Columns:
+    """Return a table's layout. Where the words or the rating are not evident, it is refused."""
+    width, numeric = Counter(map(len, rows)).most_common(1)[0][0], _numeric(rows)
+    if header is not None and len(header) >= width:  # Blanks may have parted names, or a title.
+        names, width = [name.lower() for name in header], len(header)
+        places = [k for k, name in enumerate(names) if not is_index_name(name)]
+    else:
+        firsts, names, header = [row[0] for row in rows], [""] * max(width, 4), None
+        counted = any(firsts == [str(k + n) for k in range(len(rows))] for n in (0, 1))
+        indexed = counted and len(rows) > 1 and (width > 4 or (width > 2 and 1 not in numeric))
+        places = [*range(indexed, width)]
+        if (kind := usual_kind([row[indexed:] for row in rows])) != "rating":
+            size = indexed + (2 if kind == "relation" else 4)
+            return Columns(kind, [*range(indexed, size)], size)
     family = next((k for k in places if _FAMILY.fullmatch(names[k]) and k not in numeric), None)
     texts = [k for k in places if k not in numeric and k != family]
-    words = _in_order(named, names) if len(named) in {2, 4} else texts
+    named = [k for k in places if _WORD.fullmatch(names[k]) and not names[k].isdigit()]
+    words = _in_order(named, names) if len(named) in {2, 4} else texts or places[:2]
     numbers = [k for k in places if k in numeric and k not in words]
-    scores = [k for k in numbers if _SCORE.search(names[k])]
-    if len(words) == 4 and (words != texts or named or not scores):
-        return Columns("quadruple", _in_order(words, names), len(names), family=family)
-    if len(words) == 2 and not numbers and not any(map(_SCORE.search, names[2:])):
-        return Columns("relation", words, len(names), family=family)
-    if len(words) < 2 or not numbers:
-        return _without_header(rows, width)
-    later = [k for k in numbers if k > words[1]] or numbers
-    ratings = [k for k in scores if not _SPREAD.search(names[k])] or later
-    return _rated(words, ratings, rows, header, len(names))
+    others = (names[k] for k in places if k not in words and k != family)
+    rated = header is None or any(map(_SCORE.search, others))
+    if len(words) == 4 and (named or not rated):
+        return Columns("quadruple", words, width, family=family)
+    if len(words) == 2 and not (numbers or rated):
+        return Columns("relation", words, width, family=family)
+    if len(words) > 2 or len(named) == 1:
+        words = [k for k in words if k in named or _holds_words([r[k] for r in rows if r[k:]])]
+    if len(words) < 2 or (len(words) > 2 and header):
+        raise EigenlexError(f"{file} does not have just two columns of words. {_NAME_THEM}")
+    rating = _rating([k for k in numbers if header or k > words[1]] or numbers, names, rows, file)
+    return Columns("rating", words[:2], width if header or width == 3 else None, rating)
 
 
-def _without_header(rows: list[list[str]], width: int) -> Columns:
-    numeric, kind = _numeric(rows), usual_kind(rows)
-    firsts = [row[0] for row in rows]
-    counted = any(firsts == [str(k + n) for k in range(len(rows))] for n in (0, 1))
-    indexed = counted and len(rows) > 1
-    if indexed and numeric == [0] and width in {3, 5}:
-        return Columns("relation" if width == 3 else "quadruple", [*range(1, width)], width)
-    if kind != "rating":
-        size = 2 if kind == "relation" else 4
-        return Columns(kind, [*range(size)], size)
-    texts = [k for k in range(width) if k not in numeric]
-    words = texts if len(texts) > 1 else [1, 2] if indexed and width > 3 else [0, 1]
-    ratings = [k for k in numeric if k > words[1]] or [k for k in numeric if k not in words] or [2]
-    numbered = [f"column {k + 1}" for k in range(max(width, 3))]
-    return _rated(words, ratings, rows, numbered, 3 if width == 3 else None)
+def _holds_words(cells: list[str]) -> bool:
+    """Ids have digits, and word classes are a few short labels."""
+    labels = all(len(cell) == 1 or re.search(r"\d", cell) for cell in cells)
+    return not labels and 20 * len(set(cells)) > len(cells)
 
 
-def _rated(
-    words: list[int], ratings: list[int], rows: list[list[str]], names: list[str], width: int | None
-) -> Columns:
-    """Choose among the columns that could hold the two words, and the rating."""
-    if len(words) > 2:  # Ids have digits, and word classes are a few short labels.
-        columns = {k: {row[k] for row in rows if row[k:]} for k in words}
-        likely = [
-            k
-            for k, cells in columns.items()
-            if not all(len(cell) == 1 or re.search(r"\d", cell) for cell in cells)
-            and 20 * len(cells) > len(rows)
-        ]
-        words = likely if len(likely) > 1 else words
-    doubt = None
-    if len(words) > 2 or len(ratings) > 1:
-        doubt = (
-            f"the words are taken from {listed([names[k] for k in words[:2]])}, and the rating from"
-            f" {names[ratings[0]]!r}. To choose, name the columns word1, word2 and score."
-        )
-    return Columns("rating", words[:2], width, ratings[0], doubt=doubt)
+def _rating(numbers: list[int], names: list[str], rows: list[list[str]], file: str) -> int:
+    """Return the one column that is named as a rating; or else the one that has fractions."""
+    possible = [k for k in numbers if not _NO_SCORE.search(names[k])]
+    scores = [k for k in possible if _SCORE.search(names[k])]
+    means = [k for k in possible if any((as_number(r[k]) or 0) % 1 for r in rows if r[k:])]
+    if len(found := scores or means or possible) != 1:
+        among = listed([names[k] or f"column {k + 1}" for k in found or numbers]) or "words"
+        raise EigenlexError(f"{file} has no one column of ratings, only {among}. {_NAME_THEM}")
+    return found[0]
 
 
 def _numeric(rows: list[list[str]]) -> list[int]:
@@ -175,15 +160,13 @@ def _numeric(rows: list[list[str]]) -> list[int]:
 
 def _in_order(places: list[int], names: list[str]) -> list[int]:
     """Sort columns as their names say: `word1` before `word2`, and `source` before `target`."""
-    ranks = {}
-    for k in places:
-        if (found := _WORD.fullmatch(names[k])) is None:
-            return places
-        place = "1234abcd".index(found["place"]) % 4 if found["place"] else None
-        ranks[k] = (
-            (-1 if found["first"] else 4) if place is None else place + bool(found["star"]) / 2
-        )
-    return sorted(places, key=ranks.__getitem__)
+
+    def rank(found: Any) -> float:
+        if not found["place"]:
+            return -1 if found["first"] else 4
+        return "1234abcd".index(found["place"]) % 4 + bool(found["star"]) / 2
+
+    return sorted(places, key=lambda k: rank(_WORD.fullmatch(names[k])))
 
 
 _PROSE = re.compile(r"(readme|licen[cs]e|copying|instructions|metadata)\b|.*\.(md|pdf|json|py)$")
@@ -266,9 +249,7 @@ def _read_file(stream: Stream, found: QuestionFile) -> list[str]:
     if not rows:
         return []
     header, rows = _without_titles(rows, table)
-    columns = find_columns(header, [row.cells for row in rows[:_SAMPLE_ROWS]])
-    if columns.doubt:
-        warn(f"{stream.name}: {columns.doubt}")
+    columns = find_columns(header, [row.cells for row in rows[:_SAMPLE_ROWS]], stream.name)
     if columns.kind == "rating":
         found.ratings += _ratings(rows, columns, table)
         return []
