@@ -39,6 +39,8 @@ class Handler(BaseHTTPRequestHandler):
         server.agent = self.headers["User-Agent"]
         if server.refusals:
             status, pause = server.refusals.pop(0)
+            if status is None:  # The connection is dropped.
+                return
             self.send_response(status)
             self.send_header("Retry-After", pause)
             self.end_headers()
@@ -69,6 +71,7 @@ def server(monkeypatch, tmp_path):
 
     monkeypatch.setattr(socket, "create_connection", only_here)
     monkeypatch.setenv("no_proxy", "*")
+    monkeypatch.setattr("eigenlex.formats.datasets.download._SILENT_WAIT_SECONDS", 20)
     monkeypatch.delenv("EIGENLEX_CONTACT", raising=False)
     monkeypatch.setenv("EIGENLEX_CACHE", str(tmp_path / "cache"))
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
@@ -106,14 +109,15 @@ def test_runs_at_once_share_one_download(server):
 
 
 @pytest.mark.parametrize("resumes", [True, False])
-def test_a_broken_download_goes_on(server, tmp_path, resumes):
-    server.breaks, server.resumes = [500, 0], resumes
+def test_a_broken_download_goes_on(server, tmp_path, resumes, monkeypatch):
+    monkeypatch.setattr(time, "sleep", lambda _: None)
+    server.breaks, server.resumes = [500, *[0] * 6], resumes
     with pytest.raises(eigenlex.EigenlexError, match="goes on where it stopped"):
         fetch("sample")
     assert "a.txt" not in kept(tmp_path)
     server.breaks = [700]
     assert fetch("sample").read_bytes() == TEXT
-    assert [start for _, start in server.asked] == [0, 500, *([500, 1200] if resumes else [0, 700])]
+    assert [start for _, start in server.asked][-2:] == ([500, 1200] if resumes else [0, 700])
     assert kept(tmp_path) == {"a.txt"}
 
 
@@ -145,6 +149,18 @@ def test_a_download_goes_on_while_each_try_brings_more(server):
     server.breaks = [100] * 12
     assert fetch("sample").read_bytes() == TEXT
     assert len(server.asked) == 13
+
+
+@pytest.mark.parametrize("status", [500, 502, 504, None])
+def test_a_passing_failure_is_tried_again(server, monkeypatch, status):
+    waits = []
+    monkeypatch.setattr(time, "sleep", waits.append)
+    server.refusals = [(status, "")] * 2
+    assert fetch("sample").read_bytes() == TEXT
+    export(server, "2026-03-01", {"p1p9": DUMP})
+    server.refusals = [(status, "")]
+    assert documents(fetch("wikipedia-de-20260301", mirror=server.url)) == ["ein fluss"]
+    assert waits == [1, 2, 1]
 
 
 def test_a_busy_server_is_given_the_time_it_asks_for(cli, server, monkeypatch):

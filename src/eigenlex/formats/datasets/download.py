@@ -5,13 +5,14 @@ import os
 import re
 import ssl
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from email.utils import parsedate_to_datetime
 from http.client import HTTPException
+from itertools import takewhile
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, TypeVar
 from urllib.error import HTTPError, URLError
 from urllib.request import Request, urlopen
 
@@ -25,10 +26,12 @@ ASK_FOR_CONTACT = (
     " EIGENLEX_CONTACT to your email address or web page."
 )
 _TIMEOUT_SECONDS = 30
-_BUSY = {429, 503}
+_PASSING = {408, 429, 500, 502, 503, 504}
 _WAITS = 5
 _LONGEST_WAIT_SECONDS = 600
 _SILENT_WAIT_SECONDS = 5
+_PIECE_BYTES = 1 << 20
+Result = TypeVar("Result")
 
 
 class AbsentError(EigenlexError):
@@ -41,39 +44,23 @@ def contact() -> str:
     return given.encode("ascii", "backslashreplace").decode()
 
 
-def open_url(url: str, start: int = 0) -> Any:
-    """Ask for a file from a byte on. While the server is busy, wait as long as it says."""
+@contextmanager
+def _asking(url: str, start: int = 0) -> Iterator[Any]:
+    """Ask for a file from a byte on, and turn each failure into an error that names its cause."""
     about = "; ".join(filter(None, [contact(), "bot that downloads corpora"]))
     headers = {"User-Agent": f"eigenlex/{__version__} ({about})"}
     if start:
         headers["Range"] = f"bytes={start}-"
-    waits = 0
-    while True:
-        try:
-            return urlopen(Request(url, headers=headers), timeout=_TIMEOUT_SECONDS)
-        except HTTPError as error:
-            seconds = _retry_after(error, otherwise=2**waits)
-            if error.code not in _BUSY or waits == _WAITS or seconds > _LONGEST_WAIT_SECONDS:
-                raise
-            error.close()
-        if seconds > _SILENT_WAIT_SECONDS:
-            warn(f"The server of {url} is busy. Asking again in {seconds:.0f} seconds.")
-        time.sleep(seconds)
-        waits += 1
-
-
-@contextmanager
-def asking(url: str) -> Iterator[None]:
-    """Turn the failures of a request into errors that name their cause."""
     try:
-        yield
+        with urlopen(Request(url, headers=headers), timeout=_TIMEOUT_SECONDS) as response:
+            yield response
     except HTTPError as error:
         error.close()
         kind = AbsentError if error.code in {404, 410} else EigenlexError
         raise kind(
             f"Cannot download {url}: the server answers {error.code} {error.reason}."
             f"{_advice(error)}"
-        ) from None
+        ) from error
     except (OSError, HTTPException, ValueError) as error:
         cause = error.reason if isinstance(error, URLError) else error
         if isinstance(cause, ssl.SSLCertVerificationError):
@@ -85,7 +72,32 @@ def asking(url: str) -> Iterator[None]:
         raise EigenlexError(
             f"Cannot download {url} ({cause}). If this machine is offline, connect it and run this"
             " again: the download goes on where it stopped."
-        ) from None
+        ) from error
+
+
+def _persisting(url: str, attempt: Callable[[], Result], done: Callable[[], int] = int) -> Result:
+    """Try again after a failure that may pass: at once if more is `done`, or else after a wait."""
+    waits, most = 0, done()
+    while True:
+        try:
+            return attempt()
+        except EigenlexError as error:
+            cause, seconds = error.__cause__, 2.0**waits
+            if isinstance(cause, HTTPError):
+                passing, seconds = cause.code in _PASSING, _retry_after(cause, otherwise=seconds)
+            elif isinstance(cause, URLError):  # A machine that is offline is told so at once.
+                passing = isinstance(cause.reason, ConnectionResetError | ssl.SSLEOFError)
+            else:
+                passing = isinstance(cause, OSError | HTTPException)
+            if passing and done() > most:
+                waits, most = 0, done()
+                continue
+            if not passing or waits == _WAITS or seconds > _LONGEST_WAIT_SECONDS:
+                raise
+        if seconds > _SILENT_WAIT_SECONDS:
+            warn(f"The server of {url} is busy. Asking again in {seconds:.0f} seconds.")
+        time.sleep(seconds)
+        waits += 1
 
 
 def _advice(error: HTTPError) -> str:
@@ -109,9 +121,6 @@ def _retry_after(error: HTTPError, *, otherwise: float) -> float:
         return max(float(seconds), 0.0)
     except (ValueError, OverflowError):
         return otherwise
-
-
-_PIECE_BYTES = 1 << 20
 
 
 @dataclass(frozen=True)
@@ -149,11 +158,16 @@ def download(site: str, remote: Remote, folder: Path) -> None:
     if remote.matches(file):
         return
     resumed = partial.exists()
-    _complete(url, partial, remote.max_bytes)
+    try:
+        with writing_to(partial), partial.open("ab") as rest:
+            _persisting(url, lambda: _append(url, rest, remote.max_bytes), rest.tell)
+    finally:
+        if partial.exists() and not partial.stat().st_size:
+            partial.unlink()
     if remote.matches(partial):
         partial.replace(file)
         return
-    partial.unlink()
+    partial.unlink(missing_ok=True)
     if not resumed:
         raise EigenlexError(
             f"{url} does not have the expected checksum, so it was not kept. Try again, or pass"
@@ -164,25 +178,12 @@ def download(site: str, remote: Remote, folder: Path) -> None:
 
 def read_page(url: str) -> str:
     """Return the start of a text file."""
-    with asking(url), open_url(url) as response:
-        return str(response.read(4 * _PIECE_BYTES).decode(errors="replace"))
 
+    def attempt() -> str:
+        pieces = takewhile(lambda found: found[0] < 4 * _PIECE_BYTES, _pieces(url, 0))
+        return b"".join(piece for _, piece, _ in pieces).decode(errors="replace")
 
-def _complete(url: str, partial: Path, max_bytes: int) -> None:
-    """Fetch the rest of a file, asking again after a break as long as each try brings more."""
-    try:
-        with writing_to(partial), partial.open("ab") as file:
-            while True:
-                before = file.tell()
-                try:
-                    _append(url, file, max_bytes)
-                    return
-                except EigenlexError:
-                    if file.tell() <= before:
-                        raise
-    finally:
-        if partial.exists() and not partial.stat().st_size:
-            partial.unlink()
+    return _persisting(url, attempt)
 
 
 def _append(url: str, file: BinaryIO, max_bytes: int) -> None:
@@ -201,15 +202,8 @@ def _append(url: str, file: BinaryIO, max_bytes: int) -> None:
 
 def _pieces(url: str, start: int) -> Iterator[tuple[int, bytes, int]]:
     """Yield each piece from `start` on with its place, and the file's size if that is told."""
-    with asking(url):
-        try:
-            response = open_url(url, start)
-        except HTTPError as error:
-            if error.code != 416 or not start:
-                raise
-            error.close()  # There is nothing past `start`.
-            return
-        with response:
+    try:
+        with _asking(url, start) as response:
             resumes = re.match(rf"bytes {start}-", response.headers.get("Content-Range", ""))
             place = start if response.status == 206 and resumes else 0
             total = 0 if response.length is None else place + response.length
@@ -219,3 +213,6 @@ def _pieces(url: str, start: int) -> Iterator[tuple[int, bytes, int]]:
                 place += len(piece)
             if place < total:
                 raise ConnectionError(f"the connection broke after {place:,} of {total:,} bytes")
+    except EigenlexError as error:
+        if getattr(error.__cause__, "code", None) != 416 or not start:  # 416: nothing is left.
+            raise
