@@ -16,8 +16,8 @@ from files import PACKINGS, dump, put, tarred
 import eigenlex
 from eigenlex.engine.inputs import open_counts
 from eigenlex.formats.storage.manifest import sealed
+from eigenlex.text.account import Notes
 from eigenlex.text.reading.documents import text_blocks
-from eigenlex.text.reading.file_warnings import Notes
 from eigenlex.text.settings import Reading
 
 pytestmark = pytest.mark.filterwarnings("ignore::eigenlex.EigenlexWarning")

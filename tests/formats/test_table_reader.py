@@ -2,16 +2,23 @@
 
 import csv
 import datetime
+from contextlib import contextmanager
 
 import pytest
 from files import PACKINGS, SAVINGS, put, workbook, zipped
 
 from eigenlex import EigenlexError, EigenlexWarning
 from eigenlex.formats.files.decoding import as_utf8
-from eigenlex.formats.files.streams import HEAD_BYTES, NotTextError, open_streams
-from eigenlex.formats.files.tables import find_column, open_table
+from eigenlex.formats.files.streams import HEAD_BYTES, NotTextError, open_stream, open_streams
+from eigenlex.formats.files.tables import find_column, read_table
 
 pytestmark = pytest.mark.filterwarnings("error::eigenlex.EigenlexWarning")
+
+
+@contextmanager
+def open_table(path):
+    with open_stream(path) as stream:
+        yield read_table(as_utf8(stream))
 
 
 def read(path):

@@ -100,8 +100,8 @@ def test_where(tmp_path, where, kept):
         ("prty=Whig", "no field 'prty'. The fields are 'year', 'party', 'text', 'file'"),
         (["party=Whig", "party=Wig"], "'Wig' as its 'party'. The values are 'Tory, Old', 'Whig'"),
         (["party=Whig", "year=2001"], "No document has 'party=Whig' and 'year=2001'"),
-        ("party>3", "'Whig' is no number for the field 'party'"),
-        ("year>then", "'then' is no number"),
+        ("party>3", "'party' has no order, as 'Whig' is not a number"),
+        ("year>then", "needs a number or a date after >"),
         ("party", "a field, a sign and a value"),
     ],
 )
@@ -167,7 +167,7 @@ def test_each_span_is_the_document_of_its_number(tmp_path_factory, files, settin
 
 def test_an_empty_cell_of_a_lone_column_keeps_its_number(tmp_path):
     found = read(put(tmp_path / "a.csv", 'text\na b\n""\n\nc d\n')).documents
-    assert (len(found), found.numbers.tolist()) == (3, [0, 2])
+    assert (len(found), found.numbers.tolist()) == (4, [0, 3])
 
 
 def test_files_and_folders_are_fields(folder):

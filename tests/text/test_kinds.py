@@ -80,7 +80,6 @@ def test_snippets_in_files_are_the_text_in_one_file(tmp_path):
     [
         ("Please like, comment, and subscribe.\n", "only row is taken for a header"),
         (f"{'Some words. ' * 20}\nid,text\n1,a b\n", "above the table's header are left out"),
-        ("Answer\nit is all very well\nbut it will not do\n", "If it is a header"),
     ],
 )
 def test_a_doubtful_top_of_a_table_is_told(tmp_path, content, phrase):

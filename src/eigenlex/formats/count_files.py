@@ -14,7 +14,6 @@ from eigenlex.formats.array_files import array_names, read_arrays, write_arrays
 from eigenlex.formats.files import limits
 from eigenlex.formats.files.cells import tsv_cell, tsv_words
 from eigenlex.formats.files.decoding import SAVE_AS_UTF8, as_utf8, codec_of
-from eigenlex.formats.files.dialects import WordRows
 from eigenlex.formats.files.streams import (
     HEAD_BYTES,
     Stream,
@@ -22,7 +21,7 @@ from eigenlex.formats.files.streams import (
     open_streams,
     packed_suffix,
 )
-from eigenlex.formats.files.tables import Table, is_index_name, listed, read_table
+from eigenlex.formats.files.tables import Table, WordRows, is_index_name, listed, read_table
 from eigenlex.formats.storage.atomic import StrPath
 
 COUNT_FORMATS = ("tsv", "scipy")

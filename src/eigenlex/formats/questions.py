@@ -11,9 +11,15 @@ from eigenlex.errors import EigenlexError, warn
 from eigenlex.formats.files import limits
 from eigenlex.formats.files.cells import as_number, unguarded
 from eigenlex.formats.files.decoding import SAVE_AS_UTF8, as_utf8, require_encoding
-from eigenlex.formats.files.dialects import WordRows
 from eigenlex.formats.files.streams import Stream, files_under, open_streams
-from eigenlex.formats.files.tables import TABLE_SUFFIXES, Table, is_index_name, listed, read_table
+from eigenlex.formats.files.tables import (
+    TABLE_SUFFIXES,
+    Table,
+    WordRows,
+    is_index_name,
+    listed,
+    read_table,
+)
 from eigenlex.formats.storage.atomic import StrPath
 
 _WORD = re.compile(

@@ -9,9 +9,16 @@ import numpy as np
 from eigenlex.arrays import Array
 from eigenlex.errors import EigenlexError, warn
 from eigenlex.formats.files.cells import as_number, tsv_words
-from eigenlex.formats.files.dialects import WordRows, sniff
 from eigenlex.formats.files.streams import Stream
-from eigenlex.formats.files.tables import Table, find_column, is_index_name, listed, read_table
+from eigenlex.formats.files.tables import (
+    Table,
+    WordRows,
+    find_column,
+    is_index_name,
+    listed,
+    read_table,
+    sniff,
+)
 from eigenlex.formats.word_lists import WORD_COLUMNS
 
 _WORD_NAMES = (*WORD_COLUMNS, "label", "name", "key", "item", "lemma", "vocab")

@@ -1,8 +1,13 @@
 """The account of a reading: how many files were read as what, and what was left out."""
 
+import threading
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
+
+from eigenlex.errors import warn
+
+_LOCK = threading.Lock()
 
 
 @dataclass(frozen=True)
@@ -15,6 +20,7 @@ class Input:
         columns: The columns or fields that the text came from.
         files: How many they are; 0 for text from memory.
         documents: How many documents they gave, empty ones included.
+        fields: The type of each field that a setting named.
     """
 
     kind: str
@@ -22,11 +28,14 @@ class Input:
     columns: tuple[str, ...]
     files: int
     documents: int
+    fields: Mapping[str, str] = field(default_factory=dict, compare=False)
 
     def __str__(self) -> str:
         what = f"{counted(self.files, 'file')} as {self.kind}" if self.files else self.kind
         columns = " and ".join(map(repr, self.columns))
-        return f"{what}{columns and ', text from '}{columns}: {counted(self.documents, self.unit)}"
+        what += columns and f", text from {columns}"
+        types = "".join(f", {name!r} as a {kind}" for name, kind in self.fields.items())
+        return f"{what}: {counted(self.documents, self.unit)}{types}"
 
 
 @dataclass(frozen=True)
@@ -80,6 +89,49 @@ class Account:
         """Private. Rebuild an account from a manifest."""
         read = (Input(**{**entry, "columns": tuple(entry["columns"])}) for entry in fields["read"])
         return cls(tuple(read), tuple(Omission(**entry) for entry in fields["left_out"]))
+
+
+@dataclass(frozen=True)
+class Notes:
+    """What a reading has to tell, gathered so that a thousand files make one warning.
+
+    A message has `{}` for the files that it is about. Threads may share the notes.
+
+    Attributes:
+        types: The type of each field that `--where` compared.
+    """
+
+    types: dict[str, str] = field(default_factory=dict)
+    _files: dict[str, set[str]] = field(default_factory=dict)
+    _left_out: dict[tuple[str, str], Omission] = field(default_factory=dict)
+
+    def add(self, message: str, file: str) -> None:
+        """Note that a message applies to a file."""
+        self._files.setdefault(message, set()).add(file)
+
+    def leave_out(self, unit: str, reason: str, name: str = "", count: int = 1) -> None:
+        """Count files, columns or documents that give no words, for the closing account."""
+        with _LOCK:
+            old = self._left_out.get((unit, reason), Omission(unit, reason, 0, name))
+            new = Omission(unit, reason, old.count + count, min(old.first, name))
+            self._left_out[unit, reason] = new
+
+    def absorb(self, other: "Notes") -> None:
+        """Take in the notes on other files."""
+        for message, files in other._files.items():
+            self._files.setdefault(message, set()).update(files)
+        for entry in other._left_out.values():
+            self.leave_out(entry.unit, entry.reason, entry.first, entry.count)
+
+    def omissions(self) -> list[Omission]:
+        """Return what was left out, in an order that does not depend on the threads."""
+        return [entry for _, entry in sorted(self._left_out.items()) if entry.count]
+
+    def tell(self) -> None:
+        """Issue each message once, in an order that does not depend on the threads."""
+        for message, files in sorted(self._files.items()):
+            more = f" and {len(files) - 1:,} more" if len(files) > 1 else ""
+            warn(message.replace("{}", min(files) + more, 1))
 
 
 def _together(one: Input, other: Input) -> Input:

@@ -1,21 +1,26 @@
-"""The conditions of `--where`, such as `party=Whig` or `year>=1900`."""
+"""Choosing documents by the conditions of `--where`, such as `party=Whig` or `year>=1900`."""
 
-import math
-import operator
 import re
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from itertools import islice
 
+import numpy as np
+
+from eigenlex.arrays import Array
 from eigenlex.errors import EigenlexError
-from eigenlex.text.documents import as_number
+from eigenlex.formats.files.tables import column_key
+from eigenlex.text.documents import GROUPING, find_name, unknown_value, value_key
+from eigenlex.text.field_types import Scale
 
-ORDERS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
+_REMEMBERED = 10_000
 _CONDITION = re.compile(r"\s*(\S.*?)\s*(!=|<=|>=|==?|<|>)\s*(.*?)\s*", re.DOTALL)
 
 
 @dataclass(frozen=True)
 class Condition:
-    """A field, a sign (`=`, `!=` or one of `ORDERS`) and a value."""
+    """A field, a sign (`=`, `!=`, `<`, `<=`, `>` or `>=`) and a value."""
 
     field: str
     sign: str
@@ -23,6 +28,11 @@ class Condition:
 
     def __str__(self) -> str:
         return self.field + self.sign + self.value
+
+    @property
+    def orders(self) -> bool:
+        """Whether it asks for more or less, and not for equal or unequal."""
+        return self.sign not in {"=", "!="}
 
 
 def parse_conditions(where: object) -> list[Condition]:
@@ -44,6 +54,158 @@ def _parsed(text: object) -> Condition:
             f" {text!r}. In a shell, put quotes around one that holds < or >."
         )
     condition = Condition(parts[1], "=" if parts[2] == "==" else parts[2], parts[3])
-    if condition.sign in ORDERS and math.isnan(as_number(condition.value, condition.field)):
+    if condition.orders and not re.search(r"\d", condition.value):
         raise EigenlexError(f"--where needs a number or a date after {parts[2]}; got {text!r}.")
     return condition
+
+
+@dataclass
+class _Test:
+    """The conditions on one field: any of those with `=` must hold, and all of the others.
+
+    The field comes in batches. Its type is that of each batch together with the `evidence`: the
+    earlier values that ruled out a notation, and the least and the greatest.
+    """
+
+    conditions: Sequence[Condition]
+    verdicts: dict[str, bool] = field(default_factory=dict)
+    met: set[Condition] = field(default_factory=set)
+    evidence: list[str] = field(default_factory=list)
+    type: str = ""
+
+    def passes(self, values: Sequence[str], separator: str, *, wait: bool) -> Array | None:
+        """Judge values. With `wait`, return None if later ones may settle how they are meant."""
+        known = self.verdicts
+        if new := [value for value in dict.fromkeys(values) if value not in known]:
+            distinct = [*self.evidence, *new]
+            if (verdicts := self._judge(distinct, separator, wait=wait)) is None:
+                return None
+            found = dict(zip(distinct, verdicts.tolist(), strict=True))
+            known.update(islice(found.items(), max(_REMEMBERED - len(known), 0)))
+            known = found if len(new) == len(values) else known | found
+        return np.fromiter(map(known.__getitem__, values), bool, len(values))
+
+    def _judge(self, values: list[str], separator: str, *, wait: bool) -> Array | None:
+        scale = Scale(self.conditions[0].field, values, {}, [])
+        if any(re.search(r"\d", condition.value) for condition in self.conditions):
+            scale = Scale.of(scale.name, values, separator)
+            readings = scale.readings.values()
+            ends = [values[end(n)] for n in readings for end in (np.nanargmin, np.nanargmax)]
+            self.evidence = list(dict.fromkeys([*scale.misfits, *ends]))
+            self.type = scale.type if self.evidence and self.type != "time" else self.type
+        ambiguous = scale.readings and scale.doubt() is not None
+        notations = list(scale.readings)[: 2 if ambiguous else 1] or [None]
+        try:
+            one, *others = [self._verdicts(scale, notation) for notation in notations]
+            if others and (one != others[0]).any():
+                scale.numbers()
+        except EigenlexError:
+            if wait and ambiguous:
+                return None
+            raise
+        return one
+
+    def _verdicts(self, scale: Scale, notation: str | None) -> Array:
+        every, either = [np.ones(len(scale.values), bool)], []
+        numbers = scale.readings[notation] if notation else np.full(len(scale.values), np.nan)
+        for condition in self.conditions:
+            if condition.orders:
+                start, stop = scale.span(condition.value, notation) if self.evidence else (0, 0)
+                edge = start if condition.sign in {"<", ">="} else stop
+                every.append(numbers < edge if "<" in condition.sign else numbers >= edge)
+                continue
+            equal = np.array(list(map(value_key, scale.values)), object) == value_key(
+                condition.value
+            )
+            with suppress(EigenlexError):  # A value that no document has is refused at the end.
+                start, stop = scale.span(condition.value, notation)
+                equal |= (start <= numbers) & (numbers < min(stop, 1e15))  # Long ids are no floats.
+            if equal.any():
+                self.met.add(condition)
+            if condition.sign == "=":
+                either.append(equal)
+            else:
+                every.append(~equal)
+        verdicts: Array = np.all([*every, np.any(either or every, axis=0)], axis=0)
+        return verdicts
+
+
+class Selection:
+    """Chooses documents, and learns which fields and values exist, to name a mistyped one.
+
+    Args:
+        where: The conditions.
+        fields: Other fields that have to exist.
+    """
+
+    def __init__(self, where: Sequence[str], fields: Iterable[str]) -> None:
+        self._where, conditions = where, parse_conditions(where)
+        self._tests = {
+            key: _Test([c for c in conditions if column_key(c.field) == key])
+            for key in (column_key(condition.field) for condition in conditions)
+        }
+        asked = (*(condition.field for condition in conditions), *fields)
+        self.asked = {column_key(name): name for name in asked if name != GROUPING}
+        self._known: dict[str, str] = {}
+        self._any_kept = not where
+
+    def learn(self, names: Iterable[str]) -> None:
+        """Take note of fields that exist, until all that were asked for have been seen."""
+        if not self.asked.keys() <= self._known.keys():
+            for name in names:
+                self._known.setdefault(column_key(name), name)
+
+    def preview(self, columns: Mapping[str, Sequence[str]], separator: str) -> None:
+        """See values ahead of their documents, since they bear on their fields' types."""
+        for name in columns:
+            if test := self._tests.get(column_key(name)):
+                test.passes(columns[name], separator, wait=True)
+
+    def allows(self, fields: Mapping[str, str]) -> bool:
+        """Say whether a document that has these fields, and perhaps others, may be kept."""
+        self.learn(fields)
+        tests = ((self._tests.get(column_key(name)), value) for name, value in fields.items())
+        verdicts = [test.passes([value], "", wait=False) for test, value in tests if test]
+        return all(verdicts)
+
+    def keeps(
+        self,
+        shared: Mapping[str, str],
+        own: Mapping[str, Sequence[str]],
+        count: int,
+        separator: str = "",
+        *,
+        wait: bool = False,
+    ) -> Array | None:
+        """Mark which of `count` documents are kept. With `wait`, None if it is too soon to say."""
+        self.learn([*own, *shared])
+        names, kept = {column_key(name): name for name in (*own, *shared)}, np.ones(count, bool)
+        for key, test in self._tests.items():  # Each sees its values, to tell later which exist.
+            name = names.get(key, "")
+            values = own[name] if name in own and name not in shared else [shared.get(name, "")]
+            if (verdicts := test.passes(values, separator, wait=wait)) is None:
+                return None
+            kept &= verdicts
+        self._any_kept |= bool(kept.any())
+        return kept
+
+    def absorb(self, other: "Selection") -> None:
+        """Take in what a copy has learnt of later documents."""
+        self.learn(other._known.values())
+        self._any_kept |= other._any_kept
+        for test, more in zip(self._tests.values(), other._tests.values(), strict=True):
+            test.met.update(more.met)
+            test.passes([*more.evidence, *more.verdicts], "", wait=True)
+
+    def finish(self) -> dict[str, str]:
+        """Refuse a value or a field that no document had. Return the types that were compared."""
+        for key, test in self._tests.items():
+            for condition in test.conditions if key in self._known and test.verdicts else ():
+                if not condition.orders and condition.value and condition not in test.met:
+                    raise unknown_value(self._known[key], condition.value, test.verdicts)
+        for name in self.asked.values():
+            find_name(self._known.values(), name)
+        if not self._any_kept:
+            conditions = " and ".join(map(repr, self._where))
+            raise EigenlexError(f"No document has {conditions}. Loosen --where.")
+        return {self._known[key]: test.type for key, test in self._tests.items() if test.type}

@@ -1,11 +1,9 @@
 """The documents of a corpus, with their fields: the author, year or party beside each text."""
 
-import math
 import re
 import unicodedata
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from datetime import date
 from functools import cached_property
 from typing import Any
 
@@ -17,8 +15,8 @@ from eigenlex.formats.files.tables import find_column, listed
 from eigenlex.runtime.extras import require
 from eigenlex.text.field_types import MISSING, FieldType, Scale
 
-_MISSING = {"", "na", "n/a", "nan", "null", "none"}
-_DATE = re.compile(r"(\d{4})[-/](\d\d?)(?:[-/](\d\d?)(?:[ T].*)?)?")
+GROUPING = "*"
+"""Among the names of fields to keep: also every other whose values repeat, as a speaker's do."""
 _WHOLE = re.compile(r"(-?\d+)\.00?")
 
 
@@ -47,7 +45,7 @@ class Field:
     @cached_property
     def codes(self) -> Array:
         """For each document, the place of its value in `values`."""
-        return np.repeat(self.run_codes, np.diff(self.run_ends, prepend=0))
+        return np.repeat(self.run_codes.astype(np.int32), np.diff(self.run_ends, prepend=0))
 
     def code(self, value: object) -> int:
         """Return the place of a value, in any case; or say which values there are."""
@@ -72,7 +70,7 @@ class Field:
 
         A year, a month or a day is its whole span: `1921` gives 1921.0 and 1922.0 among dates.
         """
-        return self._scale.span(bound)
+        return self._scale.span(str(bound))
 
     def show(self, number: float) -> str:
         """Write a number like those of `numeric` in the field's type, such as `1921-09-22`."""
@@ -164,16 +162,5 @@ def unknown_value(field: str, value: str, values: Iterable[str]) -> EigenlexErro
 
 
 def as_number(value: str, field: str) -> float:
-    """Read a field's value as a number; a date such as 2020-07-01 counts in years."""
-    if value_key(value) in _MISSING:
-        return math.nan
-    try:
-        if (parts := _DATE.fullmatch(value.strip())) is None:
-            return float(value.replace("\u2212", "-"))
-        day = date(int(parts[1]), int(parts[2]), int(parts[3] or 1))
-    except ValueError:
-        raise EigenlexError(
-            f"{value[:50]!r} is no number for the field {field!r}. Write numbers as 1990 or 2.5,"
-            " and dates as 1990-12-31."
-        ) from None
-    return day.year + (day.timetuple().tm_yday - 1) / 366
+    """Read one value as a number; a date such as 2020-07-01 counts in years."""
+    return float(Scale.of(field, [value]).numbers()[0])

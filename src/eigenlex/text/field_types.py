@@ -61,42 +61,32 @@ class Scale:
         values: Its distinct values.
         readings: Their numbers, NaN where missing, in each notation that fits them all. A category
             has none, and `01/02/2020` has two.
-        misfit: The value that makes a category of the field.
+        misfits: For each notation that was ruled out, the first value that does not fit it.
     """
 
     name: str
     values: Sequence[str]
     readings: dict[str, Array]
-    misfit: str = ""
+    misfits: list[str]
 
     @classmethod
-    def of(
-        cls, name: str, values: Sequence[str], separator: str = "", among: Sequence[str] = ()
-    ) -> "Scale":
-        """Find the notation of values.
-
-        Args:
-            name: The field's. It tells Excel's days from other numbers.
-            values: Its distinct values.
-            separator: That of its table. With `;`, the cell `1.200` may be a whole number.
-            among: The notations that fitted its earlier values, if there were any.
-        """
+    def of(cls, name: str, values: Sequence[str], separator: str = "") -> "Scale":
+        """Find the notation of a field's values. `separator` is that of their table."""
         misfits: list[str] = []
-        kinds = [among] if among else [_NUMBERS, ("day first", "month first"), ("clock",)]
-        for notations in kinds:
+        for notations in (_NUMBERS, ("day first", "month first"), ("clock",)):
             readings: dict[str, Array] = {}
             for notation in notations:
                 try:
                     readings[notation] = _read(values, notation)
                 except ValueError as error:
                     misfits.append(error.args[0])
-            if "point" in readings and not among:
+            if "point" in readings:
                 readings = _counted_dates(name, values, readings["point"]) or readings
-            if len(readings) == 2 and "point" in readings and _has_points(values, separator):
-                del readings["comma"]
+            if "point" in readings and _has_points(values, separator):
+                readings.pop("comma", None)
             if any(not np.isnan(numbers).all() for numbers in readings.values()):
-                return cls(name, values, readings)
-        return cls(name, values, {}, max(misfits, key=values.index, default=""))
+                return cls(name, values, readings, misfits)
+        return cls(name, values, {}, misfits)
 
     @property
     def type(self) -> FieldType:
@@ -111,19 +101,23 @@ class Scale:
     def numbers(self) -> Array:
         """Return each value as a number; or say why that cannot be done."""
         if not self.readings:
+            misfit = max(self.misfits, key=self.values.index, default="")
             raise EigenlexError(
-                f"The field {self.name!r} has no order, as {self.misfit[:50]!r} is not a number or"
+                f"The field {self.name!r} has no order, as {misfit[:50]!r} is not a number or"
                 " a date like its other values. Write numbers as 1990 or 2.5, and dates as"
                 " 1990-12-31, with the century."
             )
-        one, *others = self.readings.values()
-        if others and len(differ := np.flatnonzero(np.abs(one - others[0]) > 0)):
+        if (value := self.doubt()) is not None:
             doubt = "with the day or the month first. Write the dates as 1990-12-31"
             if "point" in self.readings:
                 doubt = "with decimals or with thousands. Write the numbers as 1200 or 1.2"
-            value = self.values[differ[0]]
             raise EigenlexError(f"The field {self.name!r} is ambiguous: {value!r} may be {doubt}.")
-        return one
+        return next(iter(self.readings.values()))
+
+    def doubt(self) -> str | None:
+        """Return a value that two notations read differently, if there is one."""
+        differ = np.flatnonzero(np.ptp(list(self.readings.values()), axis=0) > 0)
+        return self.values[differ[0]] if len(differ) else None
 
     def span(self, bound: str, notation: str | None = None) -> tuple[float, float]:
         """Return where a bound starts, and the first number after it. A year or a day is whole."""
@@ -194,7 +188,7 @@ def _read(values: Sequence[str], notation: str) -> Array:
 
 def _read_at_once(values: Sequence[str], notation: str) -> Array | None:
     """Have NumPy read plain numbers and ISO dates, of which there may be millions."""
-    if len(values) < 100 or not values[-1][-1:].isdigit() + values[-1].endswith("Z"):
+    if len(values) < 100:
         return None
     with suppress(ValueError):
         if notation.endswith("first") and _ISO.fullmatch("\n".join([*filter(None, values), ""])):
@@ -224,10 +218,9 @@ def _number(text: str, notation: str) -> float:
 
 def _has_points(values: Sequence[str], separator: str) -> bool:
     """Say whether a point is decimal and a comma marks thousands, where the reverse fits too."""
-    marked = [value for value in values if "." in value or "," in value]
-    whole = any(value.isdigit() for value in values)
+    whole = any(map(str.isdigit, values))
     # A program that writes 950 does not write 1.2 as 1.200.
-    padded = any("." in value and value.endswith("0") for value in marked)
+    padded = any("." in value and value.endswith("0") for value in values)
     return separator != ";" and not (whole and (padded or separator in {"\t", "|"}))
 
 

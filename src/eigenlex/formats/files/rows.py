@@ -1,30 +1,176 @@
-"""Cutting lines into cells, with or without quotes."""
+"""Cutting a table into cells: by `csv` row by row, or by NumPy where many rows are regular."""
 
 import csv
 import importlib.util
 import re
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
 from functools import cache
-from itertools import chain
 from typing import Any
 
+import numpy as np
+
+from eigenlex.arrays import Array
+from eigenlex.errors import EigenlexError
 from eigenlex.formats.files import limits
+from eigenlex.formats.files.decoding import bad_bytes
+from eigenlex.formats.files.streams import Stream
 
 Row = tuple[int, list[str]]
 """The line on which a row starts, and its cells."""
 
-
-class QuoteError(Exception):
-    """The quotes of the row that starts on `line` do not match."""
-
-    def __init__(self, line: int, problem: str) -> None:
-        super().__init__(problem)
-        self.line = line
+_LF, _CR, _QUOTE, _SPACE = b'\n\r" '
+_DROPPED = 0xFF  # No UTF-8 has this byte.
 
 
-def bare_rows(lines: Iterable[str], separator: str, start: int = 1) -> Iterator[Row]:
-    """Yield a row for each line. Quotes are text."""
-    return enumerate((line.rstrip("\r\n").split(separator) for line in lines), start)
+class QuoteError(EigenlexError):
+    """A row whose quotes do not match."""
+
+
+@dataclass(frozen=True, eq=False)
+class Grid:
+    """Regular rows, as bytes in which each cell is a line. Cell k starts at `edges[k]`."""
+
+    data: Array
+    edges: Array
+    width: int
+
+    def column(self, place: int) -> bytes:
+        """Return a column, with a cell on each line."""
+        starts, stops = self.edges[place : -1 : self.width], self.edges[place + 1 :: self.width]
+        sizes = stops - starts
+        if 8 * (total := int(sizes.sum())) < len(self.data):
+            chosen = np.repeat(starts - (np.cumsum(sizes) - sizes), sizes) + np.arange(total)
+        else:  # A mask costs a byte for each of the table, and an index eight for each chosen.
+            runs = np.diff(np.column_stack([starts, stops]).ravel(), prepend=0)
+            chosen = np.repeat(np.tile([False, True], len(starts)), runs)
+        column: bytes = self.data[: stops[-1]][chosen].tobytes()
+        return column.replace(b"\xff", b"")
+
+
+@dataclass(eq=False)
+class Cutter:
+    """Reads the rows of standard CSV, in which a quoted cell may span lines.
+
+    Attributes:
+        stream: UTF-8.
+        separator: What stands between cells.
+        quoted: Whether quotes enclose cells, or are only text.
+        on_stray: Tabs and bars are often written with no quoting at all. With this, a quote that
+            never closes, or that would swallow other rows, shows the file to be such a one. It gets
+            the line, and quotes are text from there on.
+        advice: One more way to mend a broken row.
+        bytes_advice: What to do about bytes that are not UTF-8, if no flag helps.
+        fresh: Whether lines have come that `grids` has not tried.
+    """
+
+    stream: Stream
+    separator: str
+    quoted: bool = True
+    on_stray: Callable[[int], None] | None = None
+    advice: str = ""
+    bytes_advice: str | None = None
+    fresh: bool = False
+
+    def __post_init__(self) -> None:
+        self._waiting, self._rest, self._line = deque[bytes](), b"", 0
+
+    def rows(self) -> Iterator[Row]:
+        """Yield the rows that `grids` does not take."""
+        held: list[str] = []
+        width, sep = 0, self.separator
+        try:
+            for cells in _reader(self._lines(held), sep) if self.quoted else ():
+                if self.on_stray and (len(held) > 1 or len(cells) < width):
+                    if _are_rows(held, sep, max(len(cells), width)):
+                        break
+                    if len(held) > 1:  # The file does quote its cells.
+                        self.on_stray = None
+                yield self._line - len(held) + 1, cells
+                width = len(cells) or width
+                held.clear()
+        except _own_csv().Error as error:
+            if self.on_stray is None:
+                raise QuoteError(
+                    f"{self.stream.name}, line {self._line - len(held) + 1}: the row's quotes do"
+                    f" not match ({error}). Double each quote inside a cell{self.advice}."
+                ) from None
+        self._waiting.extendleft(line.encode() for line in reversed(held))
+        self._line, self.quoted = self._line - len(held), False
+        if self.on_stray and held:
+            self.on_stray(self._line + 1)
+        for line in self._lines(deque(maxlen=0)):
+            yield self._line, line.rstrip("\r\n").split(sep) if line.strip("\r\n") else []
+
+    def grids(self, width: int, by_row: Callable[[bytes], bool]) -> Iterator[Grid]:
+        """Yield the next rows in bulk, up to a piece that is not regular, or is wanted `by_row`."""
+        if not self.fresh:
+            return
+        data = b"".join(self._waiting)
+        while not by_row(data) and (cut := self._grid(data, width)):
+            grid, lines = cut
+            self._line += lines
+            yield grid
+            data = data[len(grid.data) :] + self._piece()
+        self._waiting, self.fresh = deque(data.splitlines(keepends=True)), False
+
+    def _grid(self, data: bytes, width: int) -> tuple[Grid, int] | None:
+        """Return the whole rows that start some bytes, and the number of their lines."""
+        raw, sep = np.frombuffer(data, np.uint8), ord(self.separator)
+        marks = np.flatnonzero((raw == sep) | (raw == _QUOTE) | (raw <= _CR))
+        kinds = raw[marks]
+        is_quote, is_lf, is_cr = (kinds == _QUOTE) & self.quoted, kinds == _LF, kinds == _CR
+        inside = np.logical_xor.accumulate(is_quote)
+        last = marks[is_lf & ~inside]
+        ends = marks[(is_lf | (kinds == sep)) & ~inside][: len(last) * width]
+        if not len(last) or not np.array_equal(ends[width - 1 :: width], last):
+            return None
+        whole = marks <= last[-1]
+        opening, closing = marks[is_quote & whole].reshape(-1, 2).T
+        breaks, returns = marks[(is_lf | is_cr) & inside & whole], marks[is_cr & ~inside & whole]
+        regular = (
+            np.isin(raw[opening[opening > 0] - 1], (sep, _LF, _QUOTE)).all()
+            and np.isin(raw[closing + 1], (sep, _LF, _CR, _QUOTE)).all()
+            and (raw[returns + 1] == _LF).all()
+            and not (self.on_stray and len(breaks))
+        )
+        if not regular or not _is_utf8(data):
+            return None
+        cells = raw[: last[-1] + 1].copy()
+        cells[ends], cells[breaks] = _LF, _SPACE
+        cells[np.concatenate([opening, closing[raw[closing + 1] != _QUOTE], returns])] = _DROPPED
+        paired = np.count_nonzero((raw[breaks] == _CR) & (raw[breaks + 1] == _LF))
+        return Grid(cells, np.append(0, ends + 1), width), len(last) + len(breaks) - int(paired)
+
+    def _piece(self) -> bytes:
+        """Return the next whole lines; nothing at the end."""
+        for piece in self.stream.pieces:
+            if cut := piece.rfind(b"\n") + 1 or piece.rfind(b"\r", 0, -1) + 1:
+                lines, self._rest = b"".join((self._rest, memoryview(piece)[:cut])), piece[cut:]
+                return lines
+            self._rest += piece
+            if len(self._rest) > limits.MAX_LINE_BYTES:
+                raise EigenlexError(
+                    f"{self.stream.name}, line {self._line + 1}: it is over"
+                    f" {limits.MAX_LINE_BYTES >> 20} MB long. Check that this is the right file."
+                )
+        lines, self._rest = self._rest, b""
+        return lines
+
+    def _lines(self, held: list[str] | deque[str]) -> Iterator[str]:
+        while True:
+            if not self._waiting:
+                self._waiting, self.fresh = deque(self._piece().splitlines(keepends=True)), True
+                if not self._waiting:
+                    return
+            self._line += 1
+            try:
+                line = self._waiting.popleft().decode()
+            except UnicodeDecodeError as error:
+                raise bad_bytes(self.stream.name, self._line, error, self.bytes_advice) from None
+            held.append(line)
+            yield line
 
 
 def line_rows(
@@ -52,39 +198,11 @@ def line_rows(
         yield number, cells
 
 
-def quoted_rows(
-    lines: Iterable[str], separator: str, on_stray: Callable[[int], None] | None = None
-) -> Iterator[Row]:
-    """Yield the rows of standard CSV, in which a quoted cell may span lines.
-
-    TSV is often written with no quoting at all. With `on_stray`, a quote that never closes, or
-    that would swallow other rows, shows the file to be such a one: `on_stray` gets its line, and
-    quotes are text from there on.
-    """
-    rest, number, width = iter(lines), 1, 0
-    held: list[str] = []
-
-    def holding() -> Iterator[str]:
-        for line in rest:
-            held.append(line)
-            yield line
-
+def _is_utf8(data: bytes) -> bool:
     try:
-        for cells in _reader(holding(), separator):
-            if on_stray and (len(held) > 1 or len(cells) < width):
-                if _are_rows(held, separator, max(len(cells), width)):
-                    break
-                if len(held) > 1:  # The file does quote its cells.
-                    on_stray = None
-            yield number, cells
-            number, width = number + len(held), len(cells) or width
-            held.clear()
-    except _own_csv().Error as error:
-        if on_stray is None:
-            raise QuoteError(number, str(error)) from None
-    if on_stray and held:
-        on_stray(number)
-        yield from bare_rows(chain(held, rest), separator, number)
+        return data.isascii() or bool(data.decode())
+    except UnicodeDecodeError:
+        return False
 
 
 def _are_rows(lines: list[str], separator: str, width: int) -> bool:

@@ -16,7 +16,7 @@ from typing import Any, cast
 
 from eigenlex.errors import EigenlexError, as_written, warn
 from eigenlex.formats.files import limits
-from eigenlex.formats.files.workbooks import read_sheets
+from eigenlex.formats.files.workbooks import STATISTICS, read_sheets
 from eigenlex.formats.storage.manifest import is_stored
 
 PIECE_BYTES = 1 << 22
@@ -128,7 +128,7 @@ def is_packed(path: Path) -> bool:
     """Say whether a path is a compressed file or an archive."""
     if not path.is_file():
         return False
-    with _reading(str(path)), path.open("rb") as file:
+    with reading_errors(str(path)), path.open("rb") as file:
         return _PACKING.match(file.read(512)) is not None
 
 
@@ -141,7 +141,7 @@ def open_streams(
     `name` stands for the path in messages.
     """
     name = name or stream_name(path)
-    with ExitStack() as files, _reading(name):
+    with ExitStack() as files, reading_errors(name):
         raw: Any = sys.stdin.buffer if str(path) == "-" else files.enter_context(_open(path))
         if not raw.seekable() and _PACKING.match(raw.peek(512)):
             raw = files.enter_context(_spooled(raw))
@@ -182,7 +182,8 @@ class _Unpacker:
 
     def streams(self, file: Any, name: str, depth: int, *, member: bool) -> Iterator[Stream]:
         packing = _PACKING.match(start := file.peek(512))
-        if start.startswith(_OLD_OFFICE) and packed_suffix(name) == ".xls":
+        old_excel = start.startswith(_OLD_OFFICE) and packed_suffix(name) == ".xls"
+        if old_excel or STATISTICS.match(start):
             with self._seekable(file, name, depth) as book:
                 yield from self._office(book, name, workbook=True, member=member)
         elif packing is None:
@@ -211,7 +212,7 @@ class _Unpacker:
         return min(self._raw.tell() / self._size, 1.0) if self._size else 0.0
 
     def _pieces(self, file: Any, name: str, depth: int) -> Iterator[bytes]:
-        with _reading(name):
+        with reading_errors(name):
             while piece := self._read(file, PIECE_BYTES, name, depth):
                 yield piece
 
@@ -281,7 +282,8 @@ class UnreadableError(NotTextError):
 
 
 @contextmanager
-def _reading(name: str) -> Iterator[None]:
+def reading_errors(name: str) -> Iterator[None]:
+    """Turn whatever a library raises on a file into an error that names the file."""
     try:
         yield
     except (EigenlexError, MemoryError):
@@ -316,7 +318,7 @@ def _spooled(pipe: Any) -> Iterator[Any]:
 def _zip_names(path: Path) -> list[str]:
     import zipfile
 
-    with _reading(str(path)), path.open("rb") as file:
+    with reading_errors(str(path)), path.open("rb") as file:
         if file.read(4) != b"PK\x03\x04":
             return []
         archive = zipfile.ZipFile(file)

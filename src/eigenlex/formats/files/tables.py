@@ -1,41 +1,77 @@
-"""The one reader of tables: it finds the separator and the header, and streams the rows."""
+"""The one reader of tables: its first rows show the separator, the quoting and the header."""
 
 import re
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass
-from itertools import chain, islice
-from pathlib import Path
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import chain, dropwhile, islice
 
 from eigenlex.errors import EigenlexError, warn
-from eigenlex.formats.files.decoding import SAVE_AS_UTF8, Note, as_utf8, tell, text_lines
-from eigenlex.formats.files.dialects import (
-    Dialect,
-    RowTest,
-    WordRows,
-    filled,
-    find_start,
-    lacks_first_name,
-    sniff,
-)
-from eigenlex.formats.files.rows import QuoteError, Row, bare_rows, line_rows, quoted_rows
-from eigenlex.formats.files.streams import Stream, open_stream
+from eigenlex.formats.files.decoding import Note, tell, text_lines
+from eigenlex.formats.files.rows import Cutter, Grid, QuoteError, Row, line_rows
+from eigenlex.formats.files.streams import HEAD_BYTES, Stream
+
+RowTest = Callable[[list[str]], bool]
 
 TABLE_SUFFIXES = frozenset({".csv", ".tsv", ".tab", ".psv"})
 
 _SAMPLE_ROWS = 200
-_INDEX_NAME = re.compile(r"|#|no\.?|nr\.?|index|idx|(.+[_.])?id|row(_?names?)?|unnamed:_.*|\.\.\.1")
+_TITLE_ROWS = 10
+_BATCH_ROWS = 20_000
+_OFTEN_UNQUOTED = "\t|"
+_DECLARED = re.compile(r"sep=([\t,;|])\s*\n")
+_INDEX_NAME = re.compile(r"#|no\.?|nr\.?|index|idx|(.+[_.])?id|row(_?names?)?|unnamed:_.*|\.\.\.1")
+_SECOND_HEADER = re.compile(r'\{"ImportId":.*|Response ?ID|Start Date|Open-Ended Response')
+"""A cell of the rows that Qualtrics and SurveyMonkey put under the header."""
+_STRAY = (
+    "{{}}: a quote starts a cell and does not end it on its line, so quotes are read as text from"
+    " line {} on. If cells span lines, save the table as CSV."
+)
+
+
+@dataclass(frozen=True)
+class WordRows:
+    """What is known of a table of words and numbers, which has one row on each line.
+
+    Attributes:
+        fits: Says whether cells could be a row of data.
+        whole: Matches the lines that are not rows, such as comments. Each is kept as one cell.
+    """
+
+    fits: RowTest
+    whole: re.Pattern[str] | None = None
+
+
+@dataclass(frozen=True)
+class Dialect:
+    """A way to cut a table, with how well it fits the first rows.
+
+    Attributes:
+        separator: What stands between cells.
+        quoted: Whether quotes enclose cells, or are only text.
+        named: Whether a row passed the test for a header.
+        width: The number of columns.
+        regular: The share of rows that have that many, or that pass the test for data.
+        rows: The first rows that hold something, with any title and header.
+    """
+
+    separator: str
+    quoted: bool
+    named: bool
+    width: int
+    regular: float
+    rows: list[list[str]]
 
 
 @dataclass(frozen=True)
 class Table:
-    """A table whose rows can be read once. Empty rows are left out.
+    """A table whose rows can be read once. An empty line is a row only if there is one column.
 
     Attributes:
         name: That of the file or sheet.
         names: The columns' names; without a header, their numbers from 1.
         header: The row that names the columns, if there is one.
-        titles: The rows above the table.
+        titles: The other rows above the data.
         separator: What stood between cells.
         sample: The first rows of data.
         rows: All rows of data, those of `sample` too.
@@ -48,12 +84,11 @@ class Table:
     separator: str
     sample: list[Row]
     rows: Iterator[Row]
-    _unit: str
-    _advice: str
+    _cutter: Cutter
 
     def place(self, line: int) -> str:
         """Name the file and a line of it, to start a message."""
-        return f"{self.name}, {self._unit} {line}"
+        return f"{self.name}, {'row' if self._cutter.stream.sheet else 'line'} {line}"
 
     def all_rows(self) -> Iterator[Row]:
         """Yield the titles and the header too, for a caller that tells them apart itself."""
@@ -64,10 +99,10 @@ class Table:
         for line, cells in self.titles:
             warn(f"{self.place(line)}: {self.separator.join(cells)[:50]!r} is taken for a title.")
 
-    def whole_rows(self) -> Iterator[Row]:
-        """Yield the rows, refusing one with more cells than there are columns."""
+    def whole_rows(self, rows: Iterable[Row] | None = None) -> Iterator[Row]:
+        """Yield all the rows or some, refusing one with more cells than there are columns."""
         width = len(self.names)
-        for line, cells in self.rows:
+        for line, cells in self.rows if rows is None else rows:
             if len(cells) <= width:
                 yield line, cells
             elif width == 1:  # With one column, a separator is part of the text.
@@ -77,8 +112,22 @@ class Table:
             else:
                 raise EigenlexError(
                     f"{self.place(line)}: {len(cells)} cells under {width} columns. Put quotes"
-                    f" around text that holds {self.separator!r}{self._advice}."
+                    f" around text that holds {self.separator!r}{self._cutter.advice}."
                 )
+
+    def batches(self, by_row: Callable[[bytes], bool]) -> Iterator[Grid | list[Row]]:
+        """Yield the rows of a table of text, in bulk unless they are irregular or `by_row`."""
+        yield list(islice(self.rows, len(self.sample)))
+        while True:
+            yield from self._cutter.grids(len(self.names), by_row)
+            batch = []
+            for row in self.rows:
+                batch.append(row)
+                if self._cutter.fresh or len(batch) == _BATCH_ROWS:
+                    break
+            if not batch:
+                return
+            yield batch
 
 
 def column_key(name: str) -> str:
@@ -105,13 +154,6 @@ def listed(names: Sequence[str]) -> str:
     return ", ".join(repr(name[:30]) for name in names[:20]) + (", ..." if names[20:] else "")
 
 
-@contextmanager
-def open_table(path: Path, is_header: RowTest | None = None) -> Iterator[Table]:
-    """Open a file that holds one table."""
-    with open_stream(path) as stream:
-        yield read_table(as_utf8(stream), is_header, bytes_advice=SAVE_AS_UTF8)
-
-
 def read_table(
     stream: Stream,
     is_header: RowTest | None = None,
@@ -126,60 +168,150 @@ def read_table(
     Args:
         stream: A file or a sheet.
         is_header: Says whether a row names a wanted column. If none does in a table of text, a
-            row of short labels over the data is the header.
+            row of labels over the data is the header.
         words: What the rows are like, if they hold words and numbers and not running text.
         advice: One more way to mend a broken row, such as `, or pass ...`.
         bytes_advice: What to do about bytes that are not UTF-8, if no flag helps.
         note: Takes warnings.
     """
     dialect = sniff(stream, is_header, words)
-    lines = text_lines(stream, bytes_advice)
+    sep, width = dialect.separator, dialect.width
+    cutter = Cutter(stream, sep, dialect.quoted, None, advice, bytes_advice)
+    if sep in _OFTEN_UNQUOTED and not stream.sheet:
+        cutter.on_stray = lambda line: note(_STRAY.format(line), stream.name)
     if words is not None:
-        rest = filled(line_rows(lines, dialect.separator, words.whole))
+        rest = filter(_is_filled, line_rows(text_lines(stream, bytes_advice), sep, words.whole))
     else:
-        rows = _text_rows(lines, stream, dialect, advice, note)
-        rest = filled(rows, empty_cells=dialect.width == 1)
+        rows = enumerate((row[1] for row in cutter.rows()), 1) if stream.sheet else cutter.rows()
+        rows = dropwhile(lambda row: not _is_filled(row), rows)
+        rest = filter(lambda row: width == 1 or row[1][1:] or _is_filled(row), rows)
     top = list(islice(rest, _SAMPLE_ROWS))
-    cells = [cells for _, cells in top]
-    if dialect.separator == "\t" and lacks_first_name(cells):
-        cells[0].insert(0, "")
+    filled = list(filter(_is_filled, top))
+    cells = [cells for _, cells in filled]
+    longer = [len(row) == len(cells[0]) + 1 > 2 and row[-1] for row in cells[1:]]
+    if sep == "\t" and longer and all(longer) and all(map(_could_name, cells[0])):
+        cells[0].insert(0, "")  # R gives its first column no name.
     place, headed = find_start(cells, dialect, is_header, words)
-    sample = top[place + headed :]
+    header, above = filled[place] if headed else None, filled[:place]
+    start = top.index(filled[place]) + headed if filled else 0
+    while headed and any(map(_SECOND_HEADER.fullmatch, top[start][1] if top[start:] else ())):
+        above.append(top[start])
+        start += 1
+    names = header[1] if header else [str(k + 1) for k in range(width)]
     return Table(
-        name=stream.name,
-        names=cells[place] if headed else [str(k + 1) for k in range(dialect.width)],
-        header=top[place] if headed else None,
-        titles=top[:place],
-        separator=dialect.separator,
-        sample=sample,
-        rows=chain(sample, rest),
-        _unit="row" if stream.sheet else "line",
-        _advice=advice,
+        stream.name, names, header, above, sep, top[start:], chain(top[start:], rest), cutter
     )
 
 
-def _text_rows(
-    lines: Iterator[str], stream: Stream, dialect: Dialect, advice: str, note: Note
-) -> Iterator[Row]:
-    """Yield rows whose cells may span lines. A quote in TSV may be only text."""
+def sniff(
+    stream: Stream, is_header: RowTest | None = None, words: WordRows | None = None
+) -> Dialect:
+    """Return the way to cut a table that best fits its first rows."""
+    text = stream.head.decode(errors="replace")
+    declared = _DECLARED.match(text)
+    only = "\t" if stream.sheet else declared[1] if declared else None
+    if words is not None:  # Commas come last, since they may be decimal ones.
+        lines = re.split(r"\r\n?|\n", text)
+        dialects = [_fit_words(lines, mark, words) for mark in only or "\t;|,"]
+        return next((d for d in dialects if d.regular > 0.5), dialects[0])
+    marks = only or (",\t;|" if stream.suffix == ".csv" else "\t,;|")
+    return max(
+        (_fit_text(replace(stream, head=text.encode()), mark, is_header) for mark in marks),
+        key=lambda d: (d.named and d.width > 1, d.named, d.regular * (d.width > 1)),
+    )
 
-    def stray(line: int) -> None:
-        note(
-            "{}: a quote starts a cell and does not end it on its line, so quotes are read as"
-            f" text from line {line} on. If cells span lines, save the table as CSV.",
-            stream.name,
-        )
 
-    separator = dialect.separator
+def find_start(
+    rows: list[list[str]], dialect: Dialect, is_header: RowTest | None, words: WordRows | None
+) -> tuple[int, bool]:
+    """Return the table's first row below any title, and whether that names the columns."""
+    if words is not None:
+        return _start_of_words(rows[:_TITLE_ROWS], dialect.width, is_header, words.fits)
+    if (place := _named_header(rows, is_header)) is not None:
+        return place, True
+    # A title fills one cell, however many separators follow it.
+    full = (k for k, r in enumerate(rows[:_TITLE_ROWS]) if len(r) == dialect.width and any(r[1:]))
+    if not rows[(place := next(full, 0)) + 1 :]:
+        return place, False
+    first, below = rows[place], rows[place + 1 :]
+    if dialect.width == 1:  # One word stands over sentences.
+        spaces = sum(" ".join(row).count(" ") for row in below)
+        return place, len(first) == 1 and first[0].isidentifier() and spaces >= 2 * len(below)
+    # A form names its columns by whole questions, but one of them is over numbers or dates.
+    numbered = any(all(map(_is_numbered, column)) for column in zip(*below, strict=False))
+    return place, all(map(_could_name, first)) or (numbered and not any(map(_is_numbered, first)))
+
+
+def _is_filled(row: Row) -> bool:
+    """Say whether a row holds something, and is not the line that tells Excel the separator."""
+    return bool("".join(row[1]).strip()) and not (row[0] == 1 and row[1][0].startswith("sep="))
+
+
+def _fit_text(stream: Stream, separator: str, is_header: RowTest | None) -> Dialect:
+    whole, found, quoted = len(stream.head) < HEAD_BYTES, list[Row](), True
+
+    def first_rows() -> Iterator[Row]:
+        cutter = Cutter(replace(stream, pieces=iter([stream.head])), separator, quoted)
+        return islice(filter(_is_filled, cutter.rows()), _SAMPLE_ROWS)
+
     try:
-        if stream.sheet:
-            yield from enumerate((cells for _, cells in quoted_rows(lines, separator)), 1)
-        elif dialect.quoted:
-            yield from quoted_rows(lines, separator, stray if separator == "\t" else None)
-        else:
-            yield from bare_rows(lines, separator)
+        found.extend(first_rows())
     except QuoteError as error:
-        raise EigenlexError(
-            f"{stream.name}, line {error.line}: the row's quotes do not match ({error})."
-            f" Double each quote inside a cell{advice}."
-        ) from None
+        if separator in _OFTEN_UNQUOTED and (whole or "end of data" not in str(error)):
+            quoted = False
+            found = list(first_rows())
+    rows = [cells for _, cells in found[: None if whole else max(len(found) - 1, 1)]]
+    header = _named_header(rows, is_header)
+    widths = [len(row) for row in rows[header:]] or [1]
+    width = widths[0] if header is not None else _commonest(widths)
+    regular = widths.count(width) / len(widths)
+    if header is None and regular < 0.6:
+        width = 1
+    return Dialect(separator, quoted, header is not None, width, regular, rows)
+
+
+def _fit_words(lines: list[str], separator: str, words: WordRows) -> Dialect:
+    kept = [line for line in lines if not (words.whole and words.whole.match(line))]
+    rows = [cells for _, cells in filter(_is_filled, line_rows(kept[:_SAMPLE_ROWS], separator))]
+    fitting = [words.fits(cells) for cells in rows]
+    if not any(fitting):
+        return Dialect(separator, True, False, 1, 0.0, rows)
+    above = min(fitting.index(True), _TITLE_ROWS)
+    width = _commonest([len(cells) for cells, fits in zip(rows, fitting, strict=True) if fits])
+    return Dialect(separator, True, False, width, sum(fitting) / (len(rows) - above), rows)
+
+
+def _commonest(widths: list[int]) -> int:
+    return Counter(reversed(widths)).most_common(1)[0][0]
+
+
+def _start_of_words(
+    rows: list[list[str]], width: int, is_header: RowTest | None, fits: RowTest
+) -> tuple[int, bool]:
+    for place, cells in enumerate(rows):
+        is_full = len(cells) >= width and all(cells[1:width])  # A title over columns leaves gaps.
+        if is_full and is_header and is_header(cells):
+            return place, True
+        if is_full and fits(cells):
+            break
+    # A short row that ends in numbers is a broken one, and not a title.
+    broken = [bool(cells[2:]) and not all(map(_could_name, cells[-2:])) for cells in rows]
+    return next((k for k, cells in enumerate(rows) if len(cells) >= width or broken[k]), 0), False
+
+
+def _named_header(rows: list[list[str]], is_header: RowTest | None) -> int | None:
+    """Return the row that names a wanted column. Data may hold such a name too, as a value."""
+    for place, row in enumerate(rows[:_TITLE_ROWS]):
+        follows = place > 0 and len(rows[place - 1]) == len(row) and any(rows[place - 1][1:])
+        is_data = not all(map(_could_name, row)) if follows else row[0].strip().isdigit()
+        if is_header and is_header(row) and not is_data:
+            return place
+    return None
+
+
+def _could_name(cell: str) -> bool:
+    return len(cell.split()) <= 3 and not _is_numbered(cell)
+
+
+def _is_numbered(cell: str) -> bool:
+    return re.match(r"\s*[-+]?\d", cell) is not None

@@ -11,9 +11,8 @@ from statistics import median
 from eigenlex.errors import EigenlexError
 from eigenlex.formats.files.cells import as_number
 from eigenlex.formats.files.decoding import SAVE_AS_UTF8, as_utf8
-from eigenlex.formats.files.dialects import WordRows
 from eigenlex.formats.files.streams import open_streams
-from eigenlex.formats.files.tables import Table, column_key, find_column, read_table
+from eigenlex.formats.files.tables import Table, WordRows, column_key, find_column, read_table
 
 _WORDNET_FOLDER = "/usr/share/wordnet"
 _NOUNS = (

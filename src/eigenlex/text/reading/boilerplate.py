@@ -6,8 +6,8 @@ from itertools import chain
 
 import numpy as np
 
+from eigenlex.text.account import Notes
 from eigenlex.text.reading.content import Request
-from eigenlex.text.reading.file_warnings import Notes
 
 _MARK = re.compile(  # Every branch starts with a fixed letter, which makes the search quick.
     rb"\*(?P<start>\*\* ?START OF (?i:[\w ]{0,20}PROJECT GUTENBERG)(?:[^*]{0,400}\*+|.{0,200})"

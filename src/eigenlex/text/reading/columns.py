@@ -48,10 +48,7 @@ def choose_columns(
     # Where the name decides, the start of each cell tells enough.
     most = 2000 if sum(column_key(names[place]) in _USUAL[0] for place in values) == 1 else None
     words = {place: sum(_words(cell[:most]) for cell in cells) for place, cells in values.items()}
-    usual = _usual(
-        names,
-        words,
-    )
+    usual = _usual(names, words)
     best = _dominant(words) if usual is None else usual
     if best is None and nested and any(words.values()):
         best = max(words, key=words.__getitem__)
@@ -83,6 +80,12 @@ def is_prose(cells: Sequence[str]) -> bool:
 def _named(names: Sequence[str], wanted: str, source: str) -> list[int]:
     """Return the places of the columns in `wanted`: names or numbers from 1, joined by commas."""
     places = {str(place + 1): place for place in range(len(names))}
+    inner = [column_key(name).rpartition(".")[2] for name in names]
+    places |= {
+        key: place
+        for place, key in enumerate(inner)
+        if "." in names[place] and inner.count(key) == 1
+    }
     places |= {column_key(name): place for place, name in reversed(list(enumerate(names)))}
     asked = [wanted] if column_key(wanted) in places else wanted.split(",")
     if missing := [name for name in asked if column_key(name) not in places]:
@@ -101,7 +104,8 @@ def _usual(names: Sequence[str], words: Mapping[int, float]) -> int | None:
     for spelt in (keys, inner):
         for usual in _USUAL:
             sure = usual is _USUAL[0] and spelt is keys  # A column `post` may only number posts.
-            named = [p for p in words if spelt[p] in usual and (sure or 4 * words[p] >= total)]
+            named = [p for p in words if spelt[p] in usual]
+            named = [p for p in named if sure or spelt[p] == "full_text" or 4 * words[p] >= total]
             if len(named) == 1:
                 return named[0]
     return None

@@ -4,13 +4,17 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from eigenlex.formats.files.tables import column_key
+from eigenlex.text.account import Notes
 from eigenlex.text.reading.blocks import Block
-from eigenlex.text.reading.file_warnings import Notes
 from eigenlex.text.settings import Reading
 
 Fields = Mapping[str, str]
 Record = tuple[str, Fields]
 """A document's text, and its fields."""
+FieldColumns = Mapping[str, Sequence[str]]
+"""For each field, the value of each of some documents."""
+Batch = tuple[Block, FieldColumns]
+"""Documents, one a line, and their fields."""
 
 
 @dataclass(frozen=True)
@@ -31,7 +35,8 @@ class Request:
 
     def wants(self, field: str, *, is_text: bool = False) -> bool:
         """Say whether to keep a field. The text itself is one only if it is named."""
-        return (self.every_field and not is_text) or column_key(field) in self.fields
+        every = self.every_field or self.reading.metadata is not None  # Any may join the two.
+        return (every and not is_text) or column_key(field) in self.fields
 
 
 @dataclass(frozen=True)
@@ -42,11 +47,13 @@ class Columns:
         names: Their names.
         text: The places of those that are read as text.
         passed_over: The places of others that hold words, which the user may not have meant.
+        separator: What stood between them, if they were text.
     """
 
     names: Sequence[str] = ()
     text: Sequence[int] = ()
     passed_over: Sequence[int] = ()
+    separator: str = ""
 
     @property
     def text_names(self) -> tuple[str, ...]:
@@ -64,7 +71,7 @@ class Columns:
 
 @dataclass(frozen=True)
 class Content:
-    """The documents of one file, as records or, for plain text, as blocks.
+    """The documents of one file, as records, as batches or, for plain text, as blocks.
 
     Attributes:
         kind: What the file is read as.
@@ -73,6 +80,7 @@ class Content:
         columns: The columns of the records.
         blocks: Its documents, one a line, if it has no records. This path decodes nothing.
         stripped: Whether its markup has been removed.
+        batches: Its documents and their fields in bulk, in place of records.
     """
 
     kind: str
@@ -81,3 +89,4 @@ class Content:
     columns: Columns = Columns()
     blocks: Iterable[Block] | None = None
     stripped: bool = False
+    batches: Iterable[Batch] | None = None

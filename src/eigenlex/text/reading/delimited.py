@@ -1,33 +1,81 @@
 """The text of CSV and TSV files and of workbooks: one document a row."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import partial
 
-from eigenlex.formats.files.rows import Row
-from eigenlex.formats.files.streams import Stream
-from eigenlex.formats.files.tables import Table, column_key, read_table
+from eigenlex.formats.files.rows import Grid, Row
+from eigenlex.formats.files.streams import Stream, packed_suffix
+from eigenlex.formats.files.tables import Table, column_key, find_start, read_table, sniff
+from eigenlex.text.reading.blocks import Block
+from eigenlex.text.reading.boilerplate import has_boilerplate
 from eigenlex.text.reading.columns import (
     NoTextColumnError,
     choose_columns,
+    clear_column,
     is_header,
     is_prose,
 )
-from eigenlex.text.reading.content import Columns, Content, Record, Request
+from eigenlex.text.reading.content import Batch, Columns, Content, Record, Request
 from eigenlex.text.reading.metadata import names_files
+from eigenlex.text.reading.parts import batched
+from eigenlex.text.settings import Reading
 
+GUESSED_TABLE = "guessed table"
+"""Rows of tabs under a header with no name that we know."""
+DOUBTFUL_TABLE = "doubtful table"
+"""Lines that are like a table's, but not enough to leave any of their words out."""
+
+_SURE_ROWS = 10
+_CELL_ENDS = re.compile(r'["\t,;|]')
+_BARE_SEPARATOR = re.compile(r"\t|[,;|](?:[^\s\d]|(?<!\d.)\d)")
+_NUMBER = re.compile(r"\s*[-+]?\d[\d\s.:/+TZ-]*")
+_PROGRAMS = {"dta": "Stata", "sav": "SPSS", "zsav": "SPSS"}
 _TITLE_WORDS = 30
 _AS_TEXT = "--input-format=text to read every line whole"
 _SHORT = "{}: some rows end before the text column, and give no words."
 _TITLES = f"{{}}: the lines above the table's header are left out. Pass {_AS_TEXT}."
 _NO_ROWS = f"{{}}: its only row is taken for a header, and left out. Pass {_AS_TEXT}."
-_NO_HEADER = "{}: the first row is read as text. If it is a header, name it with --text-column."
 _ABOUT_FILES = "{}: this is read as text. If it describes the files, pass it as --metadata."
 _RAGGED = "{}: some rows do not fit the table's columns, and are read whole."
 _OTHER_SHEET = (
     "Left out the sheet {}, which lacks the text column. Choose with --text-column, or with"
     " --where and the field 'sheet'."
 )
+
+
+def table_or_text(stream: Stream, reading: Reading) -> str:
+    """Return `csv`, `text` or a table in doubt. Prose has commas, so those alone show nothing."""
+    wanted = reading.text_column
+    names_text = partial(is_header, wanted=wanted)
+    top = stream.head[:2000].decode(errors="replace").splitlines()[:_SURE_ROWS]
+    header = next((line for line in top if names_text(_CELL_ENDS.split(line))), "")
+    marks = [_BARE_SEPARATOR.search(line) is not None for line in top if line.strip()]
+    unspaced = 2 * sum(marks) > max(len(marks), 2)  # In prose, a blank follows a separator.
+    if len(top) < 2 or not (header or unspaced):
+        return "text"
+    dialect = sniff(stream, names_text)
+    used = {k for row in dialect.rows for k, cell in enumerate(row) if cell.strip()}
+    if dialect.width < 2 or len(used) < 2:  # Tabs may only indent.
+        return "text"
+    start, headed = find_start(dialect.rows, dialect, names_text, None)
+    rows, tabs = dialect.rows[start + headed :], dialect.separator == "\t"
+    columns = _by_column(rows, dialect.width)
+    if dialect.named and rows and dialect.regular > 0.9:
+        bare = tabs or f"{dialect.separator} " not in header
+        numbered = any(all(map(_NUMBER.fullmatch, cells)) for cells in columns.values() if cells)
+        sure = bare or numbered or wanted is not None or len(rows) >= _SURE_ROWS
+        return "csv" if sure else "text"
+    regular = sum(len(row) == dialect.width for row in rows) / max(len(rows), 1)
+    if wanted is None:
+        has_text = (headed or reading.metadata) and clear_column(columns) is not None
+    else:
+        has_text = {*wanted.split(",")} <= {str(place + 1) for place in columns}
+    if dialect.separator in "\t|" and regular > 0.9 and has_text:
+        return GUESSED_TABLE
+    alike = regular > (0.6 if tabs else 0.9) and unspaced
+    return DOUBTFUL_TABLE if alike and any(map(is_prose, columns.values())) else "text"
 
 
 def table_content(stream: Stream, request: Request, *, guessed: bool = False) -> Content:
@@ -42,13 +90,14 @@ def table_content(stream: Stream, request: Request, *, guessed: bool = False) ->
     kind = "TSV" if table.separator == "\t" else "CSV"
     if not (table.sample or table.header):
         return Content(kind, "row")
-    samples = partial(by_column, [cells for _, cells in table.sample], len(table.names))
+    samples = partial(_by_column, [cells for _, cells in table.sample], len(table.names))
     columns = choose_columns(table.names, samples, stream.name, request)
     guess = reading.text_column is None and not is_header(columns.text_names, None)
     if guess and names_files(table.names) and not is_prose(samples()[columns.text[0]]):
         request.notes.add(_ABOUT_FILES, stream.name)
-    rows = _fitted(table, columns, request) if guessed else table.whole_rows()
-    return Content(kind, "row", _records(table, rows, columns, request), columns)
+    columns = replace(columns, separator="" if stream.sheet else table.separator)
+    batches = _batches(table, columns, request, guessed=guessed)
+    return Content(kind, "row", columns=columns, batches=batches)
 
 
 def workbook_content(sheets: Sequence[Stream], request: Request) -> Content:
@@ -67,13 +116,15 @@ def workbook_content(sheets: Sequence[Stream], request: Request) -> Content:
     for name in {sheet.name for sheet in sheets} - alike.keys():
         request.notes.add(_OTHER_SHEET, name)
         request.notes.leave_out("sheet", "without the text column", name)
-    records = (
-        (text, {"sheet": sheet_title(name), **fields})
+    if program := _PROGRAMS.get(packed_suffix(sheets[0].name.rpartition("/")[0])[1:]):
+        return replace(main, kind=program)
+    batches = (
+        (block, {"sheet": [sheet_title(name)] * block.count_ends(), **fields})
         for name, table in alike.items()
-        for text, fields in table.records
+        for block, fields in table.batches or ()
     )
     names = [*main.columns.names, "sheet", *(n for t in alike.values() for n in t.columns.names)]
-    return Content("a workbook", "row", records, replace(main.columns, names=names))
+    return Content("a workbook", "row", columns=replace(main.columns, names=names), batches=batches)
 
 
 def sheet_title(name: str) -> str:
@@ -81,7 +132,7 @@ def sheet_title(name: str) -> str:
     return name.rpartition("/")[2]
 
 
-def by_column(rows: Sequence[Sequence[str]], width: int) -> dict[int, list[str]]:
+def _by_column(rows: Sequence[Sequence[str]], width: int) -> dict[int, list[str]]:
     """Return the cells of some rows, column by column."""
     return {k: [cells[k] for cells in rows if k < len(cells)] for k in range(width)}
 
@@ -90,38 +141,64 @@ def _text_keys(content: Content) -> list[str]:
     return list(map(column_key, content.columns.text_names))
 
 
+@dataclass(frozen=True, eq=False)
+class _GridFields(Mapping[str, Sequence[str]]):
+    """Columns that become strings only when they are asked for."""
+
+    grid: Grid
+    places: Mapping[str, int]
+
+    def __getitem__(self, name: str) -> list[str]:
+        column = self.grid.column(self.places[name]).decode()
+        cells = column.split("\n")[:-1]
+        return list(map(str.strip, cells)) if " " in column or "\t" in column else cells
+
+    def __contains__(self, name: object) -> bool:
+        return name in self.places
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.places)
+
+    def __len__(self) -> int:
+        return len(self.places)
+
+
+def _batches(table: Table, columns: Columns, request: Request, *, guessed: bool) -> Iterator[Batch]:
+    notes, kept = request.notes, columns.fields(request)
+    notes.leave_out("line", "above a table", table.name, len(table.titles))
+    above = (row for line, row in table.titles if not table.header or line < table.header[0])
+    if sum(len(cell.split()) for row in above for cell in row) > _TITLE_WORDS:
+        notes.add(_TITLES, table.name)
+    if not table.sample:
+        notes.add(_NO_ROWS, table.name)
+    for batch in table.batches(has_boilerplate):  # A licence is found by its line ends.
+        if isinstance(batch, Grid):
+            text, *others = map(batch.column, columns.text)
+            if others:
+                cells = zip(*(column.splitlines() for column in (text, *others)), strict=True)
+                text = b"\n".join([*map(b" ".join, cells), b""])
+            yield Block(text, table.name, 1), _GridFields(batch, kept)
+        else:
+            rows = _fitted(batch, table, columns, request) if guessed else table.whole_rows(batch)
+            yield from batched(_records(rows, table, columns, request), table.name, request)
+
+
 def _records(
-    table: Table, rows: Iterable[Row], columns: Columns, request: Request
+    rows: Iterable[Row], table: Table, columns: Columns, request: Request
 ) -> Iterator[Record]:
-    _note_top(table, request)
     kept, places, width = columns.fields(request).items(), columns.text, len(table.names)
-    last = max(places)
     for _, cells in rows:
         if len(cells) < width:
-            if len(cells) <= last:
+            if len(cells) <= max(places) and any(cells):
                 request.notes.add(_SHORT, table.name)
             cells.extend([""] * (width - len(cells)))
-        text = cells[last] if len(places) == 1 else " ".join([cells[k] for k in places])
-        yield text, {name: cells[k].strip() for name, k in kept}
+        yield " ".join([cells[k] for k in places]), {name: cells[k].strip() for name, k in kept}
 
 
-def _note_top(table: Table, request: Request) -> None:
-    """Account for the rows above the data, and warn where they may be text or a header."""
-    notes, cells = request.notes, [cells[0] for _, cells in table.sample]
-    notes.leave_out("line", "above a table", table.name, len(table.titles))
-    if sum(len(cell.split()) for _, row in table.titles for cell in row) > _TITLE_WORDS:
-        notes.add(_TITLES, table.name)
-    if not cells:
-        notes.add(_NO_ROWS, table.name)
-    unnamed = len(table.names) == 1 and not table.header and request.reading.text_column is None
-    if unnamed and is_prose(cells[1:]) and len(cells[0].split()) == 1 and not is_prose(cells[:1]):
-        notes.add(_NO_HEADER, table.name)
-
-
-def _fitted(table: Table, columns: Columns, request: Request) -> Iterator[Row]:
+def _fitted(rows: list[Row], table: Table, columns: Columns, request: Request) -> Iterator[Row]:
     """Yield the rows, with the whole of one that does not fit in the text column."""
     width, place = len(table.names), columns.text[0]
-    for line, cells in table.rows:
+    for line, cells in rows:
         if len(cells) <= place or any(cells[width:]):
             request.notes.add(_RAGGED, table.name)
             yield line, [" ".join(cells) if k == place else "" for k in range(width)]

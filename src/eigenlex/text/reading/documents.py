@@ -20,18 +20,19 @@ from eigenlex.formats.files.streams import (
 from eigenlex.runtime.progress import report
 from eigenlex.runtime.resources import current
 from eigenlex.runtime.threads import chain_ahead
+from eigenlex.text.account import Notes
+from eigenlex.text.conditions import Selection
+from eigenlex.text.documents import GROUPING
 from eigenlex.text.reading import sources
 from eigenlex.text.reading.blocks import Block, joined, last_cut, lines_of, span_blocks
 from eigenlex.text.reading.columns import NoTextColumnError
 from eigenlex.text.reading.content import Content, Request
 from eigenlex.text.reading.delimited import sheet_title, workbook_content
-from eigenlex.text.reading.file_warnings import Notes
 from eigenlex.text.reading.iterables import memory_content
 from eigenlex.text.reading.kinds import shared_unit, stream_content
 from eigenlex.text.reading.markup import MarkupWatch
 from eigenlex.text.reading.metadata import Metadata, is_metadata
 from eigenlex.text.reading.parts import EXCLUDED, Part, Source, content_parts
-from eigenlex.text.reading.selection import Selection
 from eigenlex.text.reading.sources import File, Sources, Span, find_paths, list_files, sort_sources
 from eigenlex.text.settings import Reading
 
@@ -60,7 +61,7 @@ class Reader:
         folder, files = list_files(paths)
         if (table := self.request.reading.metadata) is not None:
             files = [file for file in files if not is_metadata(file.path, table)]
-            self._metadata = Metadata(Path(table), folder, [file.name for file in files])
+            self._open_metadata(folder, [file.name for file in files])
         self._several, self._unit = len(files) > 1, shared_unit(files, self.request.reading)
         return files
 
@@ -79,7 +80,10 @@ class Reader:
 
     def parts_of(self, source: Source, content: Content) -> Iterator[Part]:
         """Yield the parts of a text that is in no file."""
-        return map(self._watched, content_parts(source, content, self.request, self._selection))
+        if self.request.reading.metadata is not None:
+            self._open_metadata("", [])
+        parts = content_parts(source, content, self.request, self._selection, self._metadata)
+        return map(self._watched, parts)
 
     def in_spans(self, file: File) -> list[File]:
         """Return a file as spans of about a share, or whole if its parts depend on each other."""
@@ -129,7 +133,11 @@ class Reader:
         if self._metadata is not None:
             self._metadata.finish(self.request.notes)
         self._markup.finish(self.request.notes)
-        self._selection.finish()
+        self.request.notes.types.update(self._selection.finish())
+
+    def _open_metadata(self, folder: str, files: Sequence[str]) -> None:
+        self._metadata = table = Metadata(self.request, folder, files)
+        self._selection.preview(table.columns, table.separator)
 
     def _watched(self, part: Part) -> Part:
         if self.request.reading.markup is None and not part.source.stripped:
@@ -169,7 +177,7 @@ class Reader:
         if file.span is not None:
             content = replace(content, blocks=span_blocks(group[0], *file.span))
         source = Source.of(name, label, content, given, file.share)
-        return content_parts(source, content, request, selection)
+        return content_parts(source, content, request, selection, self._metadata)
 
     def _leave_out(self, error: EigenlexError, name: str, label: str) -> None:
         message = _NOT_TEXT if isinstance(error, NotTextError) else _NO_COLUMN
@@ -177,8 +185,6 @@ class Reader:
             message = f"Left out a file. {as_written(error).replace(name, '{}')}"
         self.request.notes.add(message, name)
         self.request.notes.leave_out("file", "without text", label)
-        if self._metadata is not None:
-            self._metadata.ignore(label)
 
 
 def _books_together(files: Iterator[Stream]) -> Iterator[tuple[str, list[Stream]]]:
@@ -227,8 +233,8 @@ class Text:
     def reader(self, reading: Reading, fields: Collection[str] | None) -> Reader:
         """Return a reader that keeps the named `fields`, or for None all."""
         selection = Selection(reading.where, fields or ())
-        request = Request(reading, self.notes, frozenset(selection.asked), fields is None)
-        return Reader(request, selection)
+        every = fields is None or GROUPING in fields
+        return Reader(Request(reading, self.notes, frozenset(selection.asked), every), selection)
 
     def advance(self, share: float | None) -> None:
         """Note and report how much of the files has been read."""
@@ -270,9 +276,11 @@ def read_documents(sources: Sources, reading: Reading) -> Iterator[Document]:
 
 
 def _lines(parts: Iterator[Part]) -> Iterator[tuple[str, dict[str, str]]]:
-    for plain, alike in groupby(parts, lambda part: part.rows is None):
+    for plain, alike in groupby(parts, lambda part: part.fields is None):
         if plain:
             yield from zip(lines_of(part.block for part in alike), repeat({}))
             continue
         for part in alike:
-            yield from zip(lines_of([part.block]), map(dict, part.rows or ()), strict=True)
+            fields = dict(part.fields or {})
+            for line, *values in zip(lines_of([part.block]), *fields.values(), strict=True):
+                yield line, dict(zip(fields, values, strict=True))

@@ -36,11 +36,6 @@ def memory_content(
 ) -> Content:
     """Return documents in memory, of which `first` are the first few."""
     reading = request.reading
-    if reading.metadata is not None:
-        raise EigenlexError(
-            "--metadata is joined by file name, and this text is in memory. Pass a data frame or a"
-            " list of dictionaries that holds the fields beside the text."
-        )
     if unused := [
         flag(key) for key in _FOR_FILES if getattr(reading, key) != getattr(Reading, key)
     ]:

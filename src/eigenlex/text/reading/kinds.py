@@ -6,7 +6,6 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import closing, suppress
 from dataclasses import replace
-from functools import partial
 from itertools import islice
 
 import numpy as np
@@ -14,7 +13,6 @@ import numpy as np
 from eigenlex.errors import EigenlexError
 from eigenlex.formats.files import limits
 from eigenlex.formats.files.decoding import as_utf8, codec_of
-from eigenlex.formats.files.dialects import Dialect, find_start, sniff
 from eigenlex.formats.files.streams import (
     NotTextError,
     Stream,
@@ -23,15 +21,23 @@ from eigenlex.formats.files.streams import (
     packed_suffix,
 )
 from eigenlex.formats.files.tables import TABLE_SUFFIXES
+from eigenlex.text.account import Notes
 from eigenlex.text.reading import annotated, markup
 from eigenlex.text.reading.annotated import CUE_TIME
-from eigenlex.text.reading.columns import Samples, clear_column, is_header, is_prose
 from eigenlex.text.reading.content import Content, Request
-from eigenlex.text.reading.delimited import by_column, table_content
-from eigenlex.text.reading.file_warnings import Notes
-from eigenlex.text.reading.json_files import BY_LINE_SUFFIXES, json_content
-from eigenlex.text.reading.parquet import parquet_content
+from eigenlex.text.reading.delimited import (
+    DOUBTFUL_TABLE,
+    GUESSED_TABLE,
+    table_content,
+    table_or_text,
+)
 from eigenlex.text.reading.plain_text import MANY_FILES, MAX_TEXT_BYTES, prose_content, unit_among
+from eigenlex.text.reading.records import (
+    ASSIGNMENT,
+    BY_LINE_SUFFIXES,
+    json_content,
+    parquet_content,
+)
 from eigenlex.text.reading.sources import File
 from eigenlex.text.reading.wikipedia import is_dump, wikipedia_content
 from eigenlex.text.settings import Reading
@@ -166,11 +172,6 @@ def _not_text(stream: Stream) -> NotTextError:
     return NotTextError(f"{stream.name} is not text. Save it as plain text or as CSV.")
 
 
-GUESSED_TABLE = "guessed table"
-"""Rows of tabs under a header with no name that we know."""
-DOUBTFUL_TABLE = "doubtful table"
-"""Lines that are like a table's, but not enough to leave any of their words out."""
-
 _JSON_SUFFIXES = BY_LINE_SUFFIXES | {".json"}
 _BY_SUFFIX = {
     **dict.fromkeys(TABLE_SUFFIXES, "csv"),
@@ -195,73 +196,16 @@ _BY_START = {
     ),
     "subtitles": re.compile(rb"WEBVTT\s|\s*\d+\s+" + CUE_TIME.encode()),
 }
-_TITLE_ROWS = 10
-_SURE_ROWS = 10
-_CELL_ENDS = re.compile(r'["\t,;|]')
-_BARE_SEPARATOR = re.compile(r"\t|[,;|](?:[^\s\d]|(?<!\d.)\d)")
-_NUMBER = re.compile(r"\s*[-+]?\d[\d\s.:/+TZ-]*")
 
 
 def kind_of(stream: Stream, reading: Reading) -> str:
     """Return one of `INPUT_FORMATS`, `wikipedia`, `doc`, `subtitles` or a table in doubt."""
     if reading.input_format is not None:
         return reading.input_format
-    kind = _BY_SUFFIX.get(stream.suffix)
+    kind = "jsonl" if ASSIGNMENT.match(stream.head) else _BY_SUFFIX.get(stream.suffix)
     if kind not in {"csv", "jsonl"} and is_dump(stream.head):
         return "wikipedia"
     if kind == "csv" and (is_dump(stream.head) or _JSON.match(stream.head)):
         kind = None  # No table starts so.
     kind = kind or next((k for k, start in _BY_START.items() if start.match(stream.head)), None)
-    return kind or ("xml" if stream.suffix == ".xml" else _table_or_text(stream, reading))
-
-
-def _table_or_text(stream: Stream, reading: Reading) -> str:
-    """Tell a table from prose. Any sentence may have commas, so those alone show nothing."""
-    wanted, top = reading.text_column, _top(stream)
-    if len(top) < 2 or not (_names_text(top, wanted) or _has_bare_separators(top)):
-        return "text"
-    names_text = partial(is_header, wanted=wanted)
-    dialect = sniff(stream, names_text)
-    filled = [row for row in dialect.rows if "".join(row).strip()]
-    used = {k for row in filled for k, cell in enumerate(row) if cell.strip()}
-    if dialect.width < 2 or len(used) < 2:  # Tabs may only indent.
-        return "text"
-    start, headed = find_start(filled, dialect, names_text, None)
-    rows = filled[start + headed :]
-    columns, tabs = by_column(rows, dialect.width), dialect.separator == "\t"
-    if dialect.named and rows and _is_regular(dialect):
-        header = next((line for line in top if _names_text([line], wanted)), "")
-        bare = tabs or f"{dialect.separator} " not in header
-        numbered = any(all(map(_NUMBER.fullmatch, cells)) for cells in columns.values() if cells)
-        sure = bare or numbered or wanted is not None or len(rows) >= _SURE_ROWS
-        return "csv" if sure else "text"
-    regular = sum(len(row) == dialect.width for row in rows) / max(len(rows), 1)
-    if tabs and regular > 0.9 and _has_text_column(columns, wanted, headed=headed):
-        return GUESSED_TABLE
-    alike = regular > (0.6 if tabs else 0.9) and _has_bare_separators(top)
-    return DOUBTFUL_TABLE if alike and any(map(is_prose, columns.values())) else "text"
-
-
-def _has_text_column(columns: Samples, wanted: str | None, *, headed: bool) -> bool:
-    if wanted is None:
-        return headed and clear_column(columns) is not None
-    return {*wanted.split(",")} <= {str(place + 1) for place in columns}
-
-
-def _top(stream: Stream) -> list[str]:
-    return stream.head[:2000].decode(errors="replace").splitlines()[:_TITLE_ROWS]
-
-
-def _names_text(lines: list[str], wanted: str | None) -> bool:
-    return any(is_header(_CELL_ENDS.split(line), wanted) for line in lines)
-
-
-def _has_bare_separators(lines: list[str]) -> bool:
-    """Say whether most lines have a separator that no blank follows, as prose does not."""
-    filled = [line for line in lines if line.strip()]
-    bare = sum(_BARE_SEPARATOR.search(line) is not None for line in filled)
-    return bare >= 2 and 2 * bare > len(filled)
-
-
-def _is_regular(dialect: Dialect) -> bool:
-    return dialect.width > 1 and dialect.regular > 0.9
+    return kind or ("xml" if stream.suffix == ".xml" else table_or_text(stream, reading))

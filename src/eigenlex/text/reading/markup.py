@@ -12,8 +12,8 @@ from typing import Any
 from eigenlex.errors import EigenlexError, as_written
 from eigenlex.formats.files.streams import Stream, UnreadableError, peeked
 from eigenlex.runtime.extras import require
+from eigenlex.text.account import Notes
 from eigenlex.text.reading.blocks import Block, by_line
-from eigenlex.text.reading.file_warnings import Notes
 
 _SAMPLES, _SAMPLE_BYTES = 32, 512
 _MANY_TAGS = 20

@@ -1,88 +1,173 @@
-"""The table of `--metadata`: fields for files, joined by the files' names."""
+"""The table of `--metadata`: fields for files by their names, or for rows by a shared column."""
 
 import filecmp
 import os
 import unicodedata
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import zip_longest
 from pathlib import Path, PurePosixPath
 
 from eigenlex.errors import EigenlexError
-from eigenlex.formats.files.tables import column_key, listed, open_table
-from eigenlex.text.reading.content import Fields
-from eigenlex.text.reading.file_warnings import Notes
+from eigenlex.formats.files.decoding import as_utf8
+from eigenlex.formats.files.streams import open_stream
+from eigenlex.formats.files.tables import column_key, find_column, listed, read_table
+from eigenlex.text.account import Notes
+from eigenlex.text.documents import value_key
+from eigenlex.text.reading.content import Batch, Content, FieldColumns, Fields, Request
 
 _FILE_COLUMNS = {"file", "filename", "file_name", "path", "filepath", "file_path", "doc_id"}
+_TWICE = -2
+_NO_ROW = "{{}} has no row for the {} of some documents, whose fields are empty."
+Join = list[tuple[str, str]]
+"""Columns of the documents, each with the column of the table that it has to equal."""
 
 
 class Metadata:
-    """A table with a row for each file. Its column of names is the one that names most files.
+    """A table with a row for each file, or else for each value of a column of the documents.
 
-    A row may name a file by any end of its path, with or without the suffix, in any case.
+    Its column of files is the one that names most. A row may name a file by any end of its path,
+    with or without the suffix, in any case.
 
     Args:
-        path: The table.
+        request: Names the table and its encoding.
         folder: The folder that holds all the files.
         files: Their paths below it, as far as they are known before any archive is opened.
+
+    Attributes:
+        columns: The table, and under it an empty row for what it lacks.
+        separator: What stood between its cells.
     """
 
-    def __init__(self, path: Path, folder: str, files: Sequence[str]) -> None:
-        self._path, self._folder = path, folder
-        self._used, self._asked, self._lacking = set[str](), set[str](), set[str]()
-        with open_table(path, names_files) as table:
-            padding = [""] * len(table.names)
-            rows = {line: [*map(str.strip, cells), *padding] for line, cells in table.whole_rows()}
+    def __init__(self, request: Request, folder: str, files: Sequence[str]) -> None:
+        reading, self._folder = request.reading, folder
+        self._path = Path(reading.metadata or "")
+        with open_stream(self._path) as packed:
+            stream = as_utf8(packed, reading.encoding, reading.errors, lambda *_: None)
+            table = read_table(stream, names_files)
+            rows = [row for row in table.whole_rows() if any(row[1])]
         if table.header is None:
-            raise EigenlexError(f"{path} has no header. Name the fields in its first row.")
-        self._names = [name.strip() for name in table.names]
+            raise EigenlexError(f"{self._path} has no header. Name the fields in its first row.")
+        columns = zip_longest(table.names, *(cells for _, cells in rows), [], fillvalue="")
+        self.columns = {
+            n.strip(): list(map(str.strip, cells)) for n, *cells in columns if n.strip()
+        }
+        self.separator, self._lines = "" if stream.sheet else table.separator, [r[0] for r in rows]
         known = {spelling for file in files for spelling in self._spellings(file)}
-        columns = [_keys([row[k] for row in rows.values()], known) for k in range(len(padding))]
-        fits = [
-            (len(known.intersection(keys)), names_files([name]))
-            for keys, name in zip(columns, self._names, strict=True)
-        ]
-        place = fits.index(max(fits))
-        self._rows: dict[str, tuple[str, Fields]] = {}
-        for key, (line, cells) in zip(columns[place], rows.items(), strict=True):
-            fields = {name: cell for name, cell in zip(self._names, cells, strict=False) if name}
-            if key and self._rows.setdefault(key, (cells[place], fields))[1] != fields:
-                raise EigenlexError(
-                    f"{table.place(line)}: a second row for {cells[place]!r}. Keep one row for each"
-                    " file, and name the folder too where two files share a name."
-                )
+        keys = {name: _keys(cells, known) for name, cells in self.columns.items()}
+        self._key = max(keys, key=lambda n: (len(known.intersection(keys[n])), names_files([n])))
+        self._files = self._index(keys[self._key])
+        self._indexes: dict[tuple[str, ...], dict[str, int]] = {}
+        self._used, self._lacking, self._joined = set[int](), set[str](), set[str]()
+        self._notes = request.notes
 
     def fields_of(self, file: str) -> Fields:
-        """Return a file's row, or empty fields if it has none."""
-        self._asked.add(file)
-        for key in self._spellings(file):
-            if key in self._rows:
-                self._used.add(key)
-                return self._rows[key][1]
-        self._lacking.add(file)
-        return dict.fromkeys(filter(None, self._names), "")
+        """Return a file's row, or nothing if it has not just one."""
+        if (row := self._row(file)) < 0:
+            return {}
+        self._used.add(row)
+        return {name: cells[row] for name, cells in self.columns.items()}
 
-    def ignore(self, file: str) -> None:
-        """Expect no row for a file that holds no text."""
-        self._lacking.discard(file)
+    def joined(self, batches: Iterable[Batch], file: str, content: Content) -> Iterable[Batch]:
+        """Give documents the fields of their rows, unless their file has a row of its own."""
+        if self._row(file) >= 0:
+            return batches
+        if content.blocks is not None:
+            self._lack(file)
+        return self._by_column(batches, file)
 
     def absorb(self, other: "Metadata") -> None:
         """Take in what a copy was asked."""
         self._used |= other._used
-        self._asked |= other._asked
         self._lacking |= other._lacking
+        self._joined |= other._joined
 
     def finish(self, notes: Notes) -> None:
         """Name the files without a row and the rows without a file; refuse if none match."""
-        if self._asked and not self._used:
+        if self._lacking and not (self._used or self._joined):
+            example = f", such as {min(self._lacking)!r}" if any(self._lacking) else ""
             raise EigenlexError(
-                f"No column of {self._path} names the files, such as {min(self._asked)!r}. It has"
-                f" {listed(self._names)}; add one with the files' names."
+                f"No column of {self._path} names the files{example}, or shares its name and values"
+                f" with a column beside the text. It has {listed(list(self.columns))}; add one."
             )
         if files := sorted(self._lacking):
             message = f"{len(files):,} of the files, whose fields are empty: {listed(files)}"
             notes.add(f"{{}} has no row for {message}.", str(self._path))
-        if rows := [name for key, (name, _) in self._rows.items() if key not in self._used]:
-            message = f"no file was found for {len(rows):,} of its rows: {listed(rows)}"
+        unused = [row for row in self._files.values() if row >= 0 and row not in self._used]
+        if unused and not self._joined:
+            names = [self.columns[self._key][row] for row in unused]
+            message = f"no file was found for {len(names):,} of its rows: {listed(names)}"
             notes.add(f"{{}}: {message}.", str(self._path))
+
+    def _by_column(self, batches: Iterable[Batch], file: str) -> Iterator[Batch]:
+        join, lacking = Join(), 0
+        for block, fields in batches:
+            join = join or self._find_join(fields)
+            rows = self._rows(join, fields) if join else [-1] * block.count_ends()
+            if (row := min(rows, default=-1)) <= _TWICE:
+                raise self._second_row(row, [name for _, name in join])
+            lacking += rows.count(-1)
+            own = set(map(column_key, fields))
+            more = {n: cells for n, cells in self.columns.items() if column_key(n) not in own}
+            yield block, {**fields, **{n: [cells[k] for k in rows] for n, cells in more.items()}}
+        if not join:
+            self._lack(file)
+            return
+        self._joined.add(file)
+        if lacking:
+            self._notes.add(_NO_ROW.format(listed([name for _, name in join])), str(self._path))
+
+    def _find_join(self, fields: FieldColumns) -> Join:
+        """Return the shared column that gives one row to each document, or else all together."""
+        names = list(self.columns)
+        pairs = [(n, names[k]) for n in fields if (k := find_column(names, n)) is not None]
+        if all(map(str.isdigit, fields)):  # A table without a header.
+            pairs = [(own, name) for own in fields for name in names]
+        rows = {pair: self._rows([pair], fields) for pair in pairs}
+        found = {pair: len(rows[pair]) - rows[pair].count(-1) for pair in pairs}
+        pairs = [pair for pair in pairs if found[pair]]
+        keys = sorted((pair for pair in pairs if min(rows[pair]) > _TWICE), key=found.__getitem__)
+        for other in keys[:-1]:
+            if any(
+                a != b and min(a, b) >= 0 for a, b in zip(rows[other], rows[keys[-1]], strict=True)
+            ):
+                raise EigenlexError(
+                    f"{self._path} shares {other[1]!r} and {keys[-1][1]!r} with the text, and they"
+                    " lead to different rows. Rename the one that does not join the two."
+                )
+        return keys[-1:] or pairs
+
+    def _rows(self, join: Join, fields: FieldColumns) -> list[int]:
+        """Return each document's row, as `_index` has it, or -1."""
+        names = tuple(name for _, name in join)
+        if names not in self._indexes:
+            self._indexes[names] = self._index(_together([self.columns[name] for name in names]))
+        index = self._indexes[names]
+        return [index.get(key, -1) for key in _together([fields[own] for own, _ in join])]
+
+    def _index(self, keys: Iterable[str]) -> dict[str, int]:
+        """Return the row of each key. If a later one differs, it counts down from `_TWICE`."""
+        index: dict[str, int] = {}
+        for row, key in enumerate(keys):
+            first = index.setdefault(key, row)
+            if 0 <= first < row and any(c[first] != c[row] for c in self.columns.values()):
+                index[key] = _TWICE - row
+        index.pop("", None)
+        return index
+
+    def _row(self, file: str) -> int:
+        return next((self._files[key] for key in self._spellings(file) if key in self._files), -1)
+
+    def _lack(self, file: str) -> None:
+        if (row := self._row(file)) <= _TWICE:
+            raise self._second_row(row, [self._key])
+        self._lacking.add(file)
+
+    def _second_row(self, row: int, names: list[str]) -> EigenlexError:
+        value = listed([self.columns[name][_TWICE - row] for name in names])
+        return EigenlexError(
+            f"{self._path}, line {self._lines[_TWICE - row]}: a second row for {value}. Keep one"
+            f" row for each {listed(names)}, and tell files of one name by their folders."
+        )
 
     def _spellings(self, file: str) -> Iterator[str]:
         """Yield the names that a row may give to a file, the fullest first."""
@@ -103,6 +188,10 @@ def names_files(header: list[str]) -> bool:
     return not _FILE_COLUMNS.isdisjoint(map(column_key, header))
 
 
+def _together(columns: list[Sequence[str]]) -> Iterator[str]:
+    return map("\n".join, zip(*(map(value_key, cells) for cells in columns), strict=True))
+
+
 def _key(name: str) -> str:
     return unicodedata.normalize("NFC", name.replace("\\", "/").casefold()).removeprefix("./")
 
@@ -115,6 +204,6 @@ def _endings(key: str) -> Iterator[str]:
 def _keys(names: list[str], known: set[str]) -> list[str]:
     """Spell a column as files are. If it names none, its paths may be those of another machine."""
     keys = list(map(_key, names))
-    if not known.isdisjoint(keys):
+    if not known.isdisjoint(keys) or not any("/" in key for key in keys):
         return keys
     return [next((end for end in _endings(key) if end in known), key) for key in keys]

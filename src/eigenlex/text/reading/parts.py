@@ -1,17 +1,36 @@
 """From a file's content to blocks, with the fields of their documents beside them."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
-from itertools import chain
+import codecs
+import re
+from collections import deque
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from itertools import chain, compress, islice, repeat
+from urllib.parse import unquote
+
+import numpy as np
 
 from eigenlex.formats.files.tables import column_key
+from eigenlex.text.conditions import Selection
 from eigenlex.text.reading import markup
 from eigenlex.text.reading.blocks import Block, from_records, lines_of
-from eigenlex.text.reading.content import Content, Fields, Record, Request
-from eigenlex.text.reading.selection import Selection
+from eigenlex.text.reading.boilerplate import without_in
+from eigenlex.text.reading.content import Batch, Content, FieldColumns, Fields, Record, Request
+from eigenlex.text.reading.metadata import Metadata
 
 EXCLUDED = "by --where"
+_BOOK_LENGTH = 8000
+_MAX_NAMES = 1000  # JSON may use its keys as data, with new ones in every record.
 _NO_TABLE = "{}: this is not a table, so --text-column is not used."
+_PARTITION = re.compile(
+    r"(?:^|(?<=[/\\]))(\w[\w .-]*)=(?:__HIVE_DEFAULT_PARTITION__)?([^/\\]*)[/\\]"
+)
+"""A folder such as `year=2020`, by which Spark and Arrow store a field."""
+_BYTES = re.compile(rb"""b(['"])((?:(?!\1)[^\\]|\\['"\\nrt]|\\x[\da-f]{2})*+)\1""")
+_ESCAPE = re.compile(
+    r"""\\+[nrt]|\\['"/]|(?:\\x[\da-fA-F]{2})+|(?:\\u[\da-fA-F]{4}|\\U[\da-fA-F]{8})+"""
+)
+_TEX_OR_PATH = re.compile(r"\$\\(?!n\b)|\\[a-z]+[{_^$]|\b[C-Z]:\\|\\(?:times|theta|tau|rho|nu)\b")
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,6 +46,7 @@ class Source:
         fields: The fields that all its documents share. They outrank a document's own.
         stripped: Whether its reader has removed its markup.
         share: The number of the share of the files that it is in.
+        separator: That of the table which holds its fields.
     """
 
     name: str
@@ -37,15 +57,19 @@ class Source:
     fields: Fields
     stripped: bool
     share: int
+    separator: str
 
     @classmethod
     def of(cls, name: str, label: str, content: Content, given: Fields, share: int = 0) -> "Source":
         """Describe a content, with the fields that `--metadata` has given to it."""
         taken = set(map(column_key, (*content.columns.names, *given)))
         place = {"file": label, "folder": label.rpartition("/")[0]} if label else {}
-        fields = {name: value for name, value in place.items() if name not in taken} | dict(given)
+        place |= {key: unquote(value) for key, value in _PARTITION.findall(name)}
+        fields = {
+            name: value for name, value in place.items() if column_key(name) not in taken
+        } | dict(given)
         how = (content.kind, content.unit, content.columns.text_names)
-        return cls(name, label, *how, fields, content.stripped, share)
+        return cls(name, label, *how, fields, content.stripped, share, content.columns.separator)
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,47 +78,122 @@ class Part:
 
     source: Source
     block: Block
-    rows: Sequence[Fields] | None = None
+    fields: FieldColumns | None = None
 
 
 def content_parts(
-    source: Source, content: Content, request: Request, selection: Selection
+    source: Source,
+    content: Content,
+    request: Request,
+    selection: Selection,
+    metadata: Metadata | None,
 ) -> Iterator[Part]:
     """Yield the documents that are selected, without their markup if that is asked for."""
     reading = request.reading
     _note_settings(source, content, request)
     selection.learn(filter(None, map(str.strip, (*content.columns.names, *source.fields))))
-    records = content.records
+    batches = content.batches or batched(content.records, source.name, request)
+    if metadata is not None:
+        if metadata.separator == ";" or not source.separator:
+            source = replace(source, separator=metadata.separator)
+        batches = metadata.joined(batches, source.label, content)
     if content.blocks is not None:
-        if reading.where and not selection.keeps(source.fields):
+        if reading.where and not selection.keeps(source.fields, {}, 1):
             request.notes.leave_out("file", EXCLUDED)
             return
         if reading.markup != "strip" or content.stripped:
             yield from (Part(source, block) for block in content.blocks)
             return
-        records = ((line, {}) for line in lines_of(content.blocks))
+        batches = batched(zip(lines_of(content.blocks), repeat({})), source.name, request)
     elif reading.where:
-        records = _selected(records, source, request, selection)
-    if reading.markup == "strip":
-        records = ((markup.stripped(text), fields) for text, fields in records)
-    for block, rows in from_records(records, source.name):
-        selection.learn(chain.from_iterable(rows))
+        batches = _selected(batches, source, request, selection)
+    escaped = content.unit in {"row", "record", "item"} and reading.tokenizer != "whitespace"
+    for block, fields in batches:
+        selection.learn(fields)
         for place in content.columns.passed_over:
             reason = f"of the column {content.columns.names[place]!r}"
-            request.notes.leave_out("cell", reason, count=len(rows))
-        yield Part(source, block, rows)
+            request.notes.leave_out("cell", reason, count=block.count_ends())
+        yield Part(source, _stripped(_unescaped(block) if escaped else block, request), fields)
+
+
+def batched(records: Iterable[Record], source: str, request: Request) -> Iterator[Batch]:
+    """Gather records, less any book's licence. One that lacks a field has the empty value."""
+    cleaned = (
+        (without_in(text, source, request) if len(text) > _BOOK_LENGTH else text, fields)
+        for text, fields in records
+    )
+    for block, rows in from_records(cleaned, source):
+        names = islice(dict.fromkeys(chain.from_iterable(rows)), _MAX_NAMES)
+        yield block, {name: [row.get(name, "") for row in rows] for name in names}
 
 
 def _selected(
-    records: Iterable[Record], source: Source, request: Request, selection: Selection
-) -> Iterator[Record]:
-    dropped = 0
-    for text, fields in records:
-        if selection.keeps({**fields, **source.fields}):
-            yield text, fields
-        else:
-            dropped += 1
-    request.notes.leave_out("document", EXCLUDED, count=dropped)
+    batches: Iterable[Batch], source: Source, request: Request, selection: Selection
+) -> Iterator[Batch]:
+    """Yield the documents that are kept. Those dated `01/02/2020` wait for a `13/02/2020`."""
+    waiting = deque[Batch]()
+    for batch in chain(batches, [None]):
+        if batch is not None:
+            waiting.append(batch)
+            if len(waiting) > 1:
+                selection.preview(batch[1], source.separator)
+        while waiting:
+            block, fields = waiting[0]
+            lines = block.data.splitlines(keepends=True)
+            kept = selection.keeps(
+                source.fields, fields, len(lines), source.separator, wait=bool(batch)
+            )
+            if kept is None:
+                break
+            waiting.popleft()
+            marks = kept.tolist()
+            request.notes.leave_out("document", EXCLUDED, count=marks.count(False))
+            chosen = {name: list(compress(fields[name], marks)) for name in fields if any(marks)}
+            yield replace(block, data=b"".join(compress(lines, marks))), chosen
+
+
+def _stripped(block: Block, request: Request) -> Block:
+    if request.reading.markup != "strip":
+        return block
+    lines = (" ".join(markup.stripped(line).splitlines()) for line in lines_of([block]))
+    return replace(block, data="".join(f"{line}\n" for line in lines).encode(errors="replace"))
+
+
+def _unescaped(block: Block) -> Block:
+    r"""Mend cells that a program saved in its own notation: `b'can\xe2\x80\x99t'`, or `a\nb`."""
+    raw, edges = np.frombuffer(data := block.data, np.uint8), np.append(0, block.ends + 1)
+    starts = np.flatnonzero(raw[edges[:-1]] == ord("b"))
+    lines = starts[np.isin(raw[edges[starts] + 1], tuple(b"'\""))]
+    if b"\\" in data:
+        lines = np.union1d(lines, np.searchsorted(block.ends, np.flatnonzero(raw == ord("\\"))))
+    pieces, done = [], 0
+    for start, stop in zip(edges[lines].tolist(), (edges[lines + 1] - 1).tolist(), strict=True):
+        if (cell := _plain(data[start:stop])) != data[start:stop]:
+            pieces += [data[done:start], re.sub(rb"[\0\n\r]", b" ", cell)]
+            done = stop
+    return replace(block, data=b"".join([*pieces, data[done:]])) if pieces else block
+
+
+def _plain(cell: bytes) -> bytes:
+    """Undo a cell's escapes, unless some backslash in it is none, as in TeX or a path."""
+    if literal := _BYTES.fullmatch(cell.strip()):
+        return codecs.escape_decode(literal[2])[0].decode(errors="replace").encode()
+    text = cell.decode()
+    if _TEX_OR_PATH.search(text) or re.search(r"\\[A-Za-z]", _ESCAPE.sub("", text)):
+        return cell
+    return _ESCAPE.sub(_character, text).encode(errors="replace")
+
+
+def _character(escape: re.Match[str]) -> str:
+    if (letter := escape[0].lstrip("\\")[0]) not in "xuU":
+        return " " if letter.isalpha() else letter
+    try:
+        text = codecs.decode(escape[0], "unicode-escape")
+        if letter != "x":  # JSON writes an emoji as two halves.
+            return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+        return text.encode("latin-1").decode()
+    except UnicodeDecodeError:
+        return text if letter == "x" else " "
 
 
 def _note_settings(source: Source, content: Content, request: Request) -> None:

@@ -11,10 +11,10 @@ import numpy as np
 
 from eigenlex.formats.files.limits import MAX_WORD_LENGTH
 from eigenlex.formats.files.streams import Stream, peeked
+from eigenlex.text.account import Notes
 from eigenlex.text.reading.blocks import Block, by_line
 from eigenlex.text.reading.boilerplate import has_boilerplate, without_boilerplate
 from eigenlex.text.reading.content import Content, Request
-from eigenlex.text.reading.file_warnings import Notes
 from eigenlex.text.tokenizer import UNSPACED, Tokenizer
 
 _EVIDENCE_BYTES = 1 << 20

@@ -1,20 +1,59 @@
 """Records, as JSON, Parquet and Python give them: dictionaries whose values may nest."""
 
+import json
+import re
+import tempfile
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import ExitStack
 from datetime import date
 from functools import lru_cache, partial
 from itertools import chain, islice
 from numbers import Real
 from typing import Any
 
+from eigenlex.errors import EigenlexError
 from eigenlex.formats.files import limits
-from eigenlex.text.reading.columns import Samples, choose_columns
+from eigenlex.formats.files.decoding import text_lines
+from eigenlex.formats.files.streams import Stream, reading_errors
+from eigenlex.formats.files.tables import column_key
+from eigenlex.runtime.extras import require
+from eigenlex.text.reading.columns import Samples, choose_columns, is_header
 from eigenlex.text.reading.content import Columns, Content, Record, Request
 
-SAMPLE_RECORDS = 200
+BY_LINE_SUFFIXES = frozenset({".jsonl", ".ndjson"})
+ASSIGNMENT = re.compile(rb'\s*(?:(?:var|let|const) )?[\w.$]+ *= *(?=\s*\[\s*\{\s*")')
+"""What stands before the JSON in a script that only holds data, such as Twitter's `tweets.js`."""
+
+_SAMPLE_RECORDS = 200
 _NESTING = {dict, list}
 _MISSING = {"nan", "<NA>", "NaT", "None"}
 _LACKING = "{}: some records lack the text field, and give no words."
+
+
+def json_content(stream: Stream, request: Request) -> Content:
+    """Return the records of JSON or of JSON Lines."""
+    records: Iterator[Any]
+    if whole := (script := ASSIGNMENT.match(stream.head)) or _is_one_value(stream):
+        data = stream.whole()
+        value = _parsed(data[script.end() :].rstrip(b"; \r\n") if script else data, stream.name, 1)
+        records = iter(value if isinstance(value, list) else [value])
+    else:
+        lines = enumerate(text_lines(stream), 1)
+        records = (_parsed(line, stream.name, k) for k, line in lines if not line.isspace())
+    first = list(islice(records, 2))
+    if len(first) == 1 and isinstance(first[0], dict):
+        first = _unwrapped(first[0], request.reading.text_column)
+    kind = "JSON" if whole else "JSON Lines"
+    return record_content(kind, "record", chain(first, records), stream.name, request)
+
+
+def parquet_content(stream: Stream, request: Request) -> Content:
+    """Return the rows of a file. After the first few, only the columns that are needed are read."""
+    needed: list[str] = []
+    content = record_content("Parquet", "row", _parquet_rows(stream, needed), stream.name, request)
+    columns = content.columns
+    needed += [*columns.text_names, *columns.fields(request)]
+    return content
 
 
 def record_content(
@@ -22,65 +61,18 @@ def record_content(
 ) -> Content:
     """Return records as documents. The first few show which fields there are."""
     rest = iter(records)
-    first = list(islice(rest, SAMPLE_RECORDS))
+    first = list(islice(rest, _SAMPLE_RECORDS))
     if not first:
         return Content(kind, unit)
-    flatten = partial(flattened, lists=True)
+    flatten = partial(_flattened, lists=True)
     sample = list(map(flatten, first))
     # The fields inside lists come last, so that the others keep their numbers.
-    outer = dict.fromkeys(name for record in first for name in flattened(record, lists=False))
+    outer = dict.fromkeys(name for record in first for name in _flattened(record, lists=False))
     names = list(outer | dict.fromkeys(name for record in sample for name in record))
-    samples = partial(text_samples, names, sample)
+    samples = partial(_text_samples, names, sample)
     columns = choose_columns(names, samples, source, request, nested=len(names) > len(outer))
     flat = chain(sample, map(flatten, rest))
-    return Content(kind, unit, as_documents(flat, columns, source, request), columns)
-
-
-def text_samples(names: list[str], records: Iterable[Mapping[str, Any]]) -> Samples:
-    """Return the values of the fields that hold strings, by their places among `names`."""
-    samples: dict[int, list[str]] = {}
-    places = {name: place for place, name in enumerate(names)}
-    for name, value in chain.from_iterable(record.items() for record in records):
-        if isinstance(value, str | list):
-            samples.setdefault(places[name], []).append(_text(value))
-    return samples
-
-
-def as_documents(
-    records: Iterable[Mapping[str, Any]], columns: Columns, source: str, request: Request
-) -> Iterator[Record]:
-    """Yield the text and the wanted fields of flat records."""
-    chosen = columns.text_names
-    wants = lru_cache(1024)(lambda name: request.wants(name, is_text=name in chosen))
-    any_field = request.every_field or request.fields
-    for record in records:
-        if chosen[1:] or not isinstance(text := record.get(chosen[0]), str):
-            text = " ".join([_text(record.get(name)) for name in chosen])
-            if record.keys().isdisjoint(chosen):
-                request.notes.add(_LACKING, source)
-        fields = record.items() if any_field else ()
-        yield text, {name: _field(value) for name, value in fields if wants(name)}
-
-
-def flattened(record: Any, *, lists: bool, prefix: str = "", depth: int = 0) -> dict[str, Any]:
-    """Name a field inside another `outer.inner`. With `lists`, gather those inside lists too."""
-    if not isinstance(record, dict):
-        if lists and _nests(record):
-            return flattened({"": record}, lists=True)
-        return {"text": record}
-    if not prefix and _NESTING.isdisjoint(map(type, record.values())):
-        return record
-    fields: dict[str, Any] = {}
-    for name, value in record.items():
-        if isinstance(value, str) or depth >= limits.MAX_NESTING:
-            fields[f"{prefix}{name}"] = value
-        elif isinstance(value, dict):
-            fields |= flattened(value, lists=lists, prefix=f"{prefix}{name}.", depth=depth + 1)
-        elif lists and _nests(value):
-            fields |= _gathered(value, f"{prefix}{name}", depth + 1)
-        else:
-            fields[f"{prefix}{name}"] = value
-    return fields
+    return Content(kind, unit, _documents(flat, columns, source, request), columns)
 
 
 def as_token(item: object) -> str | None:
@@ -96,6 +88,125 @@ def is_missing(value: object) -> bool:
     return not isinstance(value, str) and str(value) in _MISSING
 
 
+def _is_one_value(stream: Stream) -> bool:
+    """Tell a list of records, or an object over several lines, from one record a line."""
+    lines = [line.strip() for line in stream.head.splitlines() if line.strip()]
+    first, second = [*lines, b"", b""][:2]
+    if first.startswith(b"[") and first.endswith(b"]") and second.startswith(b"["):
+        return False
+    if first.startswith(b"[") and not first.startswith(b"[{"):
+        return first == b"[" or stream.suffix not in BY_LINE_SUFFIXES
+    goes_on = first.endswith((b"{", b"[", b",")) and second != b""
+    return first.startswith(b"[") or (first.startswith(b"{") and goes_on)
+
+
+def _parsed(text: str | bytes, source: str, line: int) -> Any:
+    try:
+        return json.loads(text, strict=False)
+    except json.JSONDecodeError as error:
+        line, problem = line + (error.lineno - 1) * isinstance(text, bytes), error.msg
+    except (ValueError, RecursionError) as error:
+        problem = "nested too deeply" if isinstance(error, RecursionError) else str(error)
+    raise EigenlexError(
+        f"{source}, line {line}: this is not JSON ({problem}). Correct or remove the record, or"
+        " pass --input-format=text."
+    )
+
+
+def _unwrapped(lone: dict[str, Any], wanted: str | None) -> list[Any]:
+    """Return the records that a lone object holds, as in `{"posts": [...]}`; or else itself."""
+    inner, asked = list(lone.values()), column_key(wanted or "").split(",")
+    if not inner or any(name.startswith(f"{column_key(key)}.") for key in lone for name in asked):
+        return [lone]
+    if all(isinstance(v, dict) and v and v.keys() == inner[0].keys() for v in inner):
+        if all(map(str.isdigit, inner[0])):  # As pandas writes a table: by column, then by row.
+            return [{name: column[row] for name, column in lone.items()} for row in inner[0]]
+        return [{"key": key, **record} for key, record in lone.items()] if inner[1:] else [lone]
+    lists = [value for value in inner if isinstance(value, list) and value]
+    if {"columns", "data"} <= lone.keys() and lists[1:] and _nests(lone["data"]):
+        return [dict(zip(map(str, lone["columns"]), row, strict=False)) for row in lone["data"]]
+    sentences = any(isinstance(cell, str) and " " in cell for cell in chain.from_iterable(lists))
+    if sentences and len(lists) == len(inner) and len({*map(len, lists)}) == 1:
+        return [dict(zip(lone, row, strict=True)) for row in zip(*lists, strict=True)]
+    wraps = len(lists) == 1 and isinstance(lists[0][0], dict) and not is_header(list(lone), None)
+    return lists[0] if wraps else [lone]
+
+
+def _parquet_rows(stream: Stream, needed: list[str]) -> Iterator[dict[str, Any]]:
+    """Yield the first rows whole, and then the columns that hold the fields `needed` by then."""
+    parquet, name = require("pyarrow.parquet", "io", f"Reading {stream.name}"), stream.name
+    with ExitStack() as files, reading_errors(name):
+        source: Any = stream.path
+        if source is None or not source.is_file():  # Its index is at its end.
+            source = files.enter_context(tempfile.TemporaryFile())
+            source.writelines(stream.pieces)
+        file = files.enter_context(parquet.ParquetFile(source))
+        groups = map(file.metadata.row_group, range(file.metadata.num_row_groups))
+        chunks = [group.column(k) for group in groups for k in range(group.num_columns)]
+        packed = sum(chunk.total_compressed_size for chunk in chunks)
+        claimed = sum(chunk.total_uncompressed_size + chunk.num_values for chunk in chunks)
+        limits.check_expansion(packed, claimed, name, limits.FREE_TEXT_BYTES)
+
+        def rows(columns: list[str]) -> Iterator[dict[str, Any]]:
+            unpacked = 0
+            for batch in file.iter_batches(_SAMPLE_RECORDS, columns=columns, use_threads=False):
+                unpacked += batch.nbytes  # A dictionary's values unpack once for each use.
+                limits.check_expansion(packed, unpacked, name, limits.FREE_TEXT_BYTES)
+                yield from batch.to_pylist()
+
+        yield from islice(rows(file.schema_arrow.names), _SAMPLE_RECORDS)
+        outer = {*needed, *(field.partition(".")[0] for field in needed)}
+        columns = [column for column in file.schema_arrow.names if column in outer]
+        yield from islice(rows(columns), _SAMPLE_RECORDS, None) if needed else ()
+
+
+def _text_samples(names: list[str], records: Iterable[Mapping[str, Any]]) -> Samples:
+    """Return the values of the fields that hold strings, by their places among `names`."""
+    samples: dict[int, list[str]] = {}
+    places = {name: place for place, name in enumerate(names)}
+    for name, value in chain.from_iterable(record.items() for record in records):
+        if isinstance(value, str | list) or (is_missing(value) and is_header([name], None)):
+            samples.setdefault(places[name], []).append(_text(value))
+    return samples
+
+
+def _documents(
+    records: Iterable[Mapping[str, Any]], columns: Columns, source: str, request: Request
+) -> Iterator[Record]:
+    """Yield the text and the wanted fields of flat records."""
+    chosen = columns.text_names
+    wants = lru_cache(1024)(lambda name: request.wants(name, is_text=name in chosen))
+    any_field = request.every_field or request.fields or request.reading.metadata
+    for record in records:
+        if chosen[1:] or not isinstance(text := record.get(chosen[0]), str):
+            text = " ".join([_text(record.get(name)) for name in chosen])
+            if record.keys().isdisjoint(chosen):
+                request.notes.add(_LACKING, source)
+        fields = record.items() if any_field else ()
+        yield text, {name: _field(value) for name, value in fields if wants(name)}
+
+
+def _flattened(record: Any, *, lists: bool, prefix: str = "", depth: int = 0) -> dict[str, Any]:
+    """Name a field inside another `outer.inner`. With `lists`, gather those inside lists too."""
+    if not isinstance(record, dict):
+        if lists and _nests(record):
+            return _flattened({"": record}, lists=True)
+        return {"text": record}
+    if not prefix and _NESTING.isdisjoint(map(type, record.values())):
+        return record
+    fields: dict[str, Any] = {}
+    for name, value in record.items():
+        if isinstance(value, str) or depth >= limits.MAX_NESTING:
+            fields[f"{prefix}{name}"] = value
+        elif isinstance(value, dict):
+            fields |= _flattened(value, lists=lists, prefix=f"{prefix}{name}.", depth=depth + 1)
+        elif lists and _nests(value):
+            fields |= _gathered(value, f"{prefix}{name}", depth + 1)
+        else:
+            fields[f"{prefix}{name}"] = value
+    return fields
+
+
 def _nests(value: object) -> bool:
     return isinstance(value, list) and not _NESTING.isdisjoint(map(type, value))
 
@@ -105,9 +216,9 @@ def _gathered(items: list[Any], name: str, depth: int) -> dict[str, list[Any]]:
     fields: dict[str, list[Any]] = {}
     for item in items:
         if isinstance(item, dict):
-            inner = flattened(item, lists=True, prefix=name and f"{name}.", depth=depth)
+            inner = _flattened(item, lists=True, prefix=name and f"{name}.", depth=depth)
         else:
-            inner = flattened({name or "text": item}, lists=True, depth=depth)
+            inner = _flattened({name or "text": item}, lists=True, depth=depth)
         for key, value in inner.items():
             fields.setdefault(key, []).extend(value if isinstance(value, list) else [value])
     return fields

@@ -14,8 +14,8 @@ from eigenlex.formats.files import limits
 from eigenlex.formats.files.streams import Stream
 from eigenlex.runtime.extras import require
 from eigenlex.runtime.resources import current
+from eigenlex.text.account import Notes
 from eigenlex.text.reading.content import Columns, Content, Record, Request
-from eigenlex.text.reading.file_warnings import Notes
 from eigenlex.text.reading.wikitext import clean_pages
 
 _DUMP = re.compile(rb"\s*(<\?xml[^>]*>\s*)?(<!DOCTYPE|<)\s*mediawiki\b")

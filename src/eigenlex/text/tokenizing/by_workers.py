@@ -106,8 +106,8 @@ def _read_share(reader: Reader, tokenizer: Tokenizer, folder: Path, share: Share
 
     def noted() -> Iterator[Block]:
         for part, _ in reader.parts(share):
-            rows = part.rows if request.fields or request.every_field else None
-            entries.append(Entry(part.source, part.block.count_ends(), rows))
+            fields = None if part.fields is None else dict(part.fields)
+            entries.append(Entry(part.source, part.block.count_ends(), fields))
             yield part.block
 
     blocks = watch_spacing(lines.watch(joined(noted())), tokenizer, request.notes)

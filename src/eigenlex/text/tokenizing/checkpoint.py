@@ -68,19 +68,19 @@ def recover(folder: Path) -> Corpus | None:
 
 def _write_documents(documents: Documents, draft: Draft) -> None:
     fields = [documents.files, *documents.fields.values()]
-    draft.json("documents", [[field.name, field.values, len(field.run_ends)] for field in fields])
-    draft.array("run_codes", np.concatenate([field.run_codes for field in fields]))
-    draft.array("run_ends", np.concatenate([field.run_ends for field in fields]))
+    draft.json("documents", [[f.name, f.values, len(f.run_ends), f.separator] for f in fields])
+    draft.array("run_codes", np.concatenate([f.run_codes for f in fields], dtype=np.int32))
+    draft.array("run_ends", np.concatenate([f.run_ends for f in fields], dtype=np.int64))
     draft.array("cut", documents.cut.view(np.uint8))
     draft.array("filled", documents.filled.view(np.uint8))
 
 
 def _read_documents(stored: Stored) -> Documents:
-    names, values, runs = zip(*stored.json("documents"), strict=True)
+    names, values, runs, separators = zip(*stored.json("documents"), strict=True)
     codes, ends = (
         np.split(np.array(stored.array(part)), np.cumsum(runs)[:-1])
         for part in ("run_codes", "run_ends")
     )
-    files, *fields = map(Field, names, map(tuple, values), codes, ends)
+    files, *fields = map(Field, names, map(tuple, values), codes, ends, separators)
     cut, filled = (np.array(stored.array(part), bool) for part in ("cut", "filled"))
     return Documents({field.name: field for field in fields}, files, cut, filled)

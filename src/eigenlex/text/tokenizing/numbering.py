@@ -1,9 +1,10 @@
 """Numbering the documents as they go by, and keeping their fields and the account of them."""
 
 from array import array
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
-from itertools import chain, groupby
+from dataclasses import dataclass, field, replace
+from itertools import chain, count, groupby, islice
 from typing import NamedTuple
 
 import numpy as np
@@ -11,17 +12,18 @@ import numpy as np
 from eigenlex.arrays import Array
 from eigenlex.formats.files.tables import column_key
 from eigenlex.runtime.jit import lean_kernel
-from eigenlex.text.account import Input
-from eigenlex.text.documents import Documents, Field, value_key
+from eigenlex.text.account import Input, Notes
+from eigenlex.text.documents import GROUPING, Documents, Field, value_key
 from eigenlex.text.field_types import MISSING
 from eigenlex.text.reading.blocks import Block, joined
-from eigenlex.text.reading.content import Fields
-from eigenlex.text.reading.file_warnings import Notes
+from eigenlex.text.reading.content import FieldColumns
 from eigenlex.text.reading.parts import Part, Source
 
 MAX_FIELDS = 200
 MAX_FIELD_BYTES = 1 << 26
 """Of the fields that nobody named, only so many are kept, each while it is no larger than this."""
+_UNIQUE_AFTER = 50_000
+"""A field with a new value for nearly each of so many documents, such as an id, groups none."""
 _RUN_BYTES, _VALUE_BYTES = 12, 120
 _TOO_LARGE = "The field {} is not kept, as it is too large, or one of too many."
 
@@ -31,7 +33,7 @@ class Entry(NamedTuple):
 
     source: Source
     documents: int
-    rows: Sequence[Fields] | None
+    fields: FieldColumns | None
 
 
 class Lines:
@@ -84,7 +86,8 @@ class _Runs:
 
     name: str
     limited: bool = False
-    codes: dict[str, int] = field(default_factory=dict)
+    separator: str = ""
+    codes: dict[str, int] = field(default_factory=lambda: defaultdict(count().__next__))
     run_codes: "array[int]" = field(default_factory=lambda: array("i"))
     run_ends: "array[int]" = field(default_factory=lambda: array("q"))
     size: int = 0
@@ -95,15 +98,22 @@ class _Runs:
             self.put("", end, start)
         if stop <= max(start, end):
             return
-        if (code := self.codes.get(value)) is None:
-            code = self.codes[value] = len(self.codes)
-            self.size += len(value) + _VALUE_BYTES
-        if self.run_codes and self.run_codes[-1] == code:
+        if self.run_codes and self.run_codes[-1] == self.codes[value]:
             self.run_ends[-1] = stop
         else:
-            self.run_codes.append(code)
+            self.run_codes.append(self.codes[value])
             self.run_ends.append(stop)
-            self.size += _RUN_BYTES
+
+    def extend(self, values: Sequence[str], start: int) -> None:
+        """Give a value to each document from `start` on."""
+        self.put("", start, start)
+        known = len(self.codes)
+        codes = np.fromiter(map(self.codes.__getitem__, values), np.intc, len(values))
+        last = np.flatnonzero(np.diff(codes, append=-1))
+        self.run_codes.frombytes(codes[last].tobytes())
+        self.run_ends.frombytes((last + np.int64(start + 1)).tobytes())
+        new = list(islice(reversed(self.codes), len(self.codes) - known))
+        self.size += sum(map(len, new)) + _VALUE_BYTES * len(new) + _RUN_BYTES * len(last)
 
     def finished(self, documents: int) -> Field:
         """Return the field. Spellings of one value become one, but for the names of files."""
@@ -113,7 +123,9 @@ class _Runs:
         merged = np.array([places.setdefault(key, len(places)) for key in keys], np.int32)
         spellings = ["" if value in MISSING else value for value in self.codes]
         values = tuple(spellings[k] for k in np.unique(merged, return_index=True)[1])
-        return Field(self.name, values, merged[np.array(self.run_codes)], np.array(self.run_ends))
+        codes = merged.astype(np.min_scalar_type(len(values)))[np.asarray(self.run_codes)]
+        ends = np.array(self.run_ends, np.int32 if documents < 1 << 31 else np.int64)
+        return Field(self.name, values, codes, ends, self.separator)
 
 
 class Ledger:
@@ -121,17 +133,18 @@ class Ledger:
 
     Args:
         byte_table: That of the tokenizer.
-        named: The fields to keep whatever their size; None for all, within the limits.
+        named: The fields to keep whatever their size. None keeps all, and `GROUPING` among them all
+            that group documents, within the limits.
         notes: Takes the warnings.
     """
 
     def __init__(self, byte_table: bytes, named: Iterable[str] | None, notes: Notes) -> None:
         self._lines, self._notes = Lines(byte_table), notes
-        self._named = None if named is None else {*map(column_key, named)}
+        self._named = {*map(column_key, named or ())}
+        self._others = named is None or GROUPING in self._named
         self._count = 0
         self._source: Source | None = None
         self._fields: dict[str, _Runs | None] = {}
-        self._spelt: dict[str, _Runs | None] = {}
         self._files, self._cut = _Runs("file"), set[str]()
         self._inputs: dict[tuple[str, str, tuple[str, ...]], list[int]] = {}
 
@@ -150,26 +163,30 @@ class Ledger:
 
     def documents(self) -> Documents:
         """Return the table. Ask only after the last part."""
-        count = self._count
-        fields = {runs.name: runs.finished(count) for runs in self._fields.values() if runs}
-        files = self._files.finished(count)
+        fields = {runs.name: runs.finished(self._count) for runs in self._fields.values() if runs}
+        files = self._files.finished(self._count)
         cut = np.array([name in self._cut for name in files.values], bool)
         return Documents(fields, files, cut, self._lines.filled)
 
-    def inputs(self) -> list[Input]:
-        """Return how many files were read as what."""
-        return [Input(*how, files, documents) for how, (files, documents) in self._inputs.items()]
+    def inputs(self, documents: Documents) -> list[Input]:
+        """Return how many files were read as what. The last entry has the named fields' types."""
+        named = (f for f in documents.fields.values() if column_key(f.name) in self._named)
+        types = self._notes.types | {field.name: field.type for field in named}
+        inputs = [Input(*how, files, lines) for how, (files, lines) in self._inputs.items()]
+        return inputs[:-1] + [replace(last, fields=types) for last in inputs[-1:]]
 
     def _noted(self, part: Part) -> Block:
-        self._add(part.source, part.block.count_ends(), part.rows)
+        self._add(part.source, part.block.count_ends(), part.fields)
         return part.block
 
-    def _add(self, source: Source, documents: int, rows: Sequence[Fields] | None) -> None:
+    def _add(self, source: Source, documents: int, fields: FieldColumns | None) -> None:
         start, self._count = self._count, self._count + documents
         self._add_source(source, start, is_new=source is not self._source)
         self._source = source
-        if rows and self._named != set():
-            self._add_rows(rows, start)
+        for name in fields if fields and documents else ():
+            if name not in source.fields and (runs := self._runs(name, source)):
+                runs.extend(fields[name], start)  # type: ignore[index]
+                self._limit(runs)
 
     def _add_source(self, source: Source, start: int, *, is_new: bool) -> None:
         stop = self._count
@@ -180,29 +197,26 @@ class Ledger:
         if source.unit in {"line", "paragraph", "sentence"}:
             self._cut.add(source.label)
         for name, value in source.fields.items():
-            if runs := self._spelt.get(name) or self._runs(name, always=True):
+            if runs := self._runs(name, source, always=True):
                 runs.put(value, start, stop)
 
-    def _add_rows(self, rows: Iterable[Fields], start: int) -> None:
-        for number, row in enumerate(rows, start):
-            for name, value in row.items():
-                if runs := self._spelt.get(name) or self._runs(name):
-                    runs.put(value, number, number + 1)
-        for key, runs in self._fields.items():
-            if runs and runs.limited and runs.size > MAX_FIELD_BYTES:
+    def _limit(self, runs: _Runs) -> None:
+        grouping = GROUPING in self._named
+        unique = grouping and len(runs.codes) > max(_UNIQUE_AFTER, 0.99 * self._count)
+        if runs.limited and (unique or runs.size > MAX_FIELD_BYTES):
+            self._fields[column_key(runs.name)] = None
+            if not grouping:
                 self._notes.add(_TOO_LARGE, repr(runs.name))
-                self._fields[key] = None
-                self._spelt.clear()
 
-    def _runs(self, name: str, *, always: bool = False) -> _Runs | None:
+    def _runs(self, name: str, source: Source, *, always: bool = False) -> _Runs | None:
         """Return the field of a name, which files may spell in several ways; None if not kept."""
-        key = column_key(name)
-        if key not in self._fields:
-            if not always and self._named is not None and key not in self._named:
+        if (key := column_key(name)) not in self._fields:
+            limited = not always and key not in self._named
+            if limited and not self._others:
                 return None
-            if not always and len(self._fields) >= MAX_FIELDS:
-                self._notes.add(_TOO_LARGE, repr(name))
+            if limited and len(self._fields) >= MAX_FIELDS:
+                if GROUPING not in self._named:
+                    self._notes.add(_TOO_LARGE, repr(name))
                 return None
-            self._fields[key] = _Runs(name, limited=not always and self._named is None)
-        self._spelt[name] = self._fields[key]
+            self._fields[key] = _Runs(name, limited, source.separator)
         return self._fields[key]

@@ -101,9 +101,10 @@ def read_corpus(
             corpus = encode(source, reading, names, over=over, overflow=overflow)
         finally:
             text.notes.tell()
-        account = _account(corpus, ledger.inputs(), text.notes.omissions())
+        documents = ledger.documents()
+        account = _account(corpus, ledger.inputs(documents), text.notes.omissions())
         origin = replace(corpus.origin, account=account)
-        corpus = replace(corpus, origin=origin, documents=ledger.documents())
+        corpus = replace(corpus, origin=origin, documents=documents)
         if folder is not None and mapped_file(corpus.ids):
             checkpoint.keep(corpus, folder)
         return corpus

@@ -9,10 +9,10 @@ import numpy as np
 
 from eigenlex.arrays import Array
 from eigenlex.errors import EigenlexError, suppress_warnings, warn
+from eigenlex.text.account import Notes
 from eigenlex.text.corpus import BREAK, Corpus
 from eigenlex.text.reading.blocks import Block
 from eigenlex.text.reading.documents import text_blocks
-from eigenlex.text.reading.file_warnings import Notes
 from eigenlex.text.reading.sources import InMemory
 
 MAX_SENTENCE = 200
