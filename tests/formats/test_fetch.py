@@ -18,9 +18,8 @@ import pytest
 from files import documents, dump, from_gensim, zipped
 
 import eigenlex
-from eigenlex.formats.datasets import dumps
-from eigenlex.formats.datasets.download import Remote
-from eigenlex.formats.datasets.fetch import CATALOG, Dataset, fetch
+from eigenlex.formats.download import Remote
+from eigenlex.formats.fetch import CATALOG, Dataset, fetch
 
 TEXT = b"one two three four\n" * 100
 DUMP = bz2.compress(dump([(0, "Ein [[Fluss]]")]).encode())
@@ -71,7 +70,7 @@ def server(monkeypatch, tmp_path):
 
     monkeypatch.setattr(socket, "create_connection", only_here)
     monkeypatch.setenv("no_proxy", "*")
-    monkeypatch.setattr("eigenlex.formats.datasets.download._SILENT_WAIT_SECONDS", 20)
+    monkeypatch.setattr("eigenlex.formats.download._SILENT_WAIT_SECONDS", 20)
     monkeypatch.delenv("EIGENLEX_CONTACT", raising=False)
     monkeypatch.setenv("EIGENLEX_CACHE", str(tmp_path / "cache"))
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
@@ -198,7 +197,7 @@ def test_a_bad_certificate_is_named(cli, tmp_path):
 
 
 def test_wikimedia_is_told_the_users_contact(server, monkeypatch):
-    monkeypatch.setattr(dumps, "SITE", server.url)
+    monkeypatch.setattr("eigenlex.formats.fetch.WIKIMEDIA", server.url)
     export(server, "2026-03-01", {"p1p9": DUMP})
     with pytest.warns(eigenlex.EigenlexWarning, match="EIGENLEX_CONTACT"):
         fetch("wikipedia-de-20260301")

@@ -54,6 +54,10 @@ def embedding(words, rows):
         GLOVE.replace(" ", "  "),
         "word,d1,d2,d3\n" + GLOVE.replace(" ", ","),
         ",0,1,2\n" + GLOVE.replace(" ", ","),
+        '"V1" "V2" "V3"\n"the" 0.5 -1 0\n"café" 2 .25 1E-3\n"1990" 3 4 5\n',
+        '"V1"\t"V2"\t"V3"\n"the"\t0.5\t-1\t0\n"café"\t2\t.25\t1E-3\n"1990"\t3\t4\t5\n',
+        '"word" "x" "y" "z"\n"1" "the" 0.5 -1 0\n"2" "café" 2 .25 1E-3\n"3" "1990" 3 4 5\n',
+        "V1 V2 V3\n" + GLOVE,
         "WORD;D1;D2;D3\n" + GLOVE.replace(" ", ";").replace(".", ","),
     ],
 )
@@ -245,6 +249,36 @@ def test_no_flag_of_export_is_ignored(cli, toy, tmp_path, flags, phrase):
     toy.save(tmp_path / "model")
     cli("export", tmp_path / "model", tmp_path / "out", *flags).refused(phrase)
     assert not (tmp_path / "out").exists()
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux exchanges folders")
+def test_a_folder_is_old_or_new_at_every_moment(tmp_path):
+    old, new = embedding(["a", "b"], np.eye(2)), embedding(["c", "d"], 2 * np.eye(2))
+    old.export(folder := tmp_path / "board", "projector")
+    put(folder / "notes", "mine")
+    seen = set()
+
+    def look(*_):
+        seen.add(tuple(sorted(path.read_bytes() for path in folder.iterdir())))
+
+    sys.setprofile(look)
+    try:
+        new.export(folder, "projector", overwrite=True)
+    finally:
+        sys.setprofile(None)
+    assert seen == {
+        (b"1\t0\n0\t1\n", b"a\nb\n", b"mine"),
+        (b"2\t0\n0\t2\n", b"c\nd\n", b"mine"),
+    }
+    assert list(tmp_path.iterdir()) == [folder]
+
+
+def test_a_folder_that_cannot_be_exchanged_keeps_what_else_it_holds(tmp_path):
+    put(tmp_path / "board" / "runs" / "notes", "mine")
+    for words in (["a", "b"], ["c", "d"]):
+        embedding(words, np.eye(2)).export(tmp_path / "board", "projector", overwrite=True)
+    holds(tmp_path / "board", ["c", "d"], np.eye(2))
+    assert (tmp_path / "board" / "runs" / "notes").read_text() == "mine"
 
 
 def test_an_archive_of_objects_is_not_unpickled(tmp_path):

@@ -2,6 +2,7 @@
 
 import zipfile
 from collections.abc import Sequence
+from io import FileIO
 from pathlib import Path
 from typing import Any
 
@@ -25,7 +26,7 @@ def array_names(path: Path) -> list[str]:
 
 def write_arrays(file: Any, words: Sequence[str], **arrays: Any) -> None:
     """Write words, and arrays by name."""
-    if not hasattr(file, "raw"):
+    if not isinstance(getattr(file, "raw", None), FileIO):
         raise EigenlexError("NumPy cannot open a compressed .npz. End the name in .npz.")
     np.savez(file, words=np.array(words, str), **arrays)
 

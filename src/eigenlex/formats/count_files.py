@@ -11,6 +11,7 @@ from typing import Any
 
 from eigenlex.errors import EigenlexError, warn
 from eigenlex.formats.array_files import array_names, read_arrays, write_arrays
+from eigenlex.formats.exporting import FOREIGN_SUFFIXES
 from eigenlex.formats.files import limits
 from eigenlex.formats.files.cells import tsv_cell, tsv_words
 from eigenlex.formats.files.decoding import SAVE_AS_UTF8, as_utf8, codec_of
@@ -195,4 +196,6 @@ def _ordered(words: list[str], cells: Any) -> tuple[list[str], Any]:
 
 def count_format_for(path: StrPath) -> str:
     """Return the format of counts that a file's ending stands for."""
-    return "scipy" if packed_suffix(Path(path).name) == ".npz" else "tsv"
+    if (suffix := packed_suffix(Path(path).name)) in {*FOREIGN_SUFFIXES, ".bin", ".csv"} - {".tsv"}:
+        raise EigenlexError(f"{path}: counts are not written as {suffix}. Use .tsv or .npz.")
+    return "scipy" if suffix == ".npz" else "tsv"

@@ -1,8 +1,6 @@
 """Writing vectors for other tools."""
 
 import csv
-import gzip
-import importlib
 import io
 import re
 from collections import Counter
@@ -19,24 +17,16 @@ from eigenlex.formats.array_files import write_arrays
 from eigenlex.formats.files import limits
 from eigenlex.formats.files.cells import tsv_cell
 from eigenlex.formats.files.streams import packed_suffix
-from eigenlex.formats.projector import PROJECTOR_FILES
-from eigenlex.formats.storage.atomic import StrPath, refuse_existing, replacing
+from eigenlex.formats.storage.atomic import StrPath, replacing, write_together
+from eigenlex.formats.vector_tables import PROJECTOR_FILES
 
 VECTOR_FORMATS = ("word2vec", "word2vec-binary", "glove", "projector", "csv", "numpy")
 """Those that hold the vectors as they are."""
 EXPORT_FORMATS = (*VECTOR_FORMATS, "model2vec")
 _BY_SUFFIX = {".bin": "word2vec-binary", ".csv": "csv", ".npz": "numpy"}
-_FOREIGN_SUFFIXES = [
-    ".h5",
-    ".json",
-    ".kv",
-    ".npy",
-    ".parquet",
-    ".pkl",
-    ".pt",
-    ".safetensors",
-    ".tsv",
-    ".xlsx",
+FOREIGN_SUFFIXES = [
+    *(".h5", ".html", ".json", ".jsonl", ".kv", ".npy", ".parquet", ".pkl", ".pt"),
+    *(".safetensors", ".tsv", ".xlsx", ".zip", ".pdf", ".png", ".svg"),
 ]
 _NOT_TEXT = re.compile("[\0\ud800-\udfff]")
 _BLANK = re.compile(r"[ \t\n\r\v\f]")
@@ -76,16 +66,15 @@ def write_vectors(
 
 @contextmanager
 def exporting(path: StrPath, *, overwrite: bool) -> Iterator[Any]:
-    """Open a file as `replacing` does, compressed if its name ends in .gz, .bz2 or .xz."""
-    suffix = Path(path).suffix.lower()
+    """Open a file as `replacing` does, compressed if its name ends in .gz, .bz2, .xz or .zst."""
+    from xopen import xopen
+
+    packing: Any = Path(path).suffix.lower()[1:]
     with replacing(path, overwrite=overwrite) as file:
-        if suffix == ".gz":  # With no name and no time inside, so that it is repeatable.
-            packed: Any = gzip.GzipFile("", "wb", 6, file, mtime=0)
-        elif suffix in {".bz2", ".xz"}:
-            packed = importlib.import_module("bz2" if suffix == ".bz2" else "lzma").open(file, "wb")
-        else:
-            packed = nullcontext(file)
-        with packed as content:
+        packed = packing in {"gz", "bz2", "xz", "zst"}
+        with (
+            xopen(file, "wb", threads=0, format=packing) if packed else nullcontext(file) as content
+        ):
             yield content
 
 
@@ -148,22 +137,17 @@ def _write_projector(
     folder: Path, words: Sequence[str], vectors: Array, counts: Array | None, *, overwrite: bool
 ) -> None:
     """Write numbers and labels. The projector wants a header only over several columns."""
-    paths = [folder / name for name in PROJECTOR_FILES]
-    for path in paths:
-        refuse_existing(path, overwrite=overwrite)
     labels = [tsv_cell(word) for word in words]
     if counts is not None:
         labels = ["word\tcount", *(f"{w}\t{n}" for w, n in zip(labels, counts, strict=True))]
-    with replacing(paths[0]) as numbers_file, replacing(paths[1]) as labels_file:
-        numbers_file.writelines(line.encode() for line in _numbers(vectors, "\t"))
-        numbers_file.flush()
-        labels_file.writelines(f"{label}\n".encode() for label in labels)
+    contents = map(str.encode, _numbers(vectors, "\t")), (f"{x}\n".encode() for x in labels)
+    write_together(folder, dict(zip(PROJECTOR_FILES, contents, strict=True)), overwrite=overwrite)
 
 
 def format_for(path: StrPath) -> str:
     """Return the format of vectors that a file's ending stands for; word2vec's by default."""
     suffix = packed_suffix(Path(path).name)
-    if suffix in _FOREIGN_SUFFIXES:
+    if suffix in FOREIGN_SUFFIXES:
         raise EigenlexError(
             f"{path}: no format of ours ends in {suffix}. Use .txt, .bin, .csv or .npz, or name one"
             f" with --format: {', '.join(EXPORT_FORMATS)}."

@@ -1,11 +1,23 @@
-"""Models on the Hugging Face hub, by name. A path that is merely mistyped never leaves here."""
+"""A Hugging Face model's table of token vectors, from its folder or by its name on the hub.
 
+A path that is merely mistyped never leaves this machine.
+"""
+
+import json
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from eigenlex.errors import EigenlexError
+import numpy as np
+import regex
+
+from eigenlex.arrays import Array
+from eigenlex.errors import EigenlexError, warn
+from eigenlex.formats.files.decoding import SAVE_AS_UTF8, as_utf8, text_lines
+from eigenlex.formats.files.streams import is_packed, open_stream
 from eigenlex.runtime.extras import require
 
 Finder = Callable[[str], Path | None]
@@ -84,3 +96,246 @@ def _cause(error: Exception, errors: Any) -> str:
         return f": the server answers {response.status_code}. {advice}"
     first_line = str(error).strip().partition("\n")[0]
     return f" ({first_line}). Check the connection, or pass a folder that holds the model."
+
+
+_SPECIAL = re.compile(r"\[(PAD|UNK|CLS|SEP|MASK|unused\d+)\]|<\|?/?\w+\|?>")
+# Byte-level tokenizers show each byte as a printable character: its own, or one from U+0100 on.
+_PRINTABLE = [*range(0x21, 0x7F), *range(0xA1, 0xAD), *range(0xAE, 0x100)]
+_BYTE_OF = {0x100 + k: byte for k, byte in enumerate(sorted({*range(256)} - {*_PRINTABLE}))}
+# Text in these scripts has no spaces, so no mark tells which of its tokens start a word.
+_UNSPACED = (
+    r"(?=\p{L})(?:(?=[\p{L}\p{M}])[\p{Han}\p{Hiragana}\p{Katakana}ー\p{Thai}\p{Lao}\p{Khmer}"
+    r"\p{Myanmar}\p{Tibetan}])+"
+)
+
+
+@dataclass(frozen=True)
+class Tokens:
+    """A tokenizer's vocabulary.
+
+    Attributes:
+        pieces: The tokens that it learnt, by their rows.
+        added: Those that were added whole, as plain text, less the special ones.
+        steps: The JSON of its steps that cut and decode text, if it has them.
+    """
+
+    pieces: dict[int, str]
+    added: dict[int, str] = field(default_factory=dict)
+    steps: str = ""
+
+
+def read_json(path: Path) -> Any:
+    """Return the content of a JSON file."""
+    with open_stream(path) as stream:
+        data = stream.whole()
+    try:
+        return json.loads(data)
+    except (ValueError, RecursionError) as error:
+        raise EigenlexError(f"{path} is not JSON ({error}). Get a whole copy.") from None
+
+
+def read_tokens(find: Finder, name: str) -> Tokens:
+    """Return a model's tokens."""
+    if path := find("tokenizer.json"):
+        with _parsing(path):
+            content = read_json(path)
+            listed = content.get("added_tokens") or []
+            added = {entry["content"]: entry["id"] for entry in listed if not entry.get("special")}
+            steps = json.dumps(
+                [content.get("pre_tokenizer"), content.get("decoder")], ensure_ascii=False
+            )
+            return Tokens(_by_row(content["model"]["vocab"]), _by_row(added), steps)
+    if path := find("vocab.json"):
+        with _parsing(path):
+            return Tokens(_by_row(read_json(path)), _added(find))
+    if path := find("vocab.txt"):
+        with open_stream(path) as stream:
+            lines = text_lines(as_utf8(stream), SAVE_AS_UTF8)
+            return Tokens(dict(enumerate(line.rstrip("\r\n") for line in lines)), _added(find))
+    raise EigenlexError(
+        f"{name} has no words for its rows. Put the model's tokenizer.json, vocab.json or"
+        " vocab.txt beside it."
+    )
+
+
+def _added(find: Finder) -> dict[int, str]:
+    if (path := find("added_tokens.json")) is None:
+        return {}
+    with _parsing(path):
+        return _by_row(read_json(path))
+
+
+def _by_row(listed: Any) -> dict[int, str]:
+    if isinstance(listed, list):
+        return {row: str(token) for row, (token, _) in enumerate(listed)}
+    return {int(row): str(token) for token, row in listed.items()}
+
+
+@contextmanager
+def _parsing(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except EigenlexError:
+        raise
+    except (KeyError, TypeError, ValueError, AttributeError, OverflowError):
+        raise EigenlexError(f"{path} holds no vocabulary. Get a whole copy.") from None
+
+
+def whole_words(tokens: Tokens) -> dict[str, int]:
+    """Return the row of each token that starts a word, spelt as the word: `Ġking` as `king`."""
+    mark = _mark(tokens)
+    plain = {row: token for row, token in tokens.pieces.items() if not _SPECIAL.fullmatch(token)}
+    # Only a byte-level tokenizer has a token for the zero byte, `Ā`, beside marks at words' ends.
+    in_bytes = (
+        mark == "Ġ" or "ByteLevel" in tokens.steps or (mark == "</w>" and "Ā" in plain.values())
+    )
+    starts, unmarked = [], []
+    for row, token in sorted(plain.items()):
+        bare = token.removesuffix(mark) if mark == "</w>" else token.removeprefix(mark)
+        word = _from_bytes(bare) if in_bytes else bare
+        if bare != token or not (mark or token.startswith("##")):
+            starts.append((word, row))
+        elif regex.fullmatch(_UNSPACED, word):
+            unmarked.append((word, row))
+    added = [
+        (token.strip().lstrip("▁"), row)
+        for row, token in tokens.added.items()
+        if not _SPECIAL.fullmatch(token)
+    ]
+    rows: dict[str, int] = {}
+    for word, row in (*starts, *unmarked, *added):
+        if word.strip("▁") and (word.split() == [word] or row in tokens.added):
+            rows.setdefault(word, row)
+    return dict(sorted(rows.items(), key=lambda item: item[1]))
+
+
+def _mark(tokens: Tokens) -> str:
+    """Return what marks the start or the end of a word; nothing if other pieces are marked."""
+    pieces = tokens.pieces.values()
+    marked = {
+        "Ġ": sum(token.startswith("Ġ") for token in pieces),
+        "▁": sum(token.startswith("▁") for token in pieces),
+        "</w>": sum(token.endswith("</w>") for token in pieces),
+    }
+    mark = max(marked, key=marked.__getitem__)
+    declared = {"Ġ": "ByteLevel", "▁": "▁", "</w>": "</w>"}[mark] in tokens.steps
+    # Where the tokenizer does not say so, a few stray marks do not make a convention.
+    return mark if marked[mark] > (0 if declared else len(pieces) // 20) else ""
+
+
+def _from_bytes(token: str) -> str:
+    """Return the text of a byte-level token; nothing for a part of a character."""
+    try:
+        return token.translate(_BYTE_OF).encode("latin-1").decode()
+    except UnicodeError:
+        return ""
+
+
+_TYPES = {"F64", "F32", "F16", "BF16", "I8", "I32", "I64"}
+# The usual names of the table, and then the rarer ones.
+_TABLES = (
+    r"embeddings|embedding\.weight"
+    r"|(.*\.)?(wte|word_embeddings|embed_tokens|embed_in|tok_embeddings|shared)\.weight",
+    r"(.*\.)?((tok(en)?s?|words?)_emb[a-z]*|embed|embeddings?)\.weight",
+)
+
+
+def is_safetensors(head: bytes) -> bool:
+    """Say whether a file starts with a length of eight bytes and then a JSON object."""
+    return head[5:9] == b"\0\0\0{"
+
+
+def folder_finder(folder: Path) -> Finder:
+    """Return a finder for a model's folder, laid out by transformers or sentence-transformers."""
+    places = (folder, folder / "0_StaticEmbedding")
+    return lambda name: next((place / name for place in places if (place / name).is_file()), None)
+
+
+def read_token_table(find: Finder, name: str, file: Path | None = None) -> tuple[list[str], Array]:
+    """Return the whole words among a model's tokens, and their input vectors."""
+    import ml_dtypes  # noqa: F401  It teaches NumPy bfloat16.
+    from safetensors import SafetensorError, safe_open
+
+    file = file or _weights_file(find, name)
+    tokens = read_tokens(find, name)
+    try:
+        with _unpacked(file) as path, safe_open(path, "numpy") as tensors:
+            names = tensors.keys()
+            table = _tensor(tensors, _table_name(names, name), file)
+            extras = {k: _tensor(tensors, k, file) for k in ("mapping", "weights") if k in names}
+        rows = whole_words(tokens)
+        size = len(extras.get("mapping", table))
+        if late := [word for word, row in rows.items() if row >= size and row in tokens.added]:
+            warn(f"{name} has no rows for {len(late):,} added tokens, such as {late[0]!r}.")
+            for word in late:
+                del rows[word]
+        ids = np.array(list(rows.values()), np.int64)
+        if table.ndim != 2 or not table.size or ids.min(initial=0) < 0:
+            raise ValueError(f"the table has the shape {table.shape}")
+        # model2vec lets tokens share rows, and scales each token's.
+        with np.errstate(all="ignore"):
+            vectors = table[extras["mapping"][ids] if "mapping" in extras else ids].astype("f4")
+            if "weights" in extras:
+                vectors *= extras["weights"][ids].reshape(-1, 1)
+    except EigenlexError:
+        raise
+    except (SafetensorError, ValueError, LookupError, TypeError, OverflowError) as error:
+        raise EigenlexError(
+            f"{file} is damaged, or does not fit its tokenizer ({error}). Get a whole copy of both."
+        ) from None
+    return list(rows), vectors
+
+
+def _weights_file(find: Finder, name: str) -> Path:
+    file = find("model.safetensors") or find("0_StaticEmbedding/model.safetensors")
+    if file is None and (index := find("model.safetensors.index.json")):
+        content = read_json(index)
+        shards = content.get("weight_map") if isinstance(content, dict) else None
+        if isinstance(shards, dict):
+            file = find(Path(str(shards[_table_name(shards, name)])).name)
+    if file is None and find("config.json"):
+        raise EigenlexError(
+            f"{name} has no model.safetensors, and other weights may be pickles, which could run"
+            " code. Load it in transformers and call `save_pretrained`, which writes that file."
+        )
+    if file is None:
+        raise EigenlexError(
+            f"{name} holds no model of ours and no model.safetensors. Pass a folder that"
+            " `eigenlex train` wrote, or a vector file."
+        )
+    return file
+
+
+def _table_name(tensors: Iterable[str], name: str) -> str:
+    names = list(tensors)
+    for pattern in _TABLES:
+        if tables := [n for n in names if len(names) == 1 or re.fullmatch(pattern, n)]:
+            return min(tables, key=len)
+    raise EigenlexError(
+        f"{name} has no table of token vectors among its tensors ({', '.join(names[:4])}, ...)."
+        " Pass a text model, or a file with that one tensor."
+    )
+
+
+def _tensor(tensors: Any, name: str, file: Path) -> Array:
+    if (kind := tensors.get_slice(name).get_dtype()) not in _TYPES:
+        raise EigenlexError(
+            f"{file}: {name} is quantized as {kind}, which cannot be read. Use the model's version"
+            " in F32, F16 or BF16."
+        )
+    tensor: Array = tensors.get_tensor(name)
+    return tensor
+
+
+@contextmanager
+def _unpacked(file: Path) -> Iterator[Path]:
+    """Give the path of a file's content, which the library maps into memory."""
+    import tempfile
+
+    if not is_packed(file):
+        yield file
+        return
+    with tempfile.TemporaryDirectory() as folder, open_stream(file) as stream:
+        with Path(folder, "model").open("wb") as copy:
+            copy.writelines(stream.pieces)
+        yield Path(folder, "model")

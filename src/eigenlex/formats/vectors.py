@@ -16,24 +16,32 @@ from eigenlex.formats.array_files import array_names, read_arrays
 from eigenlex.formats.files import limits
 from eigenlex.formats.files.decoding import ERRORS, as_utf8, require_encoding
 from eigenlex.formats.files.streams import Stream, open_stream, open_streams
-from eigenlex.formats.huggingface import hub_finder, hub_name
-from eigenlex.formats.projector import (
-    PROJECTOR_FILES,
-    is_projector,
-    lacks_words,
-    read_projector,
-    with_labels,
+from eigenlex.formats.huggingface import (
+    folder_finder,
+    hub_finder,
+    hub_name,
+    is_safetensors,
+    read_token_table,
 )
 from eigenlex.formats.storage.atomic import StrPath
-from eigenlex.formats.token_table import folder_finder, is_safetensors, read_token_table
-from eigenlex.formats.vector_tables import is_vector_table, numbers_columns, read_vector_table
-from eigenlex.formats.word2vec import is_binary
+from eigenlex.formats.vector_tables import (
+    PROJECTOR_FILES,
+    is_projector,
+    is_vector_table,
+    lacks_words,
+    numbers_columns,
+    read_projector,
+    read_vector_table,
+    with_labels,
+)
 
 _PICKLE = "a pickle, which could run code. In gensim, use `save_word2vec_format`, and pass that"
 _CONVERT = (
     "Convert the file with `eigenlex export` and either --errors=replace or its --encoding, such"
     " as cp1252."
 )
+_QUOTED_BY_R = re.compile(r'(?:"?\d+"? )?"(.+)"')
+"""A word as `write.table` writes it, perhaps after the number of its row."""
 _FOREIGN = {
     b"\xba\x16\x4f\x2f": "a fastText model. Pass the .vec file that comes with it",
     b"\x93NUMPY": "an array without words. In Python, use `Embedding(words, array)`",
@@ -67,25 +75,19 @@ def read_vectors(
     if not os.path.lexists(path):
         name = hub_name(path)
         words, vectors = read_token_table(hub_finder(name), name)
+    elif is_projector(folder := path.parent if path.name in PROJECTOR_FILES else path):
+        words, vectors = read_projector(folder)
     elif path.is_dir():
-        words, vectors = _read_folder(path)
+        words, vectors = read_token_table(folder_finder(path), str(path))
     elif "vectors" in array_names(path):
         words, vectors = _read_archive(path)
     else:
         with open_stream(path) as stream:
             if is_safetensors(stream.head):
                 words, vectors = read_token_table(folder_finder(path.parent), str(path), path)
-            elif is_projector(path.parent) and path.name in PROJECTOR_FILES:
-                words, vectors = read_projector(path.parent)
             else:
                 words, vectors = _read_rows(stream, path, limit, header, encoding, errors)
     return _checked(words[:limit], vectors[:limit], str(path))
-
-
-def _read_folder(path: Path) -> tuple[list[str], Array]:
-    if is_projector(path):
-        return read_projector(path)
-    return read_token_table(folder_finder(path), str(path))
 
 
 def _read_archive(path: Path) -> tuple[list[str], Array]:
@@ -122,6 +124,8 @@ def _read_rows(
     else:
         spellings, vectors = word2vec.read_text(text, limit, header)
         words = _decoded(spellings, "utf-8", errors, stream.name)
+        if not headed and words[1:] and all(quoted := list(map(_QUOTED_BY_R.fullmatch, words))):
+            words = [found[1].replace('\\"', '"') for found in quoted if found]
     if not headed and lacks_words(words):
         return with_labels(path, words, vectors, limit)
     start = int(not headed and _counts_columns(words, vectors, stream.name))
@@ -201,7 +205,7 @@ def holds_vectors(path: Path) -> bool:
     numeric = bool(rows) and all(_ends_in_numbers(row) for row in rows)
     # Lines of whole numbers that differ in length are documents of ids.
     ragged = b"." not in head and len({len(row.split()) for row in rows}) > 1
-    return (numeric and not ragged) or is_binary(head) or is_safetensors(head)
+    return (numeric and not ragged) or word2vec.is_binary(head) or is_safetensors(head)
 
 
 def _ends_in_numbers(line: bytes) -> bool:

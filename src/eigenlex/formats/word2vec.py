@@ -19,7 +19,7 @@ _Line = tuple[int, bytes]
 
 _HEADER = re.compile(rb"\s*(\d{1,30})[ \t]+(\d{1,30})[ \t]*(?:\r\n|\r|\n|\Z)")
 _NUMBER = re.compile(rb"[-+]?(?:(?:\d+(?:\.\d*)?|\.\d+)(?:e[-+]?\d+)?|nan|inf(?:inity)?)", re.I)
-_COLUMNS = re.compile(rb'\s*"?(?:word|token|term)"?\s', re.IGNORECASE)
+_COLUMNS = re.compile(rb'\s*"?(?:word|token|term|[vx]1)"?\s', re.IGNORECASE)
 _CONTROL = re.compile(rb"[\x00-\x08\x0e-\x1f]")
 _BATCH_NUMBERS = 1 << 18
 _MAX_WORD_BYTES = 4 * limits.MAX_WORD_LENGTH

@@ -7,8 +7,8 @@ from cyclopts import Parameter
 
 from eigenlex.cli.console import working
 from eigenlex.cli.render import Reply, verb
-from eigenlex.formats.datasets import fetch as downloads
-from eigenlex.formats.datasets.fetch import CATALOG
+from eigenlex.formats import fetch as downloads
+from eigenlex.formats.fetch import CATALOG
 from eigenlex.model.results import TextTable
 
 _DUMPS = {"wikipedia-LANGUAGE": "the articles of one Wikipedia, such as wikipedia-de (CC BY-SA)"}

@@ -5,10 +5,11 @@ import os
 import shutil
 import sys
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import BinaryIO
 
 from eigenlex.errors import EigenlexError
@@ -121,6 +122,44 @@ def replacing(path: StrPath, *, overwrite: bool = True) -> Iterator[BinaryIO]:
             if sys.platform == "win32":
                 file.close()
             draft.replace(target)
+
+
+def write_together(folder: Path, files: Mapping[str, Iterable[bytes]], *, overwrite: bool) -> None:
+    """Write files that only make sense together, so that no old one is ever beside a new one.
+
+    The whole folder is exchanged for a draft. Where that cannot be, the old files go first.
+    """
+    check_folder(folder, list(files), overwrite=overwrite)
+    real = folder.resolve()
+    with writing_to(folder):
+        real.mkdir(parents=True, exist_ok=True)
+        others = [entry for entry in real.iterdir() if entry.name not in files]
+        whole = os.access(real.parent, os.W_OK) and not (real.is_mount() or real.samefile("."))
+        with TemporaryDirectory(".partial", ".eigenlex-", real.parent if whole else real) as name:
+            draft = Path(name)
+            for part, pieces in files.items():
+                with (draft / part).open("wb") as file:
+                    file.writelines(pieces)
+                    flush(file)
+            if whole and _exchanged(draft, real, others):
+                return
+            for part in files:
+                (real / part).unlink(missing_ok=True)
+            for part in files:
+                (draft / part).replace(real / part)
+
+
+def _exchanged(draft: Path, folder: Path, others: list[Path]) -> bool:
+    """Swap two folders in one step, keeping the `others` of one, if the system can: Linux can."""
+    import ctypes
+
+    with suppress(OSError, AttributeError, TypeError, NotImplementedError):
+        swap, here, exchange = ctypes.CDLL(None).renameat2, -100, 2
+        shutil.copymode(folder, draft)
+        for entry in others:
+            os.link(entry, draft / entry.name, follow_symlinks=False)
+        return not swap(here, bytes(draft), here, bytes(folder), exchange)
+    return False
 
 
 def _is_device(path: Path) -> bool:
