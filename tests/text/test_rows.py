@@ -5,6 +5,7 @@ import datetime
 import io
 import json
 import random
+import warnings
 import zipfile
 from contextlib import nullcontext
 
@@ -54,9 +55,9 @@ def vectors(tmp_path_factory):
     return eigenlex.load(put(path, "3 3\nwar 1 0 0\narmy 0 1 0\nnavy 0 0 1\n"))
 
 
-@pytest.mark.filterwarnings("ignore::eigenlex.EigenlexWarning")
 @pytest.mark.parametrize("seed", range(12))
 def test_there_are_as_many_documents_as_pandas_has_rows(tmp_path, small_pieces, vectors, seed):
+    warnings.simplefilter("ignore", EigenlexWarning)
     pandas, rng = pytest.importorskip("pandas"), random.Random(seed)
     names = ["title", "text", "note"][rng.randint(0, 1) : rng.randint(2, 3)]
     rows = [rng.choices(CELLS, k=len(names)) for _ in range(rng.randint(0, 80))]
@@ -75,7 +76,7 @@ def test_there_are_as_many_documents_as_pandas_has_rows(tmp_path, small_pieces, 
     put(tmp_path / "a.xlsx", workbook({"S": [names, *frame.to_numpy().tolist()]}))
     sources = [*tmp_path.iterdir(), frame, frame["text"], frame.to_dict("records")]
     for source in sources:
-        column = frame["text"] if source is not path and str(source) != str(path) else again["text"]
+        column = again["text"]
         assert [text.split() for text in texts(source)] == [text.split() for text in column]
         filled = eigenlex.encode(vectors, source).any(axis=1)
         assert filled.tolist() == column.str.contains("war|army").tolist()
@@ -155,7 +156,8 @@ def test_the_headers_of_qualtrics_are_no_respondents(tmp_path, import_ids):
     "content",
     [
         "Answer\nit is all very well\nbut it will not do\n",
-        "Timestamp,What do you think of it?\n1/2/2020,it is all very well\n1/3/2020,but it will not do",
+        "Timestamp,What do you think of it?\n"
+        "1/2/2020,it is all very well\n1/3/2020,but it will not do",
     ],
 )
 def test_a_header_of_any_names_is_no_document(tmp_path, content):
@@ -230,7 +232,7 @@ def test_stata_and_spss_with_their_labels(tmp_path, suffix, kind):
     assert corpus.documents.field("day").values == ("1829-01-02", "2020-05-06", "")
     assert texts(path) == ["café au lait", "", "a b"]
     with pytest.raises(EigenlexError, match="cannot be read"):
-        texts(put(tmp_path / f"cut.{suffix}", path.read_bytes()[:300]))
+        texts(put(tmp_path / "cut", path.read_bytes()[:300]))
 
 
 @pytest.mark.parametrize("stray", ['t="inlineStr"><is><t> </t></is></c>', 's="0"/>'])

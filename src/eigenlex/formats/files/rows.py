@@ -57,6 +57,7 @@ class Cutter:
         stream: UTF-8.
         separator: What stands between cells.
         quoted: Whether quotes enclose cells, or are only text.
+        trims: Whether blanks after a separator go, so that a quote may follow them.
         on_stray: Tabs and bars are often written with no quoting at all. With this, a quote that
             never closes, or that would swallow other rows, shows the file to be such a one. It gets
             the line, and quotes are text from there on.
@@ -68,6 +69,7 @@ class Cutter:
     stream: Stream
     separator: str
     quoted: bool = True
+    trims: bool = True
     on_stray: Callable[[int], None] | None = None
     advice: str = ""
     bytes_advice: str | None = None
@@ -81,7 +83,7 @@ class Cutter:
         held: list[str] = []
         width, sep = 0, self.separator
         try:
-            for cells in _reader(self._lines(held), sep) if self.quoted else ():
+            for cells in _reader(self._lines(held), sep, trims=self.trims) if self.quoted else ():
                 if self.on_stray and (len(held) > 1 or len(cells) < width):
                     if _are_rows(held, sep, max(len(cells), width)):
                         break
@@ -213,9 +215,13 @@ def _are_rows(lines: list[str], separator: str, width: int) -> bool:
     return whole and len(starts) == 1 and len(rows) >= min(len(lines), 2) and '"' in lines[0]
 
 
-def _reader(lines: Iterable[str], separator: str) -> Iterator[list[str]]:
+def _reader(lines: Iterable[str], separator: str, *, trims: bool = True) -> Iterator[list[str]]:
     rows: Iterator[list[str]] = _own_csv().reader(
-        lines, csv.excel, delimiter=separator, strict=True, skipinitialspace=separator != "\t"
+        lines,
+        csv.excel,
+        delimiter=separator,
+        strict=True,
+        skipinitialspace=trims and separator != "\t",
     )
     return rows
 

@@ -176,7 +176,7 @@ def read_table(
     """
     dialect = sniff(stream, is_header, words)
     sep, width = dialect.separator, dialect.width
-    cutter = Cutter(stream, sep, dialect.quoted, None, advice, bytes_advice)
+    cutter = Cutter(stream, sep, dialect.quoted, width > 1, None, advice, bytes_advice)
     if sep in _OFTEN_UNQUOTED and not stream.sheet:
         cutter.on_stray = lambda line: note(_STRAY.format(line), stream.name)
     if words is not None:

@@ -104,7 +104,7 @@ def _without_styles(data: bytes) -> io.BytesIO:
     with ZipFile(io.BytesIO(data)) as old, ZipFile(copy := io.BytesIO(), "w") as new:
         for member in set(old.namelist()) - {"xl/styles.xml"}:
             new.writestr(member, old.read(member))
-    return copy
+    return io.BytesIO(copy.getvalue())
 
 
 def _early_date(cell: object, days: object) -> object:

@@ -1,5 +1,6 @@
 """Which column of a table, or field of a record, holds the text."""
 
+import re
 from collections.abc import Callable, Mapping, Sequence
 
 from eigenlex.errors import EigenlexError
@@ -16,6 +17,8 @@ _USUAL = (
     {"article", "comment", "document", "message", "post", "review", "sentence", "speech", "tweet"},
 )
 _PROSE_WORDS = 4
+_DATE = re.compile(r"(?=.{8,45}$)(?=.*\d{4})(?:[A-Z]\w+\W+){0,2}\d\d?\D.{0,12}?\d\d[\dA-Z :+,-]*")
+"""Such as `January 2, 1829` or `Wed Oct 10 20:19:24 +0000 2018`, which are no words of a text."""
 
 
 class NoTextColumnError(EigenlexError):
@@ -119,7 +122,7 @@ def _dominant(words: Mapping[int, float]) -> int | None:
 
 def _words(value: str) -> float:
     """Estimate the words after the first."""
-    if not any(map(str.isalpha, value[:200])):
+    if not any(map(str.isalpha, value[:200])) or _DATE.fullmatch(value):
         return 0
     return max(len(value.split()) - 1, _unspaced_words(value) - 2)
 
