@@ -4,6 +4,7 @@ import gzip
 import json
 import os
 import socket
+import textwrap
 import warnings
 from functools import partial
 
@@ -121,6 +122,7 @@ def read_with_warnings(source, **settings):
 def mixed_folder(topical_text, tmp_path, monkeypatch):
     """A relative path, which means another place to the workers."""
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("eigenlex.text.reading.plain_text.MAX_TEXT_BYTES", 1 << 16)
     folder, text = tmp_path / "texts", topical_text.read_bytes()
     folder.mkdir()
     lines = text.decode().splitlines()
@@ -182,6 +184,40 @@ def test_tasks_are_planned_within_a_worker_s_memory(address):
     for asked, planned in ((None, 14 * 10**8), ("1G", 10**9), ("8G", 14 * 10**8)):
         with eigenlex.using(scheduler=address, memory=asked), cluster.as_one_task() as slots:
             assert (slots, workspace.current().budget) == (2, planned)
+
+
+def test_workers_read_books_and_one_that_is_killed_loses_nothing(
+    client, address, topical_text, tmp_path, monkeypatch
+):
+    def doom(mark):  # The first worker to have read a share of the books dies on the spot.
+        import os
+
+        import psutil
+
+        from eigenlex.text.tokenizing import groups
+
+        def dying(*arguments, store_group=groups.store_group):
+            parts = store_group(*arguments)
+            try:
+                os.mkdir(mark)
+            except FileExistsError:
+                return parts
+            psutil.Process().kill()
+
+        groups.store_group = dying
+
+    lines, folder = topical_text.read_text().splitlines(), tmp_path / "books"
+    folder.mkdir()
+    for k in range(12):
+        story = "\n\n".join(textwrap.fill(line) for line in lines[k::12])
+        mark = "*** {} OF THE PROJECT GUTENBERG EBOOK ***"
+        (folder / f"{k}.txt").write_text(f"{mark.format('START')}\n{story}\n{mark.format('END')}")
+    alone, before = read_with_warnings(folder), set(client.run(os.getpid).values())
+    assert alone[0].documents == 12 and "boilerplate" in str(alone[0].account)
+    client.run(doom, str(tmp_path / "died"))
+    monkeypatch.setattr("eigenlex.text.reading.documents.open_streams", None)  # Not here.
+    assert read_with_warnings(folder, scheduler=address) == alone
+    assert len(before - set(client.run(os.getpid, on_error="ignore").values())) == 1
 
 
 def test_a_worker_killed_midway_changes_nothing(

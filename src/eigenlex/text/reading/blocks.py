@@ -39,16 +39,11 @@ class Block:
     made_of: tuple["Block", ...] = ()
 
     @cached_property
-    def _controls(self) -> tuple[Array, Array]:
-        """The places and the values of the bytes up to CR. One pass finds zeros and line ends."""
-        raw = np.frombuffer(self.data, np.uint8)
-        places = (raw <= _CR).nonzero()[0]
-        return places, raw[places]
-
-    @cached_property
     def ends(self) -> Array:
         """The place of the last byte of each line end, which is LF, CR or both."""
-        places, values = self._controls
+        raw = np.frombuffer(self.data, np.uint8)
+        places = (raw <= _CR).nonzero()[0]
+        values = raw[places]
         is_end = values == _LF
         if _CR in values.tobytes():
             paired = is_end[1:] & (np.diff(places) == 1)
@@ -64,7 +59,7 @@ class Block:
 
     def without_zeros(self) -> "Block":
         """Return the block, or refuse it for a zero byte."""
-        if 0 in (self._controls[1].tobytes() if len(self.data) > _TINY_BYTES else self.data):
+        if 0 in self.data:
             problem = "a zero byte, which text does not hold."
             raise self.error(
                 self.data.find(0), f"{problem} Check the file, or pass --errors=replace."
@@ -89,21 +84,17 @@ class Block:
 def by_line(stream: Stream, line: int = 1, *, close: bool = True) -> Iterator[Block]:
     """Cut UTF-8 between words, and `close` its last line. On this fast path nothing is decoded."""
     rest, ended = b"", False
-    for piece in stream.pieces:
-        is_whole = len(piece) == len(stream.head) < streams.HEAD_BYTES
-        cut = 0 if is_whole else last_cut(piece)
-        if not cut:
-            rest += piece
-            if len(rest) > limits.MAX_LINE_BYTES:
-                problem = f"over {limits.MAX_LINE_BYTES >> 20} MB without a space. Is this text?"
-                raise Block(rest, stream.name, line).without_zeros().error(0, problem)
-            continue
-        block = Block(b"".join((rest, memoryview(piece)[:cut])), stream.name, line).without_zeros()
-        line += block.count_ends()
-        rest, ended = piece[cut:], block.data.endswith(b"\n")
-        yield block
-    if close and (rest or not ended):
-        rest = rest.removesuffix(b"\n") + b"\n"
+    for piece, following in pairwise(chain(filter(None, stream.pieces), [b""])):
+        if following and (cut := last_cut(piece)):
+            block = Block(b"".join((rest, memoryview(piece)[:cut])), stream.name, line)
+            line += block.count_ends()
+            rest, ended = piece[cut:], block.data.endswith(b"\n")
+            yield block.without_zeros()
+        elif len(rest := rest + piece) > limits.MAX_LINE_BYTES:
+            problem = f"over {limits.MAX_LINE_BYTES >> 20} MB without a space. Is this text?"
+            raise Block(rest, stream.name, line).without_zeros().error(0, problem)
+    if close and not (rest.endswith(b"\n") if rest else ended):
+        rest += b"\n"
     if rest:
         yield Block(rest, stream.name, line).without_zeros()
 

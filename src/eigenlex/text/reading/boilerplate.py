@@ -6,12 +6,13 @@ from itertools import chain
 
 import numpy as np
 
+from eigenlex.arrays import Array
 from eigenlex.text.account import Notes
 from eigenlex.text.reading.content import Request
 
 _MARK = re.compile(  # Every branch starts with a fixed letter, which makes the search quick.
-    rb"\*(?P<start>\*\* ?START OF (?i:[\w ]{0,20}PROJECT GUTENBERG)(?:[^*]{0,400}\*+|.{0,200})"
-    rb"|END[* ]+THE SMALL PRINT.{0,90}| +SMALL PRINT! FOR __.{0,90}(?:\s+\[.*\])?)"
+    rb"\*(?P<start>\*\* ?START OF (?i:[\w ]{0,20}PROJECT GUTENBERG)(?:[^*]{0,400}\*+|[^\r\n]{0,90})"
+    rb"|(?:END[* ]+THE SMALL PRINT| +SMALL PRINT! FOR __)[^\r\n]{0,90}(?:\s+\[.Small[^\]]*\])?)"
     rb"|To contact Project Gutenberg of Australia(?P<australia> \S+ \S+ \S+)"
     rb"|\*\*\*START\*\*THE SMALL PRINT(?P<print>)|\*\*\* ?END OF (?i:[\w ]{0,20}PROJECT GUTENBERG)"
     rb"|E(?<![^\r\n*]E)(?i:nd of (?:th(?:e|is) )?(?:Project Gutenberg|E-?text\b))"
@@ -27,6 +28,7 @@ _NEAR = 1 << 10
 """A notice is no longer than this, and so little at an end of a file belongs to the licence."""
 _APART = 6 << 10
 """No licence goes on for so long without naming its publisher."""
+_UTENBERG, _SMALL = np.frombuffer(b"utenberg" + b" " * 8, "<u8")  # A space has the bit of case.
 _MAX_HELD = 1 << 20
 
 
@@ -72,12 +74,14 @@ def _emptied(data: bytes, name: str, notes: Notes) -> bytes:
 
 def _mentions(data: bytes) -> list[list[int]]:
     """Return the places of the word Gutenberg, in runs that lie apart."""
-    raw = np.frombuffer(data, np.uint8)
-    places = np.flatnonzero(raw[:-8] == ord("G"))
-    for k, letter in enumerate(b"utenberg", 1):
-        if not len(places := places[raw[places + k] | 32 == letter]):
-            return []
-    return [run.tolist() for run in np.split(places, np.flatnonzero(np.diff(places) > _APART) + 1)]
+    places = np.flatnonzero(np.frombuffer(data, np.uint8)[:-8] == ord("G"))
+    after: Array = np.ndarray(max(len(data) - 7, 0), "<u8", data, strides=(1,))[places + 1]
+    runs: list[list[int]] = []
+    for place in places[after | _SMALL == _UTENBERG].tolist():
+        if not runs or place - runs[-1][-1] > _APART:
+            runs.append([])
+        runs[-1].append(place)
+    return runs
 
 
 def _spans(data: bytes, mentions: list[int]) -> Iterator[tuple[int, int]]:
@@ -96,9 +100,9 @@ def _spans(data: bytes, mentions: list[int]) -> Iterator[tuple[int, int]]:
         stop = _paragraph_end(data, last) or _paragraph_end(data, last, _LINE_END) or last
         yield opened, len(data) if len(data) - stop < _NEAR else stop
     for at in mentions:
-        if at >= done and (opened is None or at < opened):
+        if done <= at < (len(data) if opened is None else opened):
             start, stop = _paragraph_start(data, at), _paragraph_end(data, at)
-            if start is not None and stop and _NAME.search(data, start, stop):
+            if start and stop and _NAME.search(data, max(start, done), min(stop, opened or stop)):
                 yield start, stop
 
 

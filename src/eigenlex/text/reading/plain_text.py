@@ -21,7 +21,8 @@ _EVIDENCE_BYTES = 1 << 20
 _SOFT_HYPHEN = "\u00ad".encode()
 _HYPHENS = (b"-", _SOFT_HYPHEN, "\u2010".encode())
 _LETTERS = re.compile(r"(?:[^\W\d_]|[\u0300-\u036f])*")
-_SPACED = bytes(32 if chr(k) in string.punctuation.replace("-", "") else k for k in range(256))
+_BETWEEN = string.punctuation.replace("-", "") + string.whitespace
+_FOLDED = bytes(0 if chr(k) in _BETWEEN else k for k in range(256)).lower()
 _HALF_BYTES = 80
 
 _Unwrapped = tuple[Block, list[slice]]
@@ -50,15 +51,12 @@ def unwrapped(lines: Iterable[Block], unit: str) -> Iterator[Block]:
 def _flattened(lines: Iterable[Block], unit: str) -> Iterator[_Unwrapped]:
     from eigenlex.text.reading.unwrapping import unwrap
 
-    state, gap, closed = np.zeros(2, bool), ord("\n" if unit == "paragraph" else " "), False
+    state, gap, closed = np.zeros(2, bool), b"\n" if unit == "paragraph" else b" ", False
     for block in lines:
-        raw, ends = np.frombuffer(block.data, np.uint8), block.ends
-        out, spaces = np.empty(len(raw), np.uint8), np.empty(len(ends) + 1, np.int64)
-        used, found = unwrap(raw, ends, gap, state, out, spaces)
-        data = out[:used].tobytes()
+        data, spaces = unwrap(block.data, gap, state) if block.data else (b"", [])
         breaks = [
             slice(space - len(hyphen), space + 1)
-            for space in spaces[:found].tolist()
+            for space in spaces
             for hyphen in _HYPHENS
             if data.endswith(hyphen, 0, space)
         ]
@@ -115,9 +113,15 @@ class _Spelling:
 
     @cached_property
     def _words(self) -> set[bytes]:
+        from eigenlex.text.scan import intern
+
         # The halves themselves are no evidence.
-        data = b"".join(b"\0".join(_between(block.data, spans)) for block, spans in self._first)
-        return set(data[:_EVIDENCE_BYTES].lower().translate(_SPACED).split())
+        data = b"".join(b"\1".join(_between(block.data, spans)) for block, spans in self._first)
+        return set(
+            intern(data[:_EVIDENCE_BYTES], _FOLDED, expected=len(data) // 32)
+            .spellings.tobytes()
+            .split()
+        )
 
     @cached_property
     def _breaks_words(self) -> bool:
@@ -136,6 +140,7 @@ MANY_FILES = 10
 """So many files are taken for one text each, unless their lines are many and unlike prose."""
 _WIDTHS = range(36, 133)
 _SENTENCE_END = re.compile(r"[.!?।؟][\"'”’»)]*$")
+_STOP = re.compile(r"[.!?।؟][\"'”’»)]* ")
 _PUNCTUATION = re.compile(r"\w[.,;!?।،] ")
 _SAMPLE_BYTES = 1 << 13
 _BY_PARAGRAPH = (
@@ -203,7 +208,7 @@ def _is_wrapped(lines: list[str]) -> bool:
     inner = sum(_PUNCTUATION.search(line) is not None for line, _ in breaks)
     fits = width in _WIDTHS and full > 0.7 * len(breaks) > 2 * ended and 8 * inner > len(breaks)
     runs_on = 2 * sum(word.istitle() for _, word in breaks) < len(breaks)
-    return fits and (runs_on or _has_paragraphs(lines))
+    return fits and ((runs_on and _holds_sentences(lines)) or _has_paragraphs(lines))
 
 
 def _has_paragraphs(lines: list[str]) -> bool:
@@ -211,9 +216,11 @@ def _has_paragraphs(lines: list[str]) -> bool:
     triples = zip(lines, lines[1:], lines[2:], strict=False)
     lasts = [line for before, line, after in triples if before and line and not after]
     closed = 2 * sum(map(_ends_sentence, lasts)) >= len(lasts)
-    return 100 * len(lasts) > len(lines) and (
-        closed or 5 * sum(". " in line for line in lines) > len(lines)
-    )
+    return 100 * len(lasts) > len(lines) and (closed or _holds_sentences(lines))
+
+
+def _holds_sentences(lines: list[str]) -> bool:
+    return 10 * sum(_STOP.search(line) is not None for line in lines) > len(lines)
 
 
 def watch_spacing(blocks: Iterable[Block], tokenizer: Tokenizer, notes: Notes) -> Iterator[Block]:

@@ -4,8 +4,9 @@ import numpy as np
 
 from eigenlex.arrays import Array
 from eigenlex.runtime.jit import inlined, lean_kernel
+from eigenlex.runtime.simd import LANES, lowest_bit, nonzero_bits
 
-_SPACE, _HYPHEN = b" -"
+_LF, _CR, _SPACE, _HYPHEN = b"\n\r -"
 _SOFT_END, _UNICODE_END = "\u00ad".encode()[-1], "\u2010".encode()[-1]
 
 
@@ -18,25 +19,38 @@ def _may_be_hyphen(raw: Array, start: int, stop: int) -> bool:
     return bool((last == _SOFT_END) | (last == _UNICODE_END))
 
 
-@lean_kernel
-def unwrap(
-    raw: Array, ends: Array, gap: int, state: Array, out: Array, breaks: Array
-) -> tuple[np.int64, np.int64]:
-    """Copy lines without their margins, with a space after each; return the bytes and the breaks.
+def unwrap(data: bytes, gap: bytes, state: Array) -> tuple[bytes, list[int]]:
+    """Return a block's lines without their margins, each followed by a space.
 
     Args:
-        raw: A block of text.
-        ends: The places of its line ends.
+        data: The block, which is not empty.
         gap: The byte that follows each paragraph.
         state: Whether the line, and whether the paragraph, has begun. It is kept between blocks.
-        out: Takes the text, which gets no longer.
-        breaks: Takes the place in `out` of each space between a hyphen and the next line.
+
+    Returns:
+        The text, and the place in it of each space between a hyphen and the next line.
     """
+    out, breaks = np.empty(len(data), np.uint8), np.empty(len(data) // 2 + 1, np.uint32)
+    marks = np.zeros(len(data) + LANES, np.uint8)
+    used, found = _unwrap(np.frombuffer(data, np.uint8), marks, gap[0], state, out, breaks)
+    return out[:used].tobytes(), breaks[:found].tolist()
+
+
+@lean_kernel
+def _unwrap(
+    raw: Array, marks: Array, gap: int, state: Array, out: Array, breaks: Array
+) -> tuple[np.int64, np.int64]:
+    for k in range(len(raw) - 1):
+        marks[k] = (raw[k] == _LF) | ((raw[k] == _CR) & (raw[k + 1] != _LF))
+    marks[len(raw) - 1], marks[len(raw)] = (raw[-1] == _LF) | (raw[-1] == _CR), 1
     used = found = start = np.int64(0)
     hyphenated = False
-    for line in range(len(ends) + 1):
-        is_whole = line < len(ends)
-        stop = end = ends[line] if is_whole else len(raw)
+    while start <= len(raw):
+        end = start
+        while nonzero_bits(marks, end) == 0:
+            end += LANES
+        stop = end = end + lowest_bit(nonzero_bits(marks, end))
+        is_whole = end < len(raw)
         while not state[0] and start < stop and raw[start] <= _SPACE:
             start += 1
         while is_whole and start < stop and raw[stop - 1] <= _SPACE:

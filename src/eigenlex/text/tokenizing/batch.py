@@ -11,9 +11,9 @@ from eigenlex.runtime.resources import current
 from eigenlex.runtime.threads import slices, stream, thread_map
 from eigenlex.text.corpus import BREAK
 from eigenlex.text.reading.blocks import Block
+from eigenlex.text.scan import Interned, intern
 from eigenlex.text.tokenizer import PAUSE, Tokenizer
 from eigenlex.text.tokenizing.lexicon import Lexicon, build_lexicon
-from eigenlex.text.tokenizing.scan import Interned, intern
 from eigenlex.text.tokenizing.tally import SPACE, Tally, merged, stacked
 
 _PAUSE = ord(PAUSE)

@@ -9,9 +9,9 @@ from eigenlex.errors import warn
 from eigenlex.formats.files.limits import MAX_WORD_LENGTH
 from eigenlex.runtime.budget import FEWER_WORDS, require_memory
 from eigenlex.text.corpus import RARE
+from eigenlex.text.scan import SPACED, intern
 from eigenlex.text.settings import Reading, tokenizer_for
 from eigenlex.text.tokenizer import PAUSE, Tokenizer
-from eigenlex.text.tokenizing.scan import SPACED, intern
 from eigenlex.text.tokenizing.tally import SPACE, Tally, merged, stacked
 from eigenlex.text.vocabulary import Vocabulary
 

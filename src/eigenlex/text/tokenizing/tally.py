@@ -7,7 +7,7 @@ import numpy as np
 
 from eigenlex.arrays import Array
 from eigenlex.runtime.jit import lean_kernel
-from eigenlex.text.tokenizing.scan import SPACED, intern
+from eigenlex.text.scan import SPACED, intern
 
 SPACE = ord(" ")
 

@@ -1,0 +1,197 @@
+"""The compiled scan: cut bytes into chunks at ASCII separators, and number the distinct ones."""
+
+import functools
+from dataclasses import dataclass
+from itertools import groupby
+from typing import Any
+
+import numpy as np
+
+from eigenlex.arrays import Array
+from eigenlex.runtime.jit import inlined, lean_kernel
+from eigenlex.runtime.simd import LANES, bit_count, eight_bytes, lowest_bit, nonzero_bits
+
+SPACED = bytes(0 if byte in b" \n" else byte for byte in range(256))
+"""The byte table for chunks that already stand between spaces or newlines."""
+_BATCH = 32 * LANES  # The bytes that are folded, cut and looked up together, in the nearest cache.
+_KEY = 16  # The bytes of a chunk that its key holds, which for nearly all chunks is all of it.
+_EDGES = 24  # So many are written for each `LANES` bytes without a test; prose has about 21.
+_MASKS = np.tril(np.full((_KEY + 1, _KEY), 255, np.uint8), -1).view(np.uint64).ravel()
+"""For each length, the two words that keep so many bytes."""
+_ZERO, _ONE, _TWO, _ODD = map(np.uint64, (0, 1, 2, 0x9E3779B97F4A7C15))
+_Known = tuple[Array, Array, Array, Array]
+"""A hash table of numbers; and by number the keys, the spellings, and where each of those ends."""
+
+
+@dataclass(frozen=True, eq=False)
+class Interned:
+    """Bytes as a run of chunk numbers.
+
+    Attributes:
+        ids: For each chunk its number, from 1 in order of appearance; 0 for a run of line ends.
+        counts: How often each number occurs.
+        spellings: The distinct chunks, folded, each followed by a space.
+    """
+
+    ids: Array
+    counts: Array
+    spellings: Array
+
+
+def intern(
+    data: bytes | Array, table: bytes, *, ends: Array | None = None, expected: int | None = None
+) -> Interned:
+    """Cut `data` where `table` maps a byte to 0. Line `ends`, given by their places, are marked.
+
+    `expected` is about how many chunks are distinct, if that is known; it only saves time.
+    """
+    raw = np.frombuffer(data, np.uint8)
+    raw.flags.writeable = False  # One form of argument, so one compilation.
+    folded = np.empty((len(raw) // _BATCH + 2) * _BATCH, np.uint8)  # Wide loads stay inside.
+    chunks = _fold(raw, _ranges(table), folded)
+    share, ends = (2, np.zeros(0, np.int64)) if ends is None else (4, ends)
+    ids, spellings = np.empty(chunks + len(ends), np.uint32), np.empty(len(raw) + 9, np.uint8)
+    slots = 1 << max(8, (2 * expected if expected else chunks // share).bit_length())
+    edges, missed = np.empty(_BATCH + LANES + 2, np.uint64), np.zeros(_BATCH, np.uint64)
+    while True:
+        offsets, keys = np.empty(slots // 2 + 2, np.int64), np.empty(slots + 2, np.uint64)
+        known = (np.zeros(slots, np.uint32), keys, spellings, offsets)
+        used, distinct = _number(folded, ends, _MASKS, edges, missed, known, ids)
+        if used >= 0:
+            break
+        slots *= 4
+    counts = np.zeros(distinct + 1, np.int64)
+    _tally(ids[:used], counts)
+    return Interned(ids[:used], counts, spellings[: offsets[distinct]].copy())
+
+
+@functools.cache
+def _ranges(table: bytes) -> Array:
+    """Return the runs of bytes that a table keeps and moves alike: first, width and step."""
+    runs = groupby(range(256), lambda byte: (table[byte] - byte) % 256 if table[byte] else None)
+    kept = [([*run], step) for step, run in runs if step is not None]
+    return np.array([(run[0], len(run) - 1, step) for run, step in kept], np.uint8)
+
+
+@lean_kernel
+def _fold(raw: Array, ranges: Array, folded: Array) -> int:
+    """Translate the bytes, by ranges since those take vector code; return the number of chunks."""
+    chunks, carry = 0, np.uint64(0)
+    for first in range(0, len(folded), _BATCH):
+        source, out = raw[first : first + _BATCH], folded[first : first + _BATCH]
+        for i in range(len(out)):
+            out[i] = 0
+        for k in range(len(ranges)):
+            low, width, step = ranges[k, 0], ranges[k, 1], ranges[k, 2]
+            for i in range(len(source)):
+                byte = source[i]
+                out[i] |= np.uint8(byte + step) if np.uint8(byte - low) <= width else np.uint8(0)
+        for start in range(0, _BATCH, LANES):
+            inside = nonzero_bits(out, start)
+            chunks += bit_count(inside & ~((inside << np.uint64(1)) | carry))
+            carry = inside >> np.uint64(63)
+    return chunks
+
+
+@inlined
+def _add_edges(folded: Array, first: int, edges: Array, found: np.uint64) -> np.uint64:
+    """Append the start and the end of each run of bytes that are not zero, for one batch."""
+    carry, last = found & _ONE, _ONE << np.uint64(63)
+    for start in range(first, first + _BATCH, LANES):
+        inside = nonzero_bits(folded, start)
+        changes, at = inside ^ ((inside << _ONE) | carry), found
+        carry, found = inside >> np.uint64(63), found + np.uint64(bit_count(changes))
+        while changes:
+            for _ in range(_EDGES):
+                edges[at] = start + lowest_bit(changes | last)
+                at, changes = at + _ONE, changes & (changes - _ONE)
+    return found
+
+
+@inlined
+def _key(folded: Array, start: np.uint64, stop: np.uint64, masks: Array) -> tuple[Any, Any]:
+    """Return up to `_KEY` bytes as two words, with zeros from `stop` on."""
+    row, at = _TWO * min(stop - start, np.uint64(_KEY)), np.int64(start)
+    return eight_bytes(folded, at) & masks[row], eight_bytes(folded, at + 8) & masks[row + _ONE]
+
+
+@inlined
+def _mixed(low: np.uint64, high: np.uint64) -> np.uint64:
+    return ((low ^ (low >> np.uint64(29)) ^ (high * _ODD)) * _ODD) >> np.uint64(32)
+
+
+@lean_kernel
+def _number(
+    folded: Array, ends: Array, masks: Array, edges: Array, missed: Array, known: _Known, ids: Array
+) -> tuple[np.int64, np.int64]:
+    """Fill the ids; return how many, and how many are distinct, or -1 if the slots are too few.
+
+    Nine chunks in ten are short, and in the first slot that they try. They are numbered without a
+    jump, and the rest of each batch afterwards.
+    """
+    slots, keys, _, offsets = known
+    mask = np.uint64(len(slots) - 1)
+    used = distinct = passed = found = keys[0] = keys[1] = np.uint64(0)
+    offsets[0], next_end = 0, np.uint64(ends[0] if len(ends) else len(folded))
+    for first in range(0, len(folded), _BATCH):
+        found = _add_edges(folded, first, edges, found)
+        for k in range(found >> _ONE):
+            start, stop = edges[_TWO * k], edges[_TWO * k + _ONE]
+            if next_end < start:
+                while next_end < start:
+                    passed += _ONE
+                    next_end = np.uint64(ends[passed] if passed < len(ends) else len(folded))
+                ids[used] = 0
+                used += _ONE
+            low, high = _key(folded, start, stop, masks)
+            number = ids[used] = slots[_mixed(low, high) & mask]
+            differs = (keys[_TWO * number] ^ low) | (keys[_TWO * number + _ONE] ^ high)
+            used += _ONE
+            missed[k] = used if differs | (high >> np.uint64(56)) else _ZERO
+        for group in range(0, np.int64(found >> _ONE), LANES):
+            bits = nonzero_bits(missed, group)
+            while bits and group + lowest_bit(bits) < np.int64(found >> _ONE):
+                k, bits = np.uint64(group + lowest_bit(bits)), bits & (bits - _ONE)
+                new = _find(folded, edges[_TWO * k], edges[_TWO * k + _ONE], masks, known, distinct)
+                ids[missed[k] - _ONE], distinct = new, max(distinct, new)
+                if _TWO * distinct >= mask:
+                    return np.int64(-1), np.int64(0)
+        edges[0], found = edges[found - np.uint64(found > 0)], found & _ONE
+    if passed < len(ends):
+        ids[used] = 0
+    return np.int64(used) + (passed < len(ends)), np.int64(distinct)
+
+
+@inlined
+def _find(
+    folded: Array, start: np.uint64, stop: np.uint64, masks: Array, known: _Known, last: np.uint64
+) -> np.uint64:
+    """Return a chunk's number, which for a new one is the next after the `last`."""
+    slots, keys, spellings, offsets = known
+    low, high = _key(folded, start, stop, masks)
+    slot, mask, size = _mixed(low, high), np.uint64(len(slots) - 1), stop - start
+    for k in range(start + np.uint64(_KEY), stop):
+        slot = _mixed(slot, np.uint64(folded[k]))
+    while slots[slot & mask] != 0:
+        number = np.uint64(slots[slot & mask])
+        same = (keys[_TWO * number] == low) & (keys[_TWO * number + _ONE] == high)
+        if same and size >= _KEY:
+            at = np.uint64(offsets[number - _ONE])
+            same = np.uint64(offsets[number]) == at + size + _ONE
+            for k in range(size * np.uint64(same)):
+                same &= spellings[at + k] == folded[start + k]
+        if same:
+            return number
+        slot += _ONE
+    number, at = last + _ONE, np.uint64(offsets[last])
+    slots[slot & mask], keys[_TWO * number], keys[_TWO * number + _ONE] = number, low, high
+    for k in range(size):
+        spellings[at + k] = folded[start + k]
+    spellings[at + size], offsets[number] = 32, at + size + _ONE
+    return number
+
+
+@lean_kernel
+def _tally(ids: Array, counts: Array) -> None:
+    for k in range(len(ids)):
+        counts[ids[k]] += 1
