@@ -165,6 +165,20 @@ def test_grouping_keeps_the_fields_that_repeat_and_those_named(monkeypatch):
     assert found.names == ("time", "user")
 
 
+@pytest.mark.parametrize("seed", range(5))
+def test_each_document_keeps_its_own_value(tmp_path, monkeypatch, seed):
+    monkeypatch.setattr(streams, "PIECE_BYTES", 1000)
+    monkeypatch.setattr(streams, "HEAD_BYTES", 1000)
+    monkeypatch.setattr(numbering, "_WAITING_BYTES", 300)
+    rng, pool = random.Random(seed), ["", "a", " a", "a b", "Zoë, é", "a_long_name_" * 3, "7"]
+    values = rng.choices(pool, k=900)
+    put(tmp_path / "0.txt", "no field")
+    table(tmp_path, values, "who")
+    put(tmp_path / "b.jsonl", "\n".join(json.dumps({"who": v, "text": "x y z"}) for v in values))
+    who = field(tmp_path, "who")
+    assert [who.values[code] for code in who.codes] == ["", *map(str.strip, values * 2)]
+
+
 def test_partitioned_folders_give_fields(tmp_path):
     arrow, parquet = pytest.importorskip("pyarrow"), pytest.importorskip("pyarrow.parquet")
     rows = {"year": [2020, 2021, None], "city": ["São Paulo"] * 3, "text": ["a b", "c d", "e f"]}

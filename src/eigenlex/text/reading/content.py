@@ -1,8 +1,9 @@
 """What each reader is asked for, and what it gives back."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
+from eigenlex.formats.files.rows import Grid
 from eigenlex.formats.files.tables import column_key
 from eigenlex.text.account import Notes
 from eigenlex.text.reading.blocks import Block
@@ -15,6 +16,28 @@ FieldColumns = Mapping[str, Sequence[str]]
 """For each field, the value of each of some documents."""
 Batch = tuple[Block, FieldColumns]
 """Documents, one a line, and their fields."""
+
+
+@dataclass(frozen=True, eq=False)
+class GridFields(Mapping[str, Sequence[str]]):
+    """Columns that become strings only when they are asked for."""
+
+    grid: Grid
+    places: Mapping[str, int]
+
+    def __getitem__(self, name: str) -> list[str]:
+        column = self.grid.column(self.places[name]).decode()
+        cells = column.split("\n")[:-1]
+        return list(map(str.strip, cells)) if " " in column or "\t" in column else cells
+
+    def __contains__(self, name: object) -> bool:
+        return name in self.places
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.places)
+
+    def __len__(self) -> int:
+        return len(self.places)
 
 
 @dataclass(frozen=True)

@@ -1,8 +1,8 @@
 """The text of CSV and TSV files and of workbooks: one document a row."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 
 from eigenlex.formats.files.rows import Grid, Row
@@ -17,7 +17,7 @@ from eigenlex.text.reading.columns import (
     is_header,
     is_prose,
 )
-from eigenlex.text.reading.content import Batch, Columns, Content, Record, Request
+from eigenlex.text.reading.content import Batch, Columns, Content, GridFields, Record, Request
 from eigenlex.text.reading.metadata import names_files
 from eigenlex.text.reading.parts import batched
 from eigenlex.text.settings import Reading
@@ -141,28 +141,6 @@ def _text_keys(content: Content) -> list[str]:
     return list(map(column_key, content.columns.text_names))
 
 
-@dataclass(frozen=True, eq=False)
-class _GridFields(Mapping[str, Sequence[str]]):
-    """Columns that become strings only when they are asked for."""
-
-    grid: Grid
-    places: Mapping[str, int]
-
-    def __getitem__(self, name: str) -> list[str]:
-        column = self.grid.column(self.places[name]).decode()
-        cells = column.split("\n")[:-1]
-        return list(map(str.strip, cells)) if " " in column or "\t" in column else cells
-
-    def __contains__(self, name: object) -> bool:
-        return name in self.places
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self.places)
-
-    def __len__(self) -> int:
-        return len(self.places)
-
-
 def _batches(table: Table, columns: Columns, request: Request, *, guessed: bool) -> Iterator[Batch]:
     notes, kept = request.notes, columns.fields(request)
     notes.leave_out("line", "above a table", table.name, len(table.titles))
@@ -177,7 +155,7 @@ def _batches(table: Table, columns: Columns, request: Request, *, guessed: bool)
             if others:
                 cells = zip(*(column.splitlines() for column in (text, *others)), strict=True)
                 text = b"\n".join([*map(b" ".join, cells), b""])
-            yield Block(text, table.name, 1), _GridFields(batch, kept)
+            yield Block(text, table.name, 1), GridFields(batch, kept)
         else:
             rows = _fitted(batch, table, columns, request) if guessed else table.whole_rows(batch)
             yield from batched(_records(rows, table, columns, request), table.name, request)

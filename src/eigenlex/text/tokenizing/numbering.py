@@ -4,7 +4,7 @@ from array import array
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import chain, count, groupby, islice
+from itertools import chain, count, groupby
 from typing import NamedTuple
 
 import numpy as np
@@ -16,14 +16,19 @@ from eigenlex.text.account import Input, Notes
 from eigenlex.text.documents import GROUPING, Documents, Field, value_key
 from eigenlex.text.field_types import MISSING
 from eigenlex.text.reading.blocks import Block, joined
-from eigenlex.text.reading.content import FieldColumns
+from eigenlex.text.reading.content import FieldColumns, GridFields
 from eigenlex.text.reading.parts import Part, Source
+from eigenlex.text.tokenizing.scan import intern
 
 MAX_FIELDS = 200
 MAX_FIELD_BYTES = 1 << 26
 """Of the fields that nobody named, only so many are kept, each while it is no larger than this."""
 _UNIQUE_AFTER = 50_000
 """A field with a new value for nearly each of so many documents, such as an id, groups none."""
+_WAITING_BYTES = 1 << 22
+_WHOLE_VALUES = bytes.maketrans(b" ", b"\xfe")  # The scan ends each spelling with a space.
+_SPELLINGS = bytes.maketrans(b" \xfe", b"\0 ")
+_LINES_TO_ZEROS = bytes.maketrans(b"\n\0", b"\0 ")
 _RUN_BYTES, _VALUE_BYTES = 12, 120
 _TOO_LARGE = "The field {} is not kept, as it is too large, or one of too many."
 
@@ -91,33 +96,52 @@ class _Runs:
     run_codes: "array[int]" = field(default_factory=lambda: array("i"))
     run_ends: "array[int]" = field(default_factory=lambda: array("q"))
     size: int = 0
+    waiting: list[bytes] = field(default_factory=list)
+    end: int = 0
 
     def put(self, value: str, start: int, stop: int) -> None:
-        end = self.run_ends[-1] if self.run_ends else 0
-        if end < start:
-            self.put("", end, start)
-        if stop <= max(start, end):
-            return
-        if self.run_codes and self.run_codes[-1] == self.codes[value]:
-            self.run_ends[-1] = stop
-        else:
-            self.run_codes.append(self.codes[value])
-            self.run_ends.append(stop)
+        """Give one value to the documents from `start` to `stop`."""
+        if self.end < start:
+            self.put("", self.end, start)
+        if stop > self.end:
+            self.number()
+            if not self.run_codes or self.run_codes[-1] != self.codes[value]:
+                self.run_codes.append(self.codes[value])
+                self.run_ends.append(stop)
+            self.run_ends[-1] = self.end = stop
 
-    def extend(self, values: Sequence[str], start: int) -> None:
-        """Give a value to each document from `start` on."""
+    def extend(self, column: bytes, start: int, stop: int) -> None:
+        """Give a value to each of those documents. The values end in zero bytes."""
         self.put("", start, start)
-        known = len(self.codes)
-        codes = np.fromiter(map(self.codes.__getitem__, values), np.intc, len(values))
+        self.waiting.append(column)
+        self.end, numbered = stop, self.run_ends[-1] if self.run_ends else 0
+        held = sum(map(len, self.waiting))
+        most = self.size + held + (stop - numbered) * (_VALUE_BYTES + _RUN_BYTES)
+        in_doubt = stop > 4 * numbered + _UNIQUE_AFTER or most > MAX_FIELD_BYTES
+        if held > _WAITING_BYTES or (self.limited and in_doubt):
+            self.number()
+
+    def number(self) -> None:
+        """Number the values that wait. The scan for words finds the distinct ones, far sooner."""
+        if not self.waiting:
+            return
+        # Each value gets a last byte, so that an empty one is found too.
+        found = intern(b"".join(self.waiting).replace(b"\0", b"\1\0"), _WHOLE_VALUES)
+        spellings = found.spellings.tobytes().translate(_SPELLINGS).decode(errors="replace")
+        values, known = spellings.split("\1\0")[:-1], len(self.codes)
+        places = np.fromiter(map(self.codes.__getitem__, map(str.strip, values)), np.intc)
+        codes = places[found.ids - 1]
         last = np.flatnonzero(np.diff(codes, append=-1))
         self.run_codes.frombytes(codes[last].tobytes())
-        self.run_ends.frombytes((last + np.int64(start + 1)).tobytes())
-        new = list(islice(reversed(self.codes), len(self.codes) - known))
-        self.size += sum(map(len, new)) + _VALUE_BYTES * len(new) + _RUN_BYTES * len(last)
+        self.run_ends.frombytes((last + np.int64(self.end - len(codes) + 1)).tobytes())
+        added = (len(self.codes) - known) * (_VALUE_BYTES + len(spellings) // len(values))
+        self.size += added + _RUN_BYTES * len(last)
+        self.waiting.clear()
 
     def finished(self, documents: int) -> Field:
         """Return the field. Spellings of one value become one, but for the names of files."""
         self.put("", documents, documents)
+        self.number()
         keys = self.codes if self.name == "file" else map(value_key, self.codes)
         places: dict[str, int] = {}
         merged = np.array([places.setdefault(key, len(places)) for key in keys], np.int32)
@@ -183,10 +207,11 @@ class Ledger:
         start, self._count = self._count, self._count + documents
         self._add_source(source, start, is_new=source is not self._source)
         self._source = source
-        for name in fields if fields and documents else ():
-            if name not in source.fields and (runs := self._runs(name, source)):
-                runs.extend(fields[name], start)  # type: ignore[index]
-                self._limit(runs)
+        if fields and documents:
+            for name in fields:
+                if name not in source.fields and (runs := self._runs(name, source)):
+                    runs.extend(_ended_by_zeros(fields, name), start, self._count)
+                    self._limit(runs)
 
     def _add_source(self, source: Source, start: int, *, is_new: bool) -> None:
         stop = self._count
@@ -202,7 +227,7 @@ class Ledger:
 
     def _limit(self, runs: _Runs) -> None:
         grouping = GROUPING in self._named
-        unique = grouping and len(runs.codes) > max(_UNIQUE_AFTER, 0.99 * self._count)
+        unique = grouping and len(runs.codes) > max(_UNIQUE_AFTER, 0.99 * runs.end)
         if runs.limited and (unique or runs.size > MAX_FIELD_BYTES):
             self._fields[column_key(runs.name)] = None
             if not grouping:
@@ -220,3 +245,10 @@ class Ledger:
                 return None
             self._fields[key] = _Runs(name, limited, source.separator)
         return self._fields[key]
+
+
+def _ended_by_zeros(fields: FieldColumns, name: str) -> bytes:
+    if isinstance(fields, GridFields):
+        return fields.grid.column(fields.places[name]).translate(_LINES_TO_ZEROS)
+    values = [value.replace("\0", " ") for value in fields[name]]
+    return "\0".join([*values, ""]).encode(errors="replace")
