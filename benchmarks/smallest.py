@@ -36,7 +36,7 @@ RUNS = {
     "intervals": ["--corpora 1 --presets default"],
     "layers": ["language-model"],
     "phrases": ["full.txt"],
-    "release": [f"--old {HERE.parent} --corpora addresses --runs 1"],
+    "release": [f"--old {HERE.parent} --cases addresses posts --runs 1"],
     "scale": ["tokens workers --times 2"],
     "sources": ["full.txt"],
     "theory": ["spectrum sample"],

@@ -15,13 +15,13 @@ documents = st.lists(st.lists(st.integers(0, 90), max_size=60), max_size=8)
 
 @given(
     numbers=documents,
-    window=st.integers(1, 12),
+    window=st.integers(1, 20),
     weighting=st.sampled_from(["harmonic", "linear", "flat"]),
     contexts=st.sampled_from([2, 5, 63, 64, "all"]),
     min_count=st.integers(1, 2),
 )
 def test_the_counter_equals_the_reference(numbers, window, weighting, contexts, min_count):
-    text = "\n".join(["a b a b", *(" ".join(map(str, line)) for line in numbers)])
+    text = "\n".join(["a b c b " * 6, *(" ".join(map(str, line)) for line in numbers), "a b"])
     corpus = references.corpus_of(text, min_count=min_count)
     counts = eigenlex.count(
         corpus, window=window, weighting=weighting, contexts=contexts, near_contexts=16
