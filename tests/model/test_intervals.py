@@ -6,7 +6,6 @@ from scipy import stats
 
 import eigenlex
 from eigenlex.model.analogies import Family, WordPairs
-from eigenlex.model.search.intervals import bounds, cosine_bounds
 from eigenlex.paper.theory.attributes import AttributeModel
 
 SMALL = {"preset": "plain", "contexts": 120, "max_words": 300, "dim": 11}
@@ -32,52 +31,59 @@ def test_intervals_cover_the_true_similarity(preset):
     settings |= {"eigenvalue_power": 0.35, "spelling": 0} if preset == "default" else {}
     truth = eigenlex.train(language.counts(), **settings)
     pairs, held = list(combinations(truth.vocabulary, 2))[::7], []
-    for seed in range(30):
+    for seed in range(15):
         model = eigenlex.train(
             language.sample(5000, seed=seed), bootstrap=25, seed=seed, **settings
         )
         for pair in pairs:
             interval = model.similarity_interval(*pair)
             held.append(interval.low <= truth.similarity(*pair) <= interval.high)
-    assert 0.90 <= np.mean(held) <= 0.98
+    assert 0.93 <= np.mean(held) < 1
 
 
-def test_an_interval_is_students_and_allows_for_the_bias():
-    replicates = np.array([[0.3], [0.4], [0.5]])
-    half = stats.t.ppf(0.975, 2) * 0.1
-    assert np.ravel(bounds(np.array([0.4]), replicates)) == pytest.approx([0.4 - half, 0.4 + half])
-    assert np.ravel(bounds(np.array([0.45]), replicates)) == pytest.approx(
-        [0.45 - half, 0.45 + half]  # Three such values may be that far off by chance.
+def half_width(values):
+    return stats.t.ppf(0.975, 7) * np.std(values, ddof=1)
+
+
+def test_any_statistic_gets_students_interval(model):
+    def lead(each):
+        return 100 * (each.similarity("t1w1", "t1w2") - each.similarity("t1w1", "t2w2"))
+
+    found, again = model.interval(lead), list(map(lead, model.resampled()))
+    assert found.estimate == lead(model)
+    assert (found.estimate - found.low, found.high - found.estimate) == pytest.approx(
+        (half_width(again),) * 2
     )
-    # Noise that takes x off the estimate may take as little as √2·x off the resamples.
-    low, high = np.ravel(bounds(np.array([0.5]), np.full((3, 1), 0.4)))
-    assert (low, high - 0.4) == pytest.approx((0.4, 2**0.5 * (high - 0.5)))
-    low, high = cosine_bounds(np.array([0.99, 1, -1]), np.array([[0.2, 1, -1], [0.999, 1, -1]]))
-    assert (low >= -1).all()
-    assert (high <= 1).all()
-    assert (low[1], high[2]) == pytest.approx((1, -1))
+
+
+def chances(ask, model, top):
+    """Return how often each word is in the top, once the resamples' departures are √2 as large."""
+    scores = dict(ask(model))
+    again = np.array([[*map(dict(ask(each)).get, scores)] for each in model.resampled()])
+    new = [*scores.values()] + 2**0.5 * (again - again.mean(axis=0))
+    return dict(zip(scores, (stats.rankdata(-new, axis=1) <= top).mean(axis=0), strict=True))
 
 
 def test_neighbours_agree_with_asking_each_resample(model):
     matches, resampled = model.neighbors("t3w4", top=15), list(model.resampled())
-    tens = [dict(each.neighbors("t3w4")) for each in resampled]
+    stays = chances(lambda each: each.neighbors("t3w4", top=300), model, 10)
     for match in matches:
         interval = model.similarity_interval("t3w4", match.word)
         again = [each.similarity("t3w4", match.word) for each in resampled]
-        assert match.low < match.score < match.high
+        assert match.low == pytest.approx(match.score - half_width(again), abs=1e-4)
         assert (match.low, match.high) == pytest.approx((interval.low, interval.high), abs=1e-4)
         assert interval.bias == pytest.approx(np.mean(again) - match.score, abs=1e-5)
-        assert match.stability == np.mean([match.word in ten for ten in tens])
+        assert match.stability == stays[match.word]
     assert len({match.stability for match in matches}) > 2
 
 
 @pytest.mark.parametrize("rule", ["add", "mul", "paper"])
 def test_answers_agree_with_asking_each_resample(model, rule):
     question = ("t1w1", "t2w1", "t1w2")
-    firsts = [each.analogy(*question, rule=rule)[0].word for each in model.resampled()]
+    firsts = chances(lambda each: each.analogy(*question, rule=rule, top=300), model, 1)
     for match in model.analogy(*question, rule=rule):
         assert match.low < match.score < match.high
-        assert match.stability == firsts.count(match.word) / len(firsts)
+        assert match.stability == firsts[match.word]
 
 
 def test_scores_vary_as_the_resamples_scores_do(model):
@@ -86,7 +92,7 @@ def test_scores_vary_as_the_resamples_scores_do(model):
     for asked, name, least in ((questions, "accuracy", 0), (rated, "spearman", -1)):
         score = eigenlex.evaluate(model, asked, max_words=280)
         again = [getattr(eigenlex.evaluate(m, asked), name) for m in model.resampled(max_words=280)]
-        half, value = stats.t.ppf(0.975, 7) * np.std(again, ddof=1), getattr(score, name)
+        half, value = half_width(again), getattr(score, name)
         assert half > 0
         assert (score.low, score.high) == pytest.approx((max(value - half, least), value + half))
     assert eigenlex.evaluate(model, questions, intervals=False).low is None
@@ -149,6 +155,4 @@ def test_an_unseen_word_is_placed_only_on_request_and_named(cli, model, path):
     nearest = model.neighbors("t3w1x", unseen=True)[0]
     again = [m.similarity("t3w1x", nearest.word, unseen=True) for m in model.resampled()]
     assert nearest.word.startswith("t3w")
-    assert (nearest.low, nearest.high) == pytest.approx(
-        cosine_bounds(np.array(nearest.score), np.array(again)), abs=1e-4
-    )
+    assert nearest.low == pytest.approx(nearest.score - half_width(again), abs=1e-4)

@@ -123,13 +123,13 @@ def test_a_report_without_resamples_still_explores(visiting, topical_model, tmp_
         assert "--questions" in page.inner_text("#analogies")
 
 
-def test_coarse_resamples_give_no_figure_for_an_analogy(visiting, model, tmp_path, monkeypatch):
+def test_resamples_that_do_not_fit_give_an_analogy_no_bar(visiting, model, tmp_path, monkeypatch):
     monkeypatch.setattr(explorer, "BUDGET", 60_000)
     write_report(model[0], tmp_path / "page.html")
     with visiting(tmp_path / "page.html") as page:
         answers = ask(page, "t3w1 t4w1 t3w2")
         assert {len(row) for row in answers.values()} == {1}
-        assert "a sketch" in page.inner_text("#explorer")
+        assert "no intervals here" in page.inner_text("#explorer")
         assert {len(row) for row in ask(page, "t5w3").values()} == {4}
 
 

@@ -45,7 +45,7 @@ def test_the_page_gives_the_methods_and_no_folder(cli, topical_text, questions, 
         "600 documents",
         "150,000 tokens",
         "window of 7 on each side",
-        "3 bootstrap resamples of the 600 documents (seed 5)",
+        "3 resamples from complementary halves of the 600 documents (seed 5)",
         f"answer {eigenlex.evaluate(model, questions).accuracy:.1%} of 40 questions",
         topical_text.name,
     ):
@@ -170,4 +170,4 @@ def test_the_explorer_keeps_to_its_budget(topical_text, monkeypatch, budget):
     assert len(explorer.as_json(data)) < budget + 1000  # The names of its fields come on top.
     assert rarest in data["words"]
     assert (data["candidates"] == 240) == (budget > 60_000)
-    assert len(data["noises"]) == (10 if budget > 60_000 else 8)
+    assert len(data["samples"]) == (10 if budget > 60_000 else 0)

@@ -98,7 +98,7 @@ def test_a_cluster_gives_the_vectors_and_resamples_of_one_thread(
     command = ["train", topical_text, "--contexts", 200, "--dim", 16, "--bootstrap", 3, "-o"]
     assert cli(*command, tmp_path / "alone", "--threads", 1).status == 0
     assert cli(*command, tmp_path / "spread", "--scheduler", address).status == 0
-    assert tasks >= {"_try_share", "_count_shard", "_map_all", "resample"}
+    assert tasks >= {"_try_share", "_count_shard", "_map_all"}
     alone, spread = (eigenlex.load(tmp_path / name) for name in ("alone", "spread"))
     assert np.array_equal(spread.vectors, alone.vectors)
     assert np.array_equal(spread.resamples.codes, alone.resamples.codes)

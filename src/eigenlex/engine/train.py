@@ -1,8 +1,8 @@
 """The whole way from text to a model, in one call."""
 
+from dataclasses import replace
 from typing import Unpack
 
-from eigenlex.engine.bootstrap import resample
 from eigenlex.engine.bootstrap.clusters import cluster_fields
 from eigenlex.engine.bootstrap.units import find_units
 from eigenlex.engine.fitting.fit import fit
@@ -15,6 +15,8 @@ from eigenlex.model.embedding import Embedding
 from eigenlex.model.keywords import TrainKeywords, takes
 from eigenlex.text.corpus import Corpus
 from eigenlex.text.reading.sources import Sources
+
+MAX_RESAMPLES = 1000
 
 
 @takes(TrainKeywords)
@@ -33,10 +35,10 @@ def train(
         source: Text, as paths, glob patterns, strings or lists of tokens; a corpus; or counts,
             stored or not.
         preset: `default`, `plain` or `paper`.
-        bootstrap: Also train on this many resamples of the documents, which gives every query
+        bootstrap: Also make this many resamples, from halves of the text, which gives every query
             its intervals; 25 are enough. The vectors themselves do not change.
-        cluster: Resample the values of this field, such as authors, not documents. By default the
-            lines of one file are a cluster, among five files or more; `document` turns that off.
+        cluster: The field whose values, such as authors, are kept whole in a half. By default it
+            is found; `document` turns that off. The model remembers it for `axis` and `weat`.
         seed: The seed of the resamples; nothing else is random.
         **settings: The keywords below, over the preset.
     """
@@ -44,11 +46,10 @@ def train(
     with configured(preset, settings) as recipe:
         if not bootstrap:
             for name in ["--cluster"] * (cluster is not None) + ["--seed"] * (seed != 0):
-                warn(f"{name} is for --bootstrap, and is not used.")
-            return fit(
-                to_counts(source, recipe, models_in_memory=1), recipe.fitting, preset=preset
-            ).embedding
-        require_whole("--bootstrap", bootstrap, 2, resample.MAX_RESAMPLES)
+                warn(f"{name} is for --bootstrap, and is not used in training.")
+            counts = to_counts(source, recipe, models_in_memory=1)
+            return _clustered_by(fit(counts, recipe.fitting, preset=preset).embedding, cluster)
+        require_whole("--bootstrap", bootstrap, 2, MAX_RESAMPLES)
         if isinstance(source, Counts) or stored_folder(source):
             raise EigenlexError(
                 "--bootstrap resamples documents, which counts do not keep. Pass the text itself."
@@ -59,6 +60,15 @@ def train(
                 " documents. Pass the text itself, or --input-format=text if this is right."
             )
         corpus = to_corpus(source, recipe, cluster_fields(cluster))
-        units = find_units(corpus, recipe.counting.window, cluster)
-        main = fit(to_counts(corpus, recipe, models_in_memory=3), recipe.fitting, preset=preset)
-        return resample.bootstrap(units, main, int(bootstrap), int(seed))
+        units = find_units(corpus, cluster)
+        counts = to_counts(corpus, recipe, models_in_memory=2)
+        main = fit(counts, recipe.fitting, preset=preset, projecting=True)
+        del counts
+        from eigenlex.engine.bootstrap import resample  # It loads Numba.
+
+        return _clustered_by(resample.bootstrap(units, main, int(bootstrap), int(seed)), cluster)
+
+
+def _clustered_by(model: Embedding, cluster: str | None) -> Embedding:
+    assert model.provenance is not None
+    return replace(model, provenance=replace(model.provenance, cluster=cluster))

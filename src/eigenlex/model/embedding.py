@@ -1,7 +1,7 @@
 """A model: word vectors, how they were made, and their stored form."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -26,10 +26,10 @@ from eigenlex.model.parts import (
     write_stretch,
 )
 from eigenlex.model.provenance import Provenance
-from eigenlex.model.search.intervals import Interval, cosine_interval
+from eigenlex.model.search.intervals import UNBOUNDED, Interval, interval
 from eigenlex.model.search.matches import Matches
 from eigenlex.model.search.query import STABLE_TOP as STABLE_TOP
-from eigenlex.model.search.query import AnalogyQuery, NeighborQuery, resampled_words
+from eigenlex.model.search.query import AnalogyQuery, NeighborQuery, needed_words
 from eigenlex.model.search.resamples import (
     Resamples,
     require_resamples,
@@ -125,12 +125,27 @@ class Embedding(GensimMethods):
 
     def similarity_interval(self, first: str, second: str, *, unseen: bool = False) -> Interval:
         """Return the cosine of two words with its 95% interval."""
-        resamples, words = require_resamples(self.resamples), (first, second)
+        resamples = require_resamples(self.resamples)
         estimate = self.similarity(first, second, unseen=unseen)
-        pairs = (
-            resampled_words(self.vocabulary, resamples, k, words) for k in range(len(resamples))
-        )
-        return cosine_interval(estimate, np.array([np.dot(*unit_rows(pair)) for pair in pairs]))
+        ids, terms = needed_words(self.vocabulary, (first, second))
+        found = interval(estimate, lambda rows: np.dot(*unit_rows(terms(rows))), resamples, ids)
+        return found.of(estimate)
+
+    def interval(self, statistic: Callable[["Embedding"], float]) -> Interval:
+        """Return any statistic of a model with its 95% interval."""
+        resamples, estimate = require_resamples(self.resamples), float(statistic(self))
+
+        def again(rows: Array) -> float:
+            return statistic(replace(self, vectors=rows, resamples=None))
+
+        return interval(estimate, again, resamples, limits=UNBOUNDED).of(estimate)
+
+    @property
+    def cluster(self) -> str | None:
+        """The field that `train` was given as `cluster`, or that its resamples followed."""
+        unit = self.resamples.unit if self.resamples else ""
+        given = self.provenance.cluster if self.provenance else None
+        return given or unit.partition("clusters by ")[2] or None
 
     def encode(self, texts: Texts) -> Array:
         """Return a vector of length one for each document, or one vector for one string.
@@ -146,7 +161,7 @@ class Embedding(GensimMethods):
         return Encoder(self.vocabulary, self.vectors)
 
     def resampled(self, *, max_words: int | None = None) -> Iterator["Embedding"]:
-        """Yield the model of each resample in turn, to put error bars on any statistic."""
+        """Yield each resample as a model. A statistic's deviation over them is its error."""
         resamples, vocabulary = require_resamples(self.resamples), self.vocabulary
         if (limit := len(self._candidates(max_words)[0])) < len(self):
             vocabulary = vocabulary.take(range(limit))

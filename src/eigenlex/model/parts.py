@@ -32,48 +32,57 @@ def provenance_from_json(fields: Mapping[str, Any]) -> Provenance:
 
 def write_resamples(resamples: Resamples, draft: Draft) -> None:
     """Add resamples to a model that is being written."""
-    draft.json("resamples", {**resamples.facts, "dim": resamples.dim})
-    draft.array("resample_codes", resamples.codes)
-    draft.array("resample_steps", resamples.steps)
-    draft.array("resample_rotations", resamples.rotations)
-    if resamples.dim is not None:
+    facts = {"dim": resamples.dim, "degrees": resamples.degrees}
+    draft.json("resamples", resamples.facts | facts)
+    for name in ("codes", "steps", "kept", "rotations"):
+        if (part := getattr(resamples, name)) is not None:
+            draft.array(f"resample_{name}", part)
+    if resamples.dim is not None or resamples.undone:
         draft.array("resample_main", resamples.main)
+    if resamples.undone:
+        write_stretch(resamples.undone, draft, "resample_stretch")
 
 
 def read_resamples(stored: Stored, vectors: Array) -> Resamples | None:
     """Return a stored model's resamples, if it has any. A query reads few of their bytes."""
     if "resamples" not in stored:
         return None
-    facts = stored.json("resamples")
+    facts, steps = stored.json("resamples"), stored.array("resample_steps")
     main = stored.array("resample_main") if "resample_main" in stored else vectors
     small = stored.manifest["parts"]["resample_codes"]["bytes"] <= _ALWAYS_VERIFIED_BYTES
-    parts = (
-        stored.array("resample_codes", verify=small),
-        stored.array("resample_steps"),
-        stored.array("resample_rotations"),
-    )
+    codes = stored.array("resample_codes", verify=small)
+    rotations = stored.array("resample_rotations") if "resample_rotations" in stored else None
     count, words, dim = facts["resamples"], len(vectors), main.shape[1]
-    shapes = [(count, words, -(-dim // 2)), (count, words), (count, dim, dim)]
+    if "resample_kept" in stored:
+        kept = stored.array("resample_kept")
+    else:  # Formats 1 and 2 mark an absent word by a negative step.
+        steps, kept = steps.clip(0), (steps >= 0).astype(np.float32)
     stored.require(
-        [part.shape for part in parts] == shapes and (facts["dim"] or dim) == vectors.shape[1],
+        steps.shape == kept.shape == (count, words)
+        and codes.shape[1:] == (words, -(-dim // 2))
+        and 0 < len(codes) <= count
+        and (rotations is None or rotations.shape == (count, dim, dim))
+        and (facts["dim"] or dim) == vectors.shape[1],
         "its resamples do not fit its vectors",
     )
-    return Resamples(main, *parts, facts["seed"], facts["unit"], facts["units"], facts["dim"])
+    drawn = facts["seed"], facts["unit"], facts["units"], facts.get("degrees", count - 1)
+    undone = read_stretch(stored, main, "resample_stretch")
+    return Resamples(main, codes, steps, kept, *drawn, facts["dim"], rotations, undone)
 
 
-def write_stretch(stretch: Stretch, draft: Draft) -> None:
+def write_stretch(stretch: Stretch, draft: Draft, name: str = "stretch") -> None:
     """Add a stretch to a model that is being written."""
-    draft.json("stretch", {"weight": stretch.weight})
-    draft.array("stretch_directions", stretch.directions)
+    draft.json(name, {"weight": stretch.weight})
+    draft.array(f"{name}_directions", stretch.directions)
     if stretch.positions is not None:
         draft.array("stretch_positions", stretch.positions)
 
 
-def read_stretch(stored: Stored, vectors: Array) -> Stretch | None:
+def read_stretch(stored: Stored, vectors: Array, name: str = "stretch") -> Stretch | None:
     """Return the stretch that a stored model's vectors carry, if any."""
-    if "stretch" not in stored:
+    if name not in stored:
         return None
-    weight, directions = stored.json("stretch")["weight"], stored.array("stretch_directions")
+    weight, directions = stored.json(name)["weight"], stored.array(f"{name}_directions")
     positions = stored.array("stretch_positions") if "stretch_positions" in stored else None
     (count, whole), (words, dim) = directions.shape, vectors.shape
     fits = whole == dim if positions is None else whole >= dim and positions.shape == (words, count)

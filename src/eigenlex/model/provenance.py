@@ -22,6 +22,7 @@ class Provenance:
         unicode: The version of Unicode that Python had.
         version: The release of eigenlex that trained it.
         retired: The steps of its fit that only that release had, such as `n-gram spelling`.
+        cluster: The `--cluster` that was given, if any.
     """
 
     preset: str
@@ -35,3 +36,4 @@ class Provenance:
     unicode: str
     version: str
     retired: tuple[str, ...] = ()
+    cluster: str | None = None

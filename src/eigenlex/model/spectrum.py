@@ -66,18 +66,24 @@ def positive_count(spectrum: Spectrum) -> int:
 
 
 def place_words(spectrum: Spectrum, power: float, out: Array) -> None:
-    """Fill `out`, of shape (words, dim), with W = D⁻¹·V·λ^power.
+    """Fill `out`, of shape (words, dim), with W = D⁻¹·V·λ^power."""
+    target = spectrum.target
+    out[: target.size], basis = core_and_basis(spectrum, power, out.shape[1])
+    if len(out) > target.size:
+        with stage("project"):
+            target.project(basis, out[target.size :])
+
+
+def core_and_basis(spectrum: Spectrum, power: float, dim: int) -> tuple[Array, Array]:
+    """Return the core's rows of W, and the basis that places any word.
 
     In the core T·D·V = D⁻¹·V·λ, so the row t of any other word goes to t·D·V·λ^(power - 1).
     """
-    target, dim = spectrum.target, out.shape[1]
-    values, modes = spectrum.eigenvalues[:dim], spectrum.eigenvectors[:, :dim]
+    target, values, modes = spectrum.target, spectrum.eigenvalues[:dim], spectrum.eigenvectors
     sizes = np.abs(values) if spectrum.order == "magnitude" else np.maximum(values, 0)
     powers = np.where(sizes > 0, sizes**power, 0)
     weights = np.ones((1, 1)) if target.weights is None else target.weights[:, None]
-    out[: target.size] = modes * powers * reciprocal(weights)
-    if len(out) > target.size:
-        rounding = np.abs(values).max() * np.finfo(target.dtype).eps * 100
-        scales = powers * reciprocal(np.where(np.abs(values) > rounding, values, 0))
-        with stage("project"):
-            target.project((modes * weights * scales).astype(target.dtype), out[target.size :])
+    rounding = np.abs(values).max() * np.finfo(target.dtype).eps * 100
+    scales = powers * reciprocal(np.where(np.abs(values) > rounding, values, 0))
+    basis = (modes[:, :dim] * weights * scales).astype(target.dtype)
+    return modes[:, :dim] * powers * reciprocal(weights), basis

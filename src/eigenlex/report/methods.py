@@ -115,9 +115,11 @@ def _sentences(model: Embedding, made: Provenance) -> Iterator[str]:
     if model.dim != made.fitting.dim:
         yield f"The first {model.dim} dimensions were used."
     if (drawn := model.resamples) is not None:
+        refitted = drawn.rotations is not None
+        kind = "bootstrap resamples of" if refitted else "resamples from complementary halves of"
         yield (
-            f"The 95% intervals come from {len(drawn)} bootstrap resamples of the"
-            f" {drawn.units:,} {drawn.unit} (seed {drawn.seed}), with the vocabulary fixed."
+            f"The 95% intervals come from {len(drawn)} {kind} the {drawn.units:,} {drawn.unit}"
+            f" (seed {drawn.seed}), with the vocabulary fixed."
         )
 
 

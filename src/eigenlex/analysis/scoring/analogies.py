@@ -16,7 +16,7 @@ from eigenlex.arrays import Array, unit_rows
 from eigenlex.model.analogies import Analogies, Family, backwards, by_pair
 from eigenlex.model.embedding import Embedding
 from eigenlex.model.results import INTERVAL, Block, Tabular, TextTable, percent
-from eigenlex.model.search.intervals import score_bounds
+from eigenlex.model.search.intervals import interval
 from eigenlex.model.search.resamples import resamples_for
 from eigenlex.model.search.rules import Rule, find_rule
 from eigenlex.model.sketches import dot_plot
@@ -147,10 +147,8 @@ def score_analogies(
         earned = credits(rows, posed, chosen, exclude=exclude, families=labels)
         return [_mean(earned[labels == k]) for k in range(len(families))] + [_mean(earned)]
 
-    estimates, again = accuracies(vectors), []
-    if resamples is not None and len(labels):
-        again = [accuracies(resamples.vectors(k, slice(max_words))) for k in range(len(resamples))]
-    spans = [score_bounds(value, [row[k] for row in again]) for k, value in enumerate(estimates)]
+    estimates, asked = accuracies(vectors), resamples if len(labels) else None
+    spans = interval(estimates, accuracies, asked, slice(max_words), (0.0, 1.0)).ends
     answered = np.bincount(labels, minlength=len(families)).tolist()
     total = sum(len(family.questions) for family in families)
     return AnalogyScore(

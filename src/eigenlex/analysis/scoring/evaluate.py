@@ -22,7 +22,7 @@ from eigenlex.formats.storage.atomic import StrPath
 from eigenlex.model.analogies import Analogies, WordPairs
 from eigenlex.model.embedding import Embedding, as_embedding
 from eigenlex.model.results import INTERVAL, Block, Listing, Tabular, TextTable, percent, without
-from eigenlex.model.search.intervals import score_bounds
+from eigenlex.model.search.intervals import interval
 from eigenlex.model.search.resamples import resamples_for
 from eigenlex.model.search.rules import case_variants, find_rule
 from eigenlex.runtime.threads import blas_threads, inner, matmul
@@ -76,9 +76,8 @@ def score_pairs(
     known = [pair for pair in pairs.pairs if found[pair[0]] and found[pair[1]]]
     ids = np.array([found[word][0] for pair in known for word in pair[:2]], int)
     cosines, ratings = _cosines(embedding.vectors[ids]), np.array([pair[2] for pair in known])
-    again = (resamples.vectors(k, ids) for k in range(len(resamples))) if resamples else []
     rank = spearman(cosines, ratings)
-    low, high = score_bounds(rank, [spearman(_cosines(rows), ratings) for rows in again], -1.0)
+    ((low, high),) = interval(rank, lambda v: spearman(_cosines(v), ratings), resamples, ids).ends
     return PairScore(
         spearman=rank,
         pearson=pearson(cosines, ratings),

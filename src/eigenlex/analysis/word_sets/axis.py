@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,7 @@ from eigenlex.errors import EigenlexError, require_whole, warn
 from eigenlex.formats.storage.atomic import StrPath
 from eigenlex.model.embedding import Embedding, as_embedding
 from eigenlex.model.results import INTERVAL, Block, Tabular, TextTable, without
-from eigenlex.model.search.intervals import cosine_bounds
+from eigenlex.model.search.intervals import interval
 from eigenlex.model.search.resamples import resamples_for
 from eigenlex.model.search.rules import cosines
 from eigenlex.model.search.word_vectors import best_ids
@@ -225,10 +226,7 @@ def axis(
         ids, missing = find_words(vocabulary, words)
     needed = np.append(seeds.ids, ids)
     values = _measure(seeds, embedding.vectors[needed])
-    spans: list[Any] = [(None, None)] * len(values)
-    if resamples is not None:
-        again = [_measure(seeds, resamples.vectors(k, needed)) for k in range(len(resamples))]
-        spans = np.column_stack(cosine_bounds(values, np.array(again))).tolist()
+    spans = interval(values, partial(_measure, seeds), resamples, needed).ends
     placed = [Placed(vocabulary.words[i], float(values[k]), *spans[k]) for k, i in enumerate(ids)]
     agreement = concentration(offsets)
     low, high = (None, None) if agreement is None else spans[-1]

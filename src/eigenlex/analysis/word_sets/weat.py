@@ -14,7 +14,7 @@ from eigenlex.errors import EigenlexError, warn
 from eigenlex.formats.storage.atomic import StrPath
 from eigenlex.model.embedding import Embedding, as_embedding
 from eigenlex.model.results import Tabular
-from eigenlex.model.search.intervals import bounds
+from eigenlex.model.search.intervals import interval
 from eigenlex.model.search.resamples import Resamples, resamples_for
 from eigenlex.model.sketches import dot_plot
 from eigenlex.text.vocabulary import Vocabulary
@@ -109,7 +109,7 @@ def weat(
     if math.isnan(effect := _effect(first, second)):
         raise EigenlexError("All targets lean alike, so there is no effect size. Check the sets.")
     p, splits, exact = _p_value(first, second)
-    low, high = (None, None) if resamples is None else _interval(effect, sets, resamples)
+    low, high = _interval(effect, sets, resamples)
     targets = [
         Association(embedding.vocabulary.words[i], name, float(value))
         for name, ids, values in (("x", sets[0], first), ("y", sets[1], second))
@@ -159,22 +159,19 @@ def _p_value(first: Array, second: Array) -> tuple[float, int, bool]:
     return (matched + 1) / (SPLITS + 1), SPLITS, False
 
 
-def _interval(
-    effect: float, sets: list[Array], resamples: Resamples
-) -> tuple[float, float] | tuple[None, None]:
+def _interval(effect: float, sets: list[Array], resamples: Resamples | None) -> tuple[Any, Any]:
     """Find the effect again in each resample, on the words that it holds."""
-    effects = []
-    for k in range(len(resamples)):
-        rows = [found[found.any(axis=1)] for found in (resamples.vectors(k, ids) for ids in sets)]
-        if all(map(len, rows)) and not math.isnan(again := _effect(*associations(rows))):
-            effects.append(again)
-    if len(effects) < 2:
+    sizes = list(map(len, sets))
+
+    def again(rows: Array) -> float:
+        held = [part[part.any(axis=1)] for part in np.split(rows, np.cumsum(sizes)[:-1])]
+        return _effect(*associations(held)) if all(map(len, held)) else math.nan
+
+    # No split of n values into two sets has a larger effect.
+    most = math.sqrt(sum(sizes[:2]) * (sum(sizes[:2]) - 1) / math.prod(sizes[:2]))
+    (ends,) = interval(effect, again, resamples, np.concatenate(sets), (-most, most)).ends
+    if resamples is not None and ends[0] is None:
         warn(
             "Most resamples lack a whole set of words, so there is no interval. Use commoner ones."
         )
-        return None, None
-    # No split of n values into two sets has a larger effect.
-    sizes = len(sets[0]), len(sets[1])
-    most = math.sqrt(sum(sizes) * (sum(sizes) - 1) / math.prod(sizes))
-    low, high = np.clip(bounds(np.array(effect), np.array(effects)), -most, most)
-    return min(float(low), effect), max(float(high), effect)
+    return ends

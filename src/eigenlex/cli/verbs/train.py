@@ -42,10 +42,10 @@ def train(
     Args:
         corpus: Files, folders or quoted patterns of text, tables or Wikipedia dumps; `-` for
             standard input; or stored counts.
-        bootstrap: Also train on this many resamples of the documents, which gives every query
+        bootstrap: Also make this many resamples, from halves of the text, which gives every query
             its 95% intervals; 25 are enough.
-        cluster: Resample the values of this field, such as authors, not documents. By default the
-            lines of one file are a cluster, among five files or more; `document` turns that off.
+        cluster: The field whose values, such as authors, are kept whole in a half. By default it
+            is found; `document` turns that off.
         seed: The seed of the resamples (default 0); nothing else is random.
     """
     check_output(output, overwrite=overwrite)

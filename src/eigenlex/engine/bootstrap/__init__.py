@@ -1,1 +1,1 @@
-"""The pipeline again, on resampled documents."""
+"""Error bars, from how far two halves of the text disagree."""

@@ -1,84 +1,167 @@
-"""Train again on documents drawn with replacement, with the vocabulary and the settings fixed."""
+"""Resamples from complementary halves: split the text in two, and see how far the halves disagree.
+
+Two halves share no document, so unlike a bootstrap's resamples they are independent. Neither is
+fitted: each goes through the main fit's projections and steps. The splits are rows of a Hadamard
+matrix over groups of the text, as in balanced repeated replication (McCarthy 1969).
+"""
 
 import tempfile
-from collections.abc import Iterable
+import zlib
 from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
 
-from eigenlex.arrays import Array
+from eigenlex.arrays import Array, reciprocal
+from eigenlex.engine.bootstrap.halves import GROUPS, SPLITS, Halves
 from eigenlex.engine.bootstrap.units import Units
-from eigenlex.engine.fitting.fit import Fit, fit
-from eigenlex.engine.stages import count_for_fit
-from eigenlex.errors import EigenlexError, as_written, suppress_warnings
+from eigenlex.engine.counting.count import count_corpus
+from eigenlex.engine.counting.plan import index_bytes
+from eigenlex.engine.fitting.draft import Step
+from eigenlex.engine.fitting.fit import Fit, require_finite
 from eigenlex.formats.storage.atomic import writing_to
+from eigenlex.formats.storage.disk_array import unmapped
+from eigenlex.model.counts import Counts
 from eigenlex.model.embedding import Embedding
-from eigenlex.model.search.resamples import Packed, Resamples, pack
-from eigenlex.model.settings import Counting, Fitting
-from eigenlex.runtime.cluster import spread
+from eigenlex.model.search.resamples import LEVELS, Resamples
+from eigenlex.runtime.cluster import spread_small
+from eigenlex.runtime.jit import lean_kernel
 from eigenlex.runtime.progress import report, silence, stage
-from eigenlex.runtime.resources import current, using
+from eigenlex.runtime.threads import slices
 from eigenlex.runtime.workspace import Workspace
+from eigenlex.text.corpus import BREAK
 
-MAX_RESAMPLES = 1000
+TURN = 2**0.5
+"""A resample turns from the main vector by this many times the angle of a half from the middle.
+
+With 1, it would show the noise of the counts under a fixed basis. New text also brings a new basis.
+"""
+_MOST_TURN = 1.4
+_COLUMNS = [0, 1, 2, 4, 8, 15, 7, 11, 13, 14, 3, 5, 6, 9, 10, 12]
+"""With the Hadamard matrix's columns in this order, five groups are enough to fill every half."""
+_BLOCK_CELLS, _ROW_CELLS, _CHUNK = 1 << 20, 2048, 1 << 20
 
 
 @dataclass(frozen=True, eq=False)
-class Plan:
-    """All that a resample needs. `start` is the main fit."""
+class _Dealing:
+    """The wide and the near table by group, which words each half holds, and the main fit."""
 
-    units: Units
-    counting: Counting
-    fitting: Fitting
-    preset: str
-    start: Fit
-    seed: int
+    tables: list[Halves]
+    present: Array
+    steps: tuple[Step, ...]
+    main: Array
 
 
 def bootstrap(units: Units, main: Fit, count: int, seed: int) -> Embedding:
     """Return the embedding of `main`, the fit of the text of `units`, with `count` resamples."""
-    made = main.embedding.provenance
-    assert made is not None and made.counting is not None
-    with stage("bootstrap"):
-        unstretched = replace(made.fitting, stretch=0.0)  # Each gets the main stretch, when packed.
-        plan = Plan(units, made.counting, unstretched, made.preset, main, seed)
-        codes, steps, rotations = _spool(spread(partial(resample, plan), range(count)), count)
-    resamples = Resamples(
-        main.embedding.vectors, codes, steps, rotations, seed, units.name, len(units)
-    )
-    return replace(main.embedding, resamples=resamples)
+    vectors, words = main.embedding.vectors, len(units.corpus.vocabulary)
+    dealings = slices(min(count, SPLITS * -(-count // (2 * SPLITS))), SPLITS)
+    shape = (dealings[-1].stop, len(vectors), -(-vectors.shape[1] // 2))
+    steps, kept = (np.full((2, *shape[:2]), value, np.float32) for value in (0, 1))
+    # The blocks must not follow the tables' own costs, which depend on where those are kept.
+    cells = np.minimum(40 * np.asarray(units.corpus.vocabulary.counts), _BLOCK_CELLS // 8)
+    edges = np.flatnonzero(np.diff(np.cumsum(cells + _ROW_CELLS) // _BLOCK_CELLS)) + 1
+    blocks = [slice(*ends) for ends in zip([0, *edges], [*edges, words], strict=True)]
+    with stage("bootstrap"), Workspace() as place, tempfile.TemporaryFile(dir=place) as file:
+        for done, splits in enumerate(dealings):
+            with silence():
+                work = partial(_resample, _deal(units, main, np.random.default_rng([seed, done])))
+            for rows, (codes, *factors) in zip(blocks, spread_small(work, blocks), strict=True):
+                for whole, part in zip((steps, kept), factors, strict=True):
+                    whole[:, splits, rows] = part[:, : splits.stop - splits.start]
+                with writing_to(place):
+                    for split, part in zip(range(shape[0])[splits], codes, strict=False):
+                        file.seek((split * shape[1] + rows.start) * shape[2])
+                        file.write(part.data)
+                    file.flush()
+                report((done + (rows.stop / words) ** 0.4) / len(dealings))
+            del work
+        file.truncate(np.prod(shape))
+        codes = np.asarray(np.memmap(file, np.uint8, "r", shape=shape))  # Outlasts the file's name.
+    steps, kept = (whole.reshape(-1, len(vectors))[:count] for whole in (steps, kept))
+    require_finite(steps, "Resampling")
+    degrees = min(count - 1, shape[0], units.effective - 1)
+    made = Resamples(vectors, codes, steps, kept, seed, units.name, len(units), degrees)
+    return replace(main.embedding, resamples=made)
 
 
-def resample(plan: Plan, k: int) -> Packed:
-    """Fit resample `k`, which depends on the seed and on `k` alone."""
-    main = plan.start.embedding
-    memory = current().budget - 2 * main.vectors.nbytes  # Held, and packed.
-    with using(memory=memory), silence(), suppress_warnings():
-        repeats = plan.units.draw(np.random.default_rng([plan.seed, k]))
-        counts = count_for_fit(plan.units.corpus, plan.counting, plan.fitting, repeats)
-        absent = plan.units.absent(repeats)
-        del repeats
-        try:
-            model = fit(counts, plan.fitting, preset=plan.preset, start=plan.start).embedding
-        except EigenlexError as error:
-            raise EigenlexError(
-                f"Resample {k + 1} cannot be fitted. {as_written(error)}"
-            ) from error
-        model.vectors[absent] = 0  # An empty row still projects to somewhere.
-        return pack(model.vectors, main.vectors, main._stretch)
+def _deal(units: Units, main: Fit, rng: np.random.Generator) -> _Dealing:
+    """Deal the units into groups, count each, and choose the groups of every half."""
+    made, corpus, labels = main.embedding.provenance, units.corpus, units.deal(GROUPS, rng)
+    ids, words, groups = unmapped(corpus.ids), len(corpus.vocabulary), min(GROUPS, len(units))
+    held = index_bytes(len(ids), 0) + main.embedding.vectors.nbytes + 1000 * words
+
+    def count(group: int) -> tuple[Counts, Array]:
+        assert made is not None and made.counting is not None
+        spans = [ids[span][labels[span] == group] for span in slices(len(ids), _CHUNK)]
+        uses = sum(np.bincount(np.minimum(span, words), minlength=words + 1) for span in spans)
+        own = np.concatenate([*spans, np.array([BREAK], np.uint32)])
+        del spans
+        name = f"{corpus.origin.fingerprint} {zlib.crc32(own.data)}"  # Shards are found by it.
+        part = replace(corpus, ids=own, origin=replace(corpus.origin, fingerprint=name))
+        return count_corpus(part, made.counting, reserve=held), np.asarray(uses)[:words]
+
+    counts, uses = zip(*map(count, range(groups)), strict=True)
+    rows = rng.permutation(np.arange(1, GROUPS))[np.arange(GROUPS) % SPLITS]
+    firsts = (np.bitwise_count(np.c_[_COLUMNS[:groups]] & rows) + rng.integers(2, size=GROUPS)) % 2
+    sides, by_group = np.hstack([firsts, 1 - firsts]).astype(float), np.array(uses)
+    tables = [
+        Halves([getattr(part, name) for part in counts], way, sides, by_group[:, way.words])
+        for name, way in zip(("wide", "near"), main.projections, strict=False)
+    ]
+    present = (sides.T @ by_group > 0).reshape(2, GROUPS, -1)
+    return _Dealing(tables, present, main.steps, main.embedding.vectors)
 
 
-def _spool(resamples: Iterable[Packed], count: int) -> tuple[Array, Array, Array]:
-    """Stack resamples, with their codes in a nameless file that lasts as long as its map."""
-    steps, rotations = [], []
-    with Workspace() as place, tempfile.TemporaryFile(dir=place) as file:
-        for packed in resamples:
-            with writing_to(place):
-                file.write(packed.codes.data)
-                file.flush()
-            steps.append(packed.steps)
-            rotations.append(packed.rotation)
-            report(len(steps) / count)
-        codes = np.memmap(file, np.uint8, "r", shape=(count, *packed.codes.shape))
-    return np.asarray(codes), np.array(steps), np.array(rotations)
+def _resample(dealing: _Dealing, rows: slice) -> tuple[Array, Array, Array]:
+    """Return some words' codes for each split, and their steps and kept shares for both sides."""
+    ids, main = np.arange(rows.start, rows.stop), dealing.main[rows]
+    parts = zip(*(table.project(ids) for table in dealing.tables), strict=True)
+    middle, gaps = (np.concatenate(part, axis=-1) for part in parts)
+    codes = np.empty((SPLITS, len(ids), -(-main.shape[1] // 2)), np.uint8)
+    measures, room = np.empty((3, SPLITS, len(ids))), np.zeros(2 * codes.shape[2], np.float32)
+    for split, gap in enumerate(gaps):
+        both = np.concatenate([middle + gap, middle - gap])
+        both[~dealing.present[:, split, rows].ravel()] = 0
+        with silence():
+            for step in dealing.steps:
+                both = step(both, np.tile(ids, 2))
+        _pack(both, main, room, codes[split], *measures[:, split])
+    sizes, sines = measures[:2], measures[2]
+    shares = np.where(sizes.all(axis=0), 2 * sizes * reciprocal(sizes.sum(axis=0)), 1)
+    lengths = shares**TURN * (sizes > 0)
+    angles = np.minimum(TURN * np.arcsin(sines.clip(0, 1)), _MOST_TURN)
+    levels = [codes >> 4, (codes & 15)[..., : main.shape[1] - codes.shape[2]]]
+    squares = sum(np.square(part.view(np.int8) - LEVELS).sum(-1, np.int32) for part in levels)
+    steps = np.sin(angles) * np.linalg.norm(main, axis=1) * reciprocal(np.sqrt(squares))
+    return codes, lengths * steps * np.array([1, -1])[:, None, None], lengths * np.cos(angles)
+
+
+@lean_kernel
+def _pack(
+    both: Array, main: Array, gap: Array, codes: Array, firsts: Array, seconds: Array, sines: Array
+) -> None:
+    """Round the direction from the second half's row to the first's, at right angles to `main`.
+
+    Also give the two rows' lengths, and the sine of half their angle; 0 if either is empty.
+    """
+    tiny, (words, dim), half = np.float32(1e-30), main.shape, codes.shape[1]
+    for i in range(words):
+        a, b, v = both[i], both[words + i], main[i]
+        aa = bb = av = bv = vv = gg = most = np.float32(0)
+        for j in range(dim):
+            aa, bb, vv = aa + a[j] * a[j], bb + b[j] * b[j], vv + v[j] * v[j]
+            av, bv = av + a[j] * v[j], bv + b[j] * v[j]
+        firsts[i], seconds[i] = np.sqrt(aa), np.sqrt(bb)
+        scale = np.float32(0.5 if aa > 0 and bb > 0 else 0)
+        x, y = scale / np.sqrt(aa + tiny), scale / np.sqrt(bb + tiny)
+        along = (x * av - y * bv) / (vv + tiny)
+        for j in range(dim):
+            gap[j] = x * a[j] - y * b[j] - along * v[j]
+            gg += gap[j] * gap[j]
+        for j in range(dim):
+            most = abs(gap[j]) if abs(gap[j]) > most else most
+        sines[i], scale, zero = np.sqrt(gg), np.float32(LEVELS) / (most + tiny), LEVELS + 0.5
+        for j in range(half):
+            high = np.int32(gap[j] * scale + np.float32(zero))
+            codes[i, j] = high << 4 | np.int32(gap[np.uint64(half + j)] * scale + np.float32(zero))

@@ -1,22 +1,17 @@
-"""The pieces of a corpus that the bootstrap draws: clusters, documents, or blocks of them."""
+"""The pieces of a corpus that are dealt into halves: clusters, documents, or blocks of them."""
 
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from eigenlex.arrays import Array
-from eigenlex.engine.bootstrap.clusters import find_clusters
+from eigenlex.engine.bootstrap.clusters import DOCUMENT, Clusters, find_clusters
 from eigenlex.errors import EigenlexError, warn
-from eigenlex.formats.storage.disk_array import unmapped
-from eigenlex.runtime.threads import slices
 from eigenlex.text.corpus import BREAK, Corpus
 
-MIN_DOCUMENTS = 30
-"""With fewer documents than this, counted by their share of the text, blocks are drawn."""
-MIN_CLUSTERS, _FEW_CLUSTERS = 5, 15
-_MIN_BLOCKS, _MAX_BLOCKS = 50, 1000
-_WINDOWS_IN_BLOCK = 25
-_CHUNK = 1 << 16
+MIN_UNITS, MIN_EFFECTIVE = 5, 3
+"""The fewest units that give an interval, and how many of one size they must weigh as."""
+_FEW_UNITS, _BLOCKS = 10, 64
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,81 +33,81 @@ class Units:
     def __len__(self) -> int:
         return int(self.owners.max()) + 1
 
-    def draw(self, rng: np.random.Generator) -> Array:
-        """Draw as many units as there are, with replacement; say how often each position counts."""
-        times = np.bincount(rng.integers(len(self), size=len(self)), minlength=len(self))
-        return np.repeat(times.astype(np.uint8)[self.owners], self.lengths)
+    @property
+    def sizes(self) -> Array:
+        """The positions that each unit takes."""
+        return np.bincount(self.owners, self.lengths)
 
-    def absent(self, repeats: Array) -> Array:
-        """Say of each word whether a draw left out every unit that holds it."""
-        words = len(self.corpus.vocabulary)
-        ids, absent = unmapped(self.corpus.ids), np.ones(words + 1, bool)
-        for span in slices(len(repeats), _CHUNK):
-            absent[np.minimum(ids[span][repeats[span] > 0], words)] = False
-        return absent[:words]
+    @property
+    def effective(self) -> int:
+        """How many units of one size would weigh as these do (Kish)."""
+        return round(float(self.sizes.sum() ** 2 / np.square(self.sizes).sum()))
+
+    def deal(self, groups: int, rng: np.random.Generator) -> Array:
+        """Deal the units into groups at random, the largest first; return each position's group."""
+        order = np.lexsort((rng.random(len(self)), -self.sizes))
+        hands = np.arange(min(groups, len(self)), dtype=np.uint8)
+        dealt = rng.permuted(np.tile(hands, (-(-len(self) // groups), 1)), axis=1).ravel()
+        return np.repeat(dealt[np.argsort(order)][self.owners], self.lengths)
 
 
-def find_units(corpus: Corpus, window: int, cluster: str | None = None) -> Units:
+def find_units(corpus: Corpus, cluster: str | None = None) -> Units:
     """Return the clusters; else the documents; or blocks, if a few hold most of the text."""
-    if (clustered := _clustered(corpus, cluster)) is not None:
-        return clustered
+    units = _units(corpus, clusters := find_clusters(corpus, cluster))
+    if clusters.field is not None and not _enough(units):
+        if cluster is not None:
+            raise EigenlexError(
+                f"There are only {_counted(units)}, and resampling needs {MIN_UNITS} that weigh as"
+                f" {MIN_EFFECTIVE}. Choose a field with more values, or pass --cluster=document."
+            )
+        warn(
+            f"There are only {_counted(units)}, so documents are resampled. The intervals miss"
+            " differences between the clusters."
+        )
+        units = _units(corpus, find_clusters(corpus, DOCUMENT))
+    if not _enough(units):
+        return _blocks(units)
+    if units.effective < _FEW_UNITS:
+        shards = units.name == "clusters by file" and cluster is None
+        advice = " If a file's lines are unrelated, pass --cluster=document." * shards
+        warn(f"There are only {_counted(units)}, so the intervals are wide and rough.{advice}")
+    return units
+
+
+def _enough(units: Units) -> bool:
+    return len(units) >= MIN_UNITS and units.effective >= MIN_EFFECTIVE
+
+
+def _counted(units: Units) -> str:
+    unequal = f", which weigh as {units.effective}" * (units.effective < len(units))
+    return f"{len(units):,} {units.name}{unequal}"
+
+
+def _blocks(documents: Units) -> Units:
+    """Cut the documents into blocks, long ones, since a text keeps to a topic for a while."""
+    corpus = documents.corpus
     sizes = np.diff(corpus.breaks) - 1
-    tokens, documents, effective = int(sizes.sum()), np.count_nonzero(sizes), _effective(sizes)
-    if effective >= MIN_DOCUMENTS:
-        return _units(corpus, "documents")
-    # A cut loses the pairs that span it, so blocks are many windows long where the text allows.
-    size = min(max(_WINDOWS_IN_BLOCK * window, tokens // _MAX_BLOCKS), tokens // _MIN_BLOCKS)
-    if size < 2:
+    if (size := int(sizes.sum()) // _BLOCKS) < 2:
         raise EigenlexError(
-            f"The corpus is too small to resample: it has {tokens:,} tokens, and needs"
-            f" {2 * _MIN_BLOCKS} or {MIN_DOCUMENTS} documents. Add text, or leave out"
-            " --bootstrap."
+            f"The corpus is too small to resample: it has {sizes.sum():,} tokens, and needs"
+            f" {2 * _BLOCKS} or {MIN_UNITS} documents. Add text, or leave out --bootstrap."
         )
     long = np.flatnonzero(sizes > size)
     cuts = [corpus.breaks[k] + 1 + np.arange(size, sizes[k], size) for k in long]
-    ids = np.insert(corpus.ids, np.concatenate(cuts), BREAK)
-    units = _units(replace(corpus, ids=ids, documents=None), "blocks")
-    weight = "" if documents < MIN_DOCUMENTS else f", so unequal that they weigh as {effective}"
+    ids = np.insert(corpus.ids, np.concatenate([np.zeros(0, int), *cuts]), BREAK)
+    cut = replace(corpus, ids=ids, documents=None)
+    units = replace(_units(cut, Clusters(None, np.arange(len(cut.breaks) - 1))), name="blocks")
     warn(
-        f"Too few documents to resample ({documents:,}{weight}), so {len(units):,} blocks of up to"
+        f"Too few documents to resample ({_counted(documents)}), so {len(units):,} blocks of up to"
         f" {size:,} tokens are resampled. The intervals miss differences between documents;"
         " put one document on each line if the text has more."
     )
     return units
 
 
-def _clustered(corpus: Corpus, cluster: str | None) -> Units | None:
-    """Return the clusters, or None if each is a document, or they are a few files by default."""
-    clusters = find_clusters(corpus, cluster)
-    if clusters.field is None:
-        return None
-    units = _units(corpus, f"clusters by {clusters.field}", clusters.codes)
-    effective = _effective(np.bincount(units.owners, units.lengths))
-    if len(units) < MIN_CLUSTERS and cluster is not None:
-        raise EigenlexError(
-            f"The field {clusters.field!r} gives {len(units)} clusters, and resampling needs"
-            f" {MIN_CLUSTERS}. Choose a field with more values, or leave out --cluster."
-        )
-    if len(units) < MIN_CLUSTERS:
-        return None
-    if effective < _FEW_CLUSTERS:
-        weight = f", which weigh as {effective}" if effective < len(units) else ""
-        shards = " If a file's lines are unrelated, pass --cluster=document." * (cluster is None)
-        warn(
-            f"Only {len(units):,} {units.name} are resampled{weight}, so the intervals are rough"
-            f" and too narrow.{shards}"
-        )
-    return units
-
-
-def _effective(sizes: Array) -> int:
-    """Return how many pieces of one size would weigh as these do."""
-    return round(float(sizes.sum()) ** 2 / float(np.square(sizes, dtype=float).sum()))
-
-
-def _units(corpus: Corpus, name: str, clusters: Array | None = None) -> Units:
+def _units(corpus: Corpus, clusters: Clusters) -> Units:
     """Give each document that holds a word the positions up to the next such."""
     filled = np.diff(corpus.breaks) > 1
     lengths = np.diff(corpus.breaks[:-1][filled][1:], prepend=0, append=len(corpus.ids))
-    owners = np.arange(len(lengths)) if clusters is None else clusters[filled]
-    return Units(corpus, name, lengths, np.unique(owners, return_inverse=True)[1])
+    name = "documents" if clusters.field is None else f"clusters by {clusters.field}"
+    return Units(corpus, name, lengths, np.unique(clusters.codes[filled], return_inverse=True)[1])

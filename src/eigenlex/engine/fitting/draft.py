@@ -1,23 +1,30 @@
 """Vectors on their way to being a model."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from eigenlex.arrays import Array
+from eigenlex.engine.targets.transforms import Transform
 from eigenlex.model.search.stretch import Stretch
 from eigenlex.text.vocabulary import Vocabulary
 
+Step = Callable[[Array, Array], Array]
+"""A step as it was taken, for other rows of the words with the given ids. It may use them up."""
+
 
 @dataclass(frozen=True, eq=False)
-class Slope:
-    """How a step passes on a small change of its rows, which is what error bars follow.
+class Projection:
+    """How a row of counts becomes part of a vector: as `TransformedRows`, then t·basis + offset.
 
-    Attributes:
-        rows: The factor by which each word's change is multiplied; None for 1.
-        columns: A factor for each column, or a matrix that the change is multiplied by.
+    `words` has the id of each column's word.
     """
 
-    rows: Array | None = None
-    columns: Array | None = None
+    transform: Transform
+    damping: Array
+    column_scales: Array
+    words: Array
+    basis: Array
+    offset: Array | float
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,11 +39,11 @@ class Draft:
         vectors: One float32 row for each word.
         near: The columns that are near ones, once they have been mixed with the wide ones.
         stretch: The stretch that the vectors carry.
-        slopes: Those of the steps so far, in order.
+        steps: Those since the words were placed, for error bars to take again.
     """
 
     vocabulary: Vocabulary
     vectors: Array
     near: tuple[int, ...] = ()
     stretch: Stretch | None = None
-    slopes: tuple[Slope, ...] = ()
+    steps: tuple[Step, ...] = ()

@@ -3,10 +3,15 @@
 import unicodedata
 from dataclasses import dataclass, replace
 
+import numpy as np
+
 from eigenlex._version import __version__
-from eigenlex.engine.fitting.place import join, place
+from eigenlex.arrays import Array
+from eigenlex.engine.fitting.draft import Projection, Step
+from eigenlex.engine.fitting.place import join, place, projections
 from eigenlex.engine.fitting.shrink import shrink
-from eigenlex.engine.fitting.solve import Solution, solve
+from eigenlex.engine.fitting.solve import solve
+from eigenlex.errors import EigenlexError
 from eigenlex.model.counts import Counts
 from eigenlex.model.embedding import Embedding
 from eigenlex.model.provenance import Provenance
@@ -17,10 +22,11 @@ from eigenlex.runtime.device import device_module
 
 @dataclass(frozen=True, eq=False)
 class Fit:
-    """Vectors, with the solution that a like fit can start from."""
+    """Vectors, with what takes other counts of the same words the same way."""
 
     embedding: Embedding
-    solution: Solution
+    projections: tuple[Projection, ...]
+    steps: tuple[Step, ...]
 
 
 def fit(
@@ -28,10 +34,13 @@ def fit(
     fitting: Fitting,
     *,
     preset: str = "default",
-    start: Fit | None = None,
     target: Target | None = None,
+    projecting: bool = False,
 ) -> Fit:
-    """Factor counts into word vectors. A `target` stands in for the counts' own wide matrix."""
+    """Factor counts into word vectors. A `target` stands in for the counts' own wide matrix.
+
+    Only with `projecting` does the result have its projections.
+    """
     # These load Numba, which `--help` does without.
     from eigenlex.engine.fitting.refine import refine
     from eigenlex.engine.fitting.spelling import spell
@@ -41,15 +50,18 @@ def fit(
     tokens = counts.origin.tokens if counts.origin else None
     chosen = for_corpus(fitting, tokens, len(counts.vocabulary))
     target = target or make_target(counts, chosen, device_module())
-    spectra = solve(counts, target, chosen, start.solution if start else None)
+    spectra = solve(counts, target, chosen)
+    require_finite(np.append(spectra.wide.eigenvalues, spectra.wide.residuals), "The solver")
     spectra = refine(spectra)
-    draft = place(spectra)
+    draft, ways = place(spectra), projections(spectra) if projecting else ()
+    require_finite(draft.vectors, "Placing the words")
     solution, chosen = spectra.solution, spectra.fitting
     del target, spectra  # The core is the largest array of all.
     draft, signal_dim = shrink(draft, solution, chosen.signal_dim)
     draft = join(draft, len(solution.eigenvalues), chosen.near_weight or 0)
     draft, spelling = spell(draft, chosen.spelling or 0, check=fitting.spelling is None)
     draft = stretch(draft, chosen.stretch or 0)
+    require_finite(draft.vectors, "The last steps of the fit")
     weight = draft.stretch.weight if draft.stretch else 0.0
     used = replace(chosen, signal_dim=signal_dim, spelling=spelling, stretch=weight)
 
@@ -66,4 +78,15 @@ def fit(
         __version__,
     )
     model = Embedding(draft.vocabulary, draft.vectors, provenance, _stretch=draft.stretch)
-    return Fit(model, solution)
+    return Fit(model, ways, draft.steps)
+
+
+def require_finite(values: Array, step: str) -> None:
+    """Stop if a step gave NaN or infinity, either of which spreads to a sum."""
+    with np.errstate(invalid="ignore"):
+        if not np.isfinite(values.sum()):
+            raise EigenlexError(
+                f"{step} gave numbers that are NaN or infinite, so no model was made. Under the"
+                " default settings, that is a fault of NumPy's linear algebra on this processor:"
+                " update NumPy. Otherwise, try a larger --epsilon."
+            )

@@ -1,16 +1,20 @@
 """Give every word its wide and its near part, from its rows of the two targets."""
 
 from dataclasses import replace
+from functools import partial
+from typing import Any
 
 import numpy as np
 
 from eigenlex.arrays import Array, row_norms, unit_rows
-from eigenlex.engine.fitting.draft import Draft
+from eigenlex.engine.counting.window import NEAR_OFFSETS
+from eigenlex.engine.fitting.draft import Draft, Projection
 from eigenlex.engine.fitting.solve import Refined, Spectra
 from eigenlex.model.search.unseen import word_trust
 from eigenlex.model.settings import ALL_WIDE
-from eigenlex.model.spectrum import place_words
+from eigenlex.model.spectrum import core_and_basis, place_words
 from eigenlex.model.target import Target
+from eigenlex.runtime.device import to_host
 from eigenlex.runtime.progress import stage
 from eigenlex.runtime.threads import slices, thread_map
 
@@ -45,16 +49,22 @@ def join(draft: Draft, wide: int, near_weight: float) -> Draft:
         return draft
     order = column_order(wide, vectors.shape[1] - wide)
     mean = mean_direction(vectors[:, wide:], word_trust(draft.vocabulary))
-
-    def join_rows(rows: slice) -> None:
-        block = vectors[rows]
-        block[:, :wide] /= row_norms(block[:, :wide])[:, None]
-        block[:, wide:] = near_weight * unit_rows(unit_rows(block[:, wide:]) - mean)
-        np.divide(block.take(order, axis=1), row_norms(block)[:, None], out=block)
-
+    step = partial(_joined, wide, near_weight, mean, order)
     with stage("blend"):
-        thread_map(join_rows, slices(len(vectors), BLOCK_ROWS))
-    return replace(draft, near=tuple(np.flatnonzero(order >= wide).tolist()))
+        thread_map(lambda rows: step(vectors[rows]), slices(len(vectors), BLOCK_ROWS))
+    near = tuple(np.flatnonzero(order >= wide).tolist())
+    return replace(draft, near=near, steps=(*draft.steps, step))
+
+
+def _joined(
+    wide: int, weight: float, mean: Array, order: Array, block: Array, ids: Array | None = None
+) -> Array:
+    empty = slice(0) if ids is None else ~block[:, ::wide].any(axis=1)  # A half lacks the word.
+    block[:, :wide] /= row_norms(block[:, :wide])[:, None]
+    block[:, wide:] = weight * unit_rows(unit_rows(block[:, wide:]) - mean)
+    block[empty] = 0
+    np.divide(block.take(order, axis=1), row_norms(block)[:, None], out=block)
+    return block
 
 
 def place(spectra: Spectra) -> Draft:
@@ -68,6 +78,24 @@ def place(spectra: Spectra) -> Draft:
     if spectra.near and spectra.near_dim:
         place_words(spectra.near, power, vectors[:, spectra.wide_dim :])
     return Draft(target.vocabulary, vectors)
+
+
+def projections(spectra: Spectra) -> tuple[Projection, ...]:
+    """Return how `place` takes a row of wide counts to its columns, and a row of near ones."""
+    power, refined = spectra.fitting.eigenvalue_power or 0, spectra.refined
+
+    def way(target: Any, sides: int, basis: Array, offset: Array | float) -> Projection:
+        rows, words = getattr(target, "source", target), np.arange(len(basis) // sides)
+        made = rows.transform, rows.damping, to_host(rows.column_scales)
+        return Projection(*made, np.tile(words, sides), basis, offset)
+
+    basis = refined.basis if refined else core_and_basis(spectra.wide, power, spectra.wide_dim)[1]
+    wide = way(spectra.wide.target, 1, basis, refined.offset if refined else 0.0)
+    if not (spectra.near and spectra.near_dim):
+        return (wide,)
+    near: Any = spectra.near.target
+    basis = near._to_columns(core_and_basis(spectra.near, power, spectra.near_dim)[1])
+    return wide, way(near, len(NEAR_OFFSETS), basis, 0.0)
 
 
 def _place_refined(refined: Refined, target: Target, out: Array) -> None:

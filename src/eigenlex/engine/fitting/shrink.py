@@ -4,6 +4,9 @@ Noise in a symmetric matrix gives as many negative eigenvalues as positive ones,
 where the low end of the spectrum is noise, it shows how high noise reaches at the other end.
 """
 
+from dataclasses import replace
+from functools import partial
+
 import numpy as np
 
 from eigenlex.arrays import Array
@@ -27,12 +30,17 @@ def shrink(draft: Draft, solution: Solution, signal: int | None) -> tuple[Draft,
     """
     values = np.array(solution.eigenvalues)
     if signal is None:
-        signal = signal_dim(values, solution.lowest, len(solution.wide_start))
+        signal = signal_dim(values, solution.lowest, solution.size)
     if not 0 < signal < len(values) or values[signal] <= 0:
         return draft, 0
     shares = 1 - (values[signal] / np.maximum(values, values[signal])) ** 2
-    draft.vectors[:, : len(values)] *= np.sqrt(shares).clip(LEAST).astype(np.float32)
-    return draft, signal
+    step = partial(_scaled, np.sqrt(shares).clip(LEAST).astype(np.float32))
+    return replace(draft, vectors=step(draft.vectors), steps=(*draft.steps, step)), signal
+
+
+def _scaled(scales: Array, rows: Array, _ids: Array | None = None) -> Array:
+    rows[:, : len(scales)] *= scales
+    return rows
 
 
 def signal_dim(values: Array, lowest: Array | None, size: int) -> int:

@@ -16,14 +16,13 @@ from eigenlex.runtime.threads import in_background
 
 @dataclass(frozen=True, eq=False)
 class Solution:
-    """What outlasts the solve: the record of it, and eigenvectors for a like fit to start from."""
+    """What outlasts the solve: the record of it, and the `size` of the core."""
 
     eigenvalues: tuple[float, ...]
     residuals: tuple[float, ...]
     passes: int
     lowest: Array | None
-    wide_start: Array
-    near_start: Array | None
+    size: int
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,20 +53,18 @@ class Spectra:
             tuple(self.wide.residuals[: self.wide_dim].tolist()),
             self.wide.passes,
             self.wide._lowest,
-            self.wide.eigenvectors,
-            self.near.eigenvectors if self.near else None,
+            self.wide.target.size,
         )
 
 
-def solve(counts: Counts, target: Target, fitting: Fitting, start: Solution | None) -> Spectra:
+def solve(counts: Counts, target: Target, fitting: Fitting) -> Spectra:
     """Solve the wide target and the near one side by side."""
     dim = fitting.dim or min(DEFAULT_DIM, counts.contexts)
     # Too large a dim is left whole to the wide solve, which refuses it.
     has_near = counts.near is not None and fitting.near_weight and dim <= counts.contexts
     near_dim = near_dims(fitting, dim) if has_near else 0
-    first = start.wide_start if start else None
-    solve_wide = partial(decompose, target, tolerance=fitting.tolerance, start=first)
-    solve_near = partial(_near_spectrum, counts, fitting, near_dim, start)
+    solve_wide = partial(decompose, target, tolerance=fitting.tolerance)
+    solve_near = partial(_near_spectrum, counts, fitting, near_dim)
     with stage("solve"), in_background(solve_near) as finished:
         wide, near = solve_wide(dim - near_dim), finished()
     # A small corpus can have fewer dimensions of either kind than were asked for.
@@ -81,16 +78,13 @@ def solve(counts: Counts, target: Target, fitting: Fitting, start: Solution | No
     return Spectra(wide, near, dim - near_dim, near_dim, chosen)
 
 
-def _near_spectrum(
-    counts: Counts, fitting: Fitting, dim: int, start: Solution | None
-) -> Spectrum | None:
+def _near_spectrum(counts: Counts, fitting: Fitting, dim: int) -> Spectrum | None:
     from eigenlex.engine.targets.near import build_near_target
 
     if dim == 0:
         return None
     target = build_near_target(counts, fitting.damping, fitting.frequency_power)
-    first = start.near_start if start else None
-    return decompose(target, min(dim, target.size), tolerance=fitting.tolerance, start=first)
+    return decompose(target, min(dim, target.size), tolerance=fitting.tolerance)
 
 
 def _usable_dim(wide: Spectrum, asked: int | None, near_dim: int) -> int:

@@ -9,7 +9,7 @@ and `umpire` do not.
 import re
 import unicodedata
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -305,7 +305,12 @@ def spell(draft: Draft, weight: float, *, check: bool) -> tuple[Draft, float]:
             np.divide(block, row_norms(block)[:, None], out=vectors[rows])
 
         thread_map(move, blocks + slices(len(vectors), _BLOCK_WORDS, len(topics)))
-    return draft, weight
+    # On real text, spelling leaves a cosine's standard error as it was, so halves are only scaled.
+    return (draft if near else replace(draft, steps=(*draft.steps, _unit))), weight
+
+
+def _unit(rows: Array, _ids: Array) -> Array:
+    return unit_rows(rows)
 
 
 @dataclass(frozen=True, eq=False)

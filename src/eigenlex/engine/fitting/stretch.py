@@ -5,6 +5,7 @@ directions of the largest families of pairs, found in the vectors themselves, ge
 """
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -29,7 +30,12 @@ def stretch(draft: Draft, weight: float) -> Draft:
         if len(directions) == 0:
             return draft
         made = Stretch(orthonormal(directions), float(weight))
-        return replace(draft, vectors=made.apply(draft.vectors, draft.vectors), stretch=made)
+        step = partial(_stretched, made)
+        return replace(draft, vectors=step(draft.vectors), stretch=made, steps=(*draft.steps, step))
+
+
+def _stretched(made: Stretch, rows: Array, _ids: Array | None = None) -> Array:
+    return made.apply(rows, rows)
 
 
 def orthonormal(directions: Array) -> Array:

@@ -1,24 +1,21 @@
-"""95% intervals from an estimate and its values on resampled corpora.
+"""The 95% interval of any statistic, and the stability of a rank, from a model's resamples.
 
-Percentiles of 25 values are too coarse, and they lie on the wrong side when noise shrinks a
-cosine: a resample is noisier than the corpus, just as the corpus is noisier than the language.
-So the resamples give only a spread and a bias, and the interval is built around the estimate.
+An interval is for the value that texts of this size and kind give on average. A resample is the
+main vectors with more noise, which shrinks its cosines, so only the resamples' spread is used.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from eigenlex.arrays import Array
 from eigenlex.model.results import Tabular
+from eigenlex.model.search.resamples import Resamples
 
 LEVEL = 0.95
-CORRECTION = 1 / (2**0.5 - 1)
-"""The most that the estimate's own bias is taken to be, in units of the resamples' bias.
-
-A resample has twice the corpus's noise variance. A bias that grows with the variance would make
-this 1; dimensions that hold only noise give one that grows with its square root.
-"""
+UNBOUNDED = (-np.inf, np.inf)
 
 
 @dataclass(frozen=True)
@@ -31,47 +28,68 @@ class Interval(Tabular):
     bias: float
 
 
-def margin(replicates: Array) -> Array:
-    """Return Student's t times the standard deviation of each column (one row a resample)."""
+@dataclass(frozen=True, eq=False)
+class Spread:
+    """The ends of some intervals, NaN where there is none, and the values in each resample."""
+
+    low: Array
+    high: Array
+    values: Array
+
+    @property
+    def ends(self) -> list[tuple[Any, Any]]:
+        """The two ends of each interval in turn, as floats or None."""
+        pairs = zip(np.ravel(self.low).tolist(), np.ravel(self.high).tolist(), strict=True)
+        return [(None, None) if np.isnan(pair[0]) else pair for pair in pairs]
+
+    def of(self, estimate: float) -> Interval:
+        """Return the record of a single number."""
+        bias = float(np.nanmean(self.values)) - estimate
+        return Interval(estimate, float(self.low), float(self.high), bias)
+
+
+def reach(resamples: Resamples) -> float:
+    """Return half the width of an interval, in deviations over the resamples: Student's t."""
     from scipy.special import stdtrit
 
-    half: Array = stdtrit(len(replicates) - 1, (1 + LEVEL) / 2) * replicates.std(axis=0, ddof=1)
-    return half
+    return float(stdtrit(resamples.degrees, (1 + LEVEL) / 2)) * resamples.error
 
 
-def bounds(estimates: Array, replicates: Array) -> tuple[Array, Array]:
-    """Return the span from the resamples' mean to the corrected value, with a margin each side.
+def interval(
+    estimate: Any,
+    statistic: Callable[[Array], Any],
+    resamples: Resamples | None,
+    ids: Array | slice = slice(None),
+    limits: tuple[float, float] = (-1.0, 1.0),
+) -> Spread:
+    """Return the interval of a statistic, or of each of an array of them; none without resamples.
 
-    The bias is first shrunk by what so few resamples would show by chance (James and Stein).
+    Args:
+        estimate: The statistic of the main vectors.
+        statistic: Takes the vectors of `ids`, which are zero for a word that a resample lacks.
+            It gives None or NaN where it is undefined, and such a resample is left out.
+        resamples: The model's.
+        ids: The words that the statistic needs.
+        limits: The least and the most that it can be.
     """
-    half, bias = margin(replicates), replicates.mean(axis=0) - estimates
-    chance = replicates.var(axis=0, ddof=1) / len(replicates)
-    bias = bias * (1 - chance / np.maximum(bias**2, chance + 1e-30))
-    ends = np.array([bias, -CORRECTION * bias])
-    return estimates + ends.min(axis=0) - half, estimates + ends.max(axis=0) + half
+    middle = np.asarray(estimate, float)
+    if resamples is None:
+        return Spread(middle * np.nan, middle * np.nan, np.empty((0, *middle.shape)))
+    values = np.array([statistic(resamples.vectors(k, ids)) for k in range(len(resamples))], float)
+    half = reach(resamples) * np.ma.filled(np.ma.masked_invalid(values).std(0, ddof=1), np.nan)
+    low, high = np.clip([middle - half, middle + half], *limits)
+    return Spread(np.minimum(low, middle), np.maximum(high, middle), values)
 
 
-def cosine_bounds(estimates: Array, replicates: Array) -> tuple[Array, Array]:
-    """Return `bounds`, cut off at ±1."""
-    low, high = np.clip(bounds(estimates, replicates), -1, 1)
-    return np.minimum(low, estimates), np.maximum(high, estimates)
+def stability(scores: Array, again: Array, resamples: Resamples, top: int) -> Array:
+    """Return the chance that new text puts each candidate, along the last axis, in the `top`.
 
-
-def cosine_interval(estimate: float, replicates: Array) -> Interval:
-    """Return the record of one cosine."""
-    low, high = cosine_bounds(np.array(estimate), replicates)
-    return Interval(estimate, float(low), float(high), float(replicates.mean()) - estimate)
-
-
-def score_bounds(
-    estimate: float | None, replicates: list[float | None], least: float = 0.0
-) -> tuple[float, float] | tuple[None, None]:
-    """Return how far a score of at most 1 would move on another corpus of the same size.
-
-    No bias is allowed for: a benchmark score belongs to a corpus size, and rises with it.
+    `again` has the `scores` in each resample, NaN where that lacks a word. Our text and the new
+    one are both noisy, so they differ by √2 standard errors.
     """
-    values = np.array([value for value in replicates if value is not None])
-    if estimate is None or len(values) < 2:
-        return None, None
-    half = float(margin(values))
-    return max(estimate - half, least), min(estimate + half, 1.0)
+    known = ~np.isnan(again)
+    means = np.where(known, again, 0).sum(axis=0) / known.sum(axis=0).clip(1)
+    new = np.where(known, scores + 2**0.5 * resamples.error * (again - means), -np.inf)
+    last = max(new.shape[-1] - top, 0)
+    shares: Array = (known & (new >= np.partition(new, last)[..., last, None])).mean(axis=0)
+    return shares

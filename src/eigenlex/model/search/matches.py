@@ -18,8 +18,8 @@ class Match(_Scored):
     Attributes:
         low: The lower end of the score's 95% interval; None without resamples, as are the next.
         high: The upper end.
-        stability: The share of resamples in which a neighbour is among the ten nearest, or in
-            which an answer to an analogy comes first.
+        stability: The chance that a new text of the same size and kind puts a neighbour among
+            the ten nearest, or an answer to an analogy first.
     """
 
     low: float | None = None

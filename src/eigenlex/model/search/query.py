@@ -1,14 +1,14 @@
 """One search, put to the main vectors and then to every resample."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from eigenlex.arrays import Array, unit_rows
 from eigenlex.errors import UnknownWordError
-from eigenlex.model.search.intervals import bounds, cosine_bounds
+from eigenlex.model.search.intervals import interval, stability
 from eigenlex.model.search.matches import Match, Matches, bounded
 from eigenlex.model.search.resamples import Resamples
 from eigenlex.model.search.rules import Rule, cosines
@@ -44,11 +44,11 @@ class Query(ABC):
 
     @abstractmethod
     def _stable_top(self, terms: Array) -> int:
-        """Return how many answers are stable in a resample. A word that it lacks is all zero."""
+        """Return how many answers are stable; 0 if a resample lacks words that are needed."""
 
-    @abstractmethod
-    def _bounds(self, scores: Array, replicates: Array) -> tuple[Array, Array]:
-        """Return the ends of each score's interval."""
+    @property
+    def _limits(self) -> tuple[float, float]:
+        return -1.0, 1.0
 
     def answer(
         self, top: int, candidates: tuple[Array, Array], resamples: Resamples | None
@@ -63,25 +63,24 @@ class Query(ABC):
         found = best_ids(scores, top, [*self.excluded, *model.vocabulary._absent])
         matches = [Match(model.vocabulary.words[i], float(scores[i])) for i in found]
         if resamples is not None and matches:
-            extras = self._repeat(resamples, scores, found).tolist()
+            extras = self._repeat(resamples, scores, found, self._stable_top(terms)).tolist()
             matches = [bounded(match, *row) for match, row in zip(matches, extras, strict=True)]
         return Matches(matches, unseen=tuple(word for word in vectors if word not in model))
 
-    def _repeat(self, resamples: Resamples, scores: Array, found: Array) -> Array:
+    def _repeat(self, resamples: Resamples, scores: Array, found: Array, top: int) -> Array:
         """Return low, high and stability as columns. A resample cannot rank a word it lacks."""
         pool = np.union1d(best_ids(scores, SHORTLIST, self.excluded), found)
-        places = np.searchsorted(pool, found)
-        replicates, stays = np.empty((len(resamples), len(found))), np.zeros(len(found))
-        for k in range(len(resamples)):
-            terms = resampled_words(self.model.vocabulary, resamples, k, self.words)
-            candidates = resamples.vectors(k, pool)
-            again = self._scores(terms, candidates)
-            replicates[k] = again[places]
-            if top := self._stable_top(terms):
-                absent = np.flatnonzero(~candidates.any(axis=1))
-                stays += np.isin(places, best_ids(again, top, absent))
-        low, high = self._bounds(scores[found].astype(float), replicates)
-        return np.column_stack([low, high, stays / len(resamples)])
+        ids, terms_in = needed_words(self.model.vocabulary, self.words)
+        ranked = []
+
+        def measure(rows: Array) -> Array:
+            terms, candidates = terms_in(rows[: len(ids)]), rows[len(ids) :]
+            ranked.append(candidates.any(axis=1) & bool(self._stable_top(terms)))
+            return self._scores(terms, candidates)
+
+        spread = interval(scores[pool], measure, resamples, np.append(ids, pool), self._limits)
+        stays = stability(scores[pool], np.where(ranked, spread.values, np.nan), resamples, top)
+        return np.column_stack([spread.low, spread.high, stays])[np.searchsorted(pool, found)]
 
 
 @dataclass(frozen=True, eq=False)
@@ -93,9 +92,6 @@ class NeighborQuery(Query):
 
     def _stable_top(self, terms: Array) -> int:
         return STABLE_TOP if terms.any() else 0
-
-    def _bounds(self, scores: Array, replicates: Array) -> tuple[Array, Array]:
-        return cosine_bounds(scores, replicates)
 
 
 @dataclass(frozen=True, eq=False)
@@ -110,23 +106,29 @@ class AnalogyQuery(Query):
     def _stable_top(self, terms: Array) -> int:
         return 1 if terms.any(axis=1).all() else 0
 
-    def _bounds(self, scores: Array, replicates: Array) -> tuple[Array, Array]:
-        low, high = (cosine_bounds if self.rule.gives_cosines else bounds)(scores, replicates)
-        # Minus a distance is never positive.
-        return low, high if self.rule.cosine else np.minimum(high, 0)
+    @property
+    def _limits(self) -> tuple[float, float]:
+        if not self.rule.cosine:
+            return -np.inf, 0.0  # Minus a distance is never positive.
+        return (-1.0, 1.0) if self.rule.linear else (0.0, np.inf)
 
 
-def resampled_words(
-    vocabulary: Vocabulary, resamples: Resamples, k: int, words: Sequence[str]
-) -> Array:
-    """Return some words' vectors in one resample, where an unseen word is spelt again."""
-    ids = {word: vocabulary.find(word) for word in words}
-    rows = {w: resamples.vectors(k, slice(i, i + 1))[0] for w, i in ids.items() if i is not None}
-    if unseen := [word for word in ids if word not in rows]:
-        vectors = resamples.vectors(k)
-        for word in unseen:
-            try:
-                rows[word] = vector_from_spelling(vocabulary, vectors, word)
-            except UnknownWordError:  # The resample lacks every word that is spelt like it.
-                rows[word] = np.zeros_like(vectors[0])
-    return np.array([rows[word] for word in words])
+def needed_words(
+    vocabulary: Vocabulary, words: Sequence[str]
+) -> tuple[Array, Callable[[Array], Array]]:
+    """Return the ids that some words need, and the way from the rows of those to their vectors.
+
+    An unseen word needs all, since it is spelt again in each resample.
+    """
+    found = list(map(vocabulary.find, words))
+    if None not in found:
+        return np.array(found), np.asarray
+
+    def vector(rows: Array, word: str, place: int | None) -> Array:
+        try:
+            return vector_from_spelling(vocabulary, rows, word) if place is None else rows[place]
+        except UnknownWordError:  # The resample lacks every word that is spelt like it.
+            return np.zeros_like(rows[0])
+
+    pairs = list(zip(words, found, strict=True))
+    return np.arange(len(vocabulary)), lambda rows: np.array([vector(rows, *p) for p in pairs])

@@ -1,94 +1,54 @@
-"""The vectors of resampled corpora, kept small as departures from the main vectors.
+"""The vectors that other texts like a model's own might give, kept as departures from its own.
 
-Each resample is rotated onto the main vectors, which changes no cosine or distance. What is left
-is its noise, stored in four bits a number with one step a word, so the rounding is always a small
-share of the noise that is being measured.
+A departure takes four bits a number, with one step a word, so the rounding is always a small share
+of the noise that is being measured. One departure serves two resamples, with opposite signs.
 """
 
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
-from eigenlex.arrays import Array, unit_rows
+from eigenlex.arrays import Array
 from eigenlex.errors import EigenlexError
 from eigenlex.model.search.stretch import Stretch
-from eigenlex.runtime.threads import blas_threads, inner, slices, thread_map
 
-_LEVELS = 7
-_ANCHOR_WORDS = 10_000
-_BLOCK_WORDS = 2048
-
-
-class Packed(NamedTuple):
-    """One resample: `vectors @ rotation` is `main + steps * codes`, row by row.
-
-    Attributes:
-        codes: Two dimensions in each byte, of shape (words, ceil(dim / 2)).
-        steps: The value of one level, for each word; -1 where the vector is zero.
-        rotation: Orthogonal, of shape (dim, dim).
-    """
-
-    codes: Array
-    steps: Array
-    rotation: Array
-
-
-def pack(vectors: Array, main: Array, stretch: Stretch | None = None) -> Packed:
-    """Rotate a resample's vectors onto the main ones (Procrustes), and round the difference.
-
-    If the main vectors carry a `stretch`, the resample gets the same one after its rotation.
-    """
-    goal = stretch.undo(main[:_ANCHOR_WORDS]) if stretch else main
-    anchors = (unit_rows(rows[:_ANCHOR_WORDS]) for rows in (vectors, goal))
-    with blas_threads(1):
-        left, _, right = np.linalg.svd(inner(*anchors))
-        rotation = (left @ right).astype(np.float32)
-    words, dim = main.shape
-    half = -(-dim // 2)
-    codes, steps = np.empty((words, half), np.uint8), np.empty(words, np.float32)
-
-    def pack_block(rows: slice) -> None:
-        turned = vectors[rows] @ rotation
-        gaps = (stretch.apply(turned) if stretch else turned) - main[rows]
-        step = np.abs(gaps).max(axis=1, keepdims=True) / _LEVELS
-        levels = np.zeros((len(gaps), 2 * half), np.uint8)
-        levels[:, :dim] = np.rint(gaps / np.where(step > 0, step, 1)) + _LEVELS
-        codes[rows] = levels[:, :half] << 4 | levels[:, half:]
-        steps[rows] = np.where(vectors[rows].any(axis=1), step[:, 0], -1)
-
-    thread_map(pack_block, slices(words, _BLOCK_WORDS))
-    return Packed(codes, steps, rotation)
+LEVELS = 7
+_REFITTED_SPREAD = 0.8
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Resamples:
-    """The vectors that the same recipe gave on each resampled corpus.
+    """Row i of resample k is `kept[k, i] * main[i] + steps[k, i] * (code - 7)`.
 
     Attributes:
-        main: The vectors of the corpus itself, with every dimension.
-        codes: The `Packed` codes of all resamples, stacked; a memory map.
-        steps: Their steps.
-        rotations: Their rotations.
+        main: The vectors of the text itself, with every dimension.
+        codes: Two dimensions in each byte; a memory map. Resample k has `codes[k % len(codes)]`.
+        steps: The value of one level.
+        kept: How much of the main vector stays; 0, as is the step, for a word that is absent.
         seed: The seed of the draws.
         unit: What was drawn: `documents`, `blocks` of them, or `clusters by` a field.
-        units: How many of those the corpus has.
+        units: How many of those the text has.
+        degrees: The degrees of freedom of a deviation over the resamples.
         dim: How many dimensions are kept; None for all.
+        rotations: What turned each onto `main`, if it was fitted afresh, as in formats 1 and 2.
         undone: The stretch of `main`, if the vectors are to be given without it.
     """
 
     main: Array
     codes: Array
     steps: Array
-    rotations: Array
+    kept: Array
     seed: int
     unit: str
     units: int
+    degrees: int
     dim: int | None = None
+    rotations: Array | None = None
     undone: Stretch | None = None
 
     def __len__(self) -> int:
-        return len(self.codes)
+        return len(self.steps)
 
     def __repr__(self) -> str:
         return f"Resamples({len(self)} of {self.units:,} {self.unit}, seed {self.seed})"
@@ -98,25 +58,27 @@ class Resamples:
         """How the resamples were drawn, ready for JSON."""
         return {"resamples": len(self), "seed": self.seed, "unit": self.unit, "units": self.units}
 
+    @property
+    def error(self) -> float:
+        """The standard error, in deviations over the resamples. Refitted ones show too little."""
+        return 1.0 if self.rotations is None else 1 / _REFITTED_SPREAD
+
     def truncate(self, dim: int) -> "Resamples":
         """Keep each resample's own first `dim` dimensions."""
         return replace(self, dim=None if dim == self.main.shape[1] else dim)
 
     def vectors(self, k: int, ids: Array | slice = slice(None)) -> Array:
         """Return the vectors of some words in resample `k`; zero for a word that it lacks."""
-        codes, steps = self.codes[k, ids], self.steps[k, ids]
+        codes = self.codes[k % len(self.codes), ids]
         half, dim = codes.shape[1], self.main.shape[1]
-        rows: Array = np.empty((len(codes), dim), np.float32)
-        rows[:, :half], rows[:, half:] = codes >> 4, codes[:, : dim - half] & 15
-        rows -= _LEVELS
-        rows *= steps[:, None]
-        rows += self.main[ids]
-        rows[steps < 0] = 0
+        levels = np.hstack([codes >> 4, codes[:, : dim - half] & 15]).view(np.int8) - LEVELS
+        rows: Array = levels * self.steps[k, ids, None]
+        rows += self.kept[k, ids, None] * self.main[ids]
         if self.undone is not None:
             rows = self.undone.undo(rows)
-        if self.dim is not None:
-            rows = rows @ self.rotations[k, : self.dim].T
-        return rows
+        if self.dim is not None and self.rotations is not None:
+            rows = rows @ self.rotations[k].T
+        return rows[:, : self.dim]
 
     def without(self, stretch: Stretch) -> "Resamples":
         """Return the resamples with the main vectors' stretch undone."""
@@ -126,8 +88,10 @@ class Resamples:
         """Return the main vectors' stretch as it applies to `vectors(k, ids)`."""
         if self.dim is None:
             return replace(stretch, positions=None)
-        positions = replace(self, dim=None).vectors(k, ids) @ stretch.directions.T
-        return Stretch(stretch.directions @ self.rotations[k].T, stretch.weight, positions)
+        axes = stretch.directions
+        positions = replace(self, dim=None).vectors(k, ids) @ axes.T
+        turned = axes if self.rotations is None else axes @ self.rotations[k].T
+        return Stretch(turned, stretch.weight, positions)
 
 
 def require_resamples(resamples: Resamples | None) -> Resamples:

@@ -44,7 +44,7 @@ function drawParallelogram(box, ids) {
     root.append(...cloud, dot([x, y], 5, k === 3 ? "orange" : "ink"));
     label(root, [x, y + (k < 2 ? 25 : -16)], clipped(space.words[id]), width);
   });
-  return `The ring is where a perfect parallelogram would end.${space.noises.length ? " Pale dots are resamples." : ""}` +
+  return `The ring is where a perfect parallelogram would end.${space.samples.length ? " Pale dots are resamples." : ""}` +
     ` A flat view flatters: in all ${space.dim} dimensions the arrows have cosine ${fixed(cosine(first, second))}.`;
 }
 

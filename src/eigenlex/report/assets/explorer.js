@@ -79,8 +79,7 @@ function standing(match) {
 /** Fills the table of matches, each a dot on its interval. `action` gives a word's button its attributes. */
 function list(matches, action) {
   const ranked = "stability" in matches[0];
-  // An interval from coarsely rounded resamples is drawn, but its ends are no figures to quote.
-  const bounded = ranked || Boolean(carried.faithful);
+  const bounded = "low" in matches[0];
   const ends = matches.flatMap(({ score, low = 0, high = score }) => [low, high]);
   const [least, most] = [Math.min(...ends), Math.max(...ends)];
   const place = (value) => (100 * (value - least)) / (most - least || 1);

@@ -26,35 +26,28 @@ function unit(vector) {
 }
 
 /** Returns a reader of the rows that `pack_rows` packed; it gives null for an absent row. */
-function unpack({ bits, codes, steps }, dim) {
+function unpack({ codes, steps }, dim) {
   const [bytes, sizes] = [decode(codes, Uint8Array), decode(steps, Float32Array)];
-  const [top, width] = [2 ** bits - 1, Math.ceil((dim * bits) / 8)];
   return (id, row = new Float32Array(dim)) => {
-    const [step, start] = [sizes[id], id * width];
-    if (step < 0) return null;
-    for (let k = 0, bit = 0; k < dim; k++, bit += bits) {
-      row[k] = (((bytes[start + (bit >> 3)] >> (bit & 7)) & top) - top / 2) * step;
-    }
+    if (sizes[id] < 0) return null;
+    for (let k = 0; k < dim; k++) row[k] = (bytes[id * dim + k] - 127.5) * sizes[id];
     return row;
   };
 }
 
-/** The interval of `cosine_bounds` in model/search/intervals.py. A test holds the two together. */
-function cosineBounds(estimate, replicates, { student, correction }) {
-  const average = mean(replicates);
-  const variance = (mean(replicates.map((value) => (value - average) ** 2)) * replicates.length) / (replicates.length - 1);
-  const [half, chance, shift] = [student * Math.sqrt(variance), variance / replicates.length, average - estimate];
-  const bias = shift ** 2 > chance ? shift - chance / shift : 0;
-  const ends = [estimate + bias, estimate - correction * bias];
-  return { low: Math.max(-1, Math.min(...ends) - half), high: Math.min(1, Math.max(...ends) + half) };
+/** As `interval` in model/search/intervals.py. A test holds the two together. */
+function cosineBounds(estimate, values, reach) {
+  const average = mean(values);
+  const half = reach * norm(values.map((value) => value - average)) / Math.sqrt(values.length - 1);
+  return { low: Math.max(-1, estimate - half), high: Math.min(1, estimate + half) };
 }
 
 class Space {
   /** `folded` spells alike the words that differ only by case. */
-  constructor({ words, candidates, dim, vectors, neighbors, noises = [], factors }, folded) {
-    Object.assign(this, { words, candidates, dim, factors, folded });
+  constructor({ words, candidates, dim, vectors, neighbors, samples = [], reach }, folded) {
+    Object.assign(this, { words, candidates, dim, reach, folded });
     this.vector = unpack(vectors, dim);
-    this.noises = noises.map((noise) => unpack(noise, dim));
+    this.samples = samples.map((sample) => unpack(sample, dim));
     this.table = neighbors && {
       ...neighbors,
       ids: decode(neighbors.ids, Uint16Array),
@@ -64,11 +57,7 @@ class Space {
 
   /** Returns a word's unit vector in each resample; zero where the resample lacks it. */
   resampled(id) {
-    const main = this.vector(id);
-    return this.noises.map((read) => {
-      const noise = read(id);
-      return noise ? unit(plus(main, noise)) : new Float32Array(this.dim);
-    });
+    return this.samples.map((read) => read(id) ?? new Float32Array(this.dim));
   }
 
   /** Returns the unit vector of a signed sum of words. */
@@ -103,14 +92,14 @@ class Space {
     });
   }
 
-  /** Adds intervals from the rounded resamples. Rounding swaps close answers, so no share of wins is counted. */
+  /** Adds intervals if the page has the resamples. */
   bounded(query, matches) {
-    if (!this.noises.length) return matches;
+    if (!this.samples.length) return matches;
     const terms = new Map([...query.plus, ...query.minus].map((id) => [id, this.resampled(id)]));
-    const directions = this.noises.map((_, k) => this.direction(query, (id) => terms.get(id)[k]));
+    const directions = this.samples.map((_, k) => this.direction(query, (id) => terms.get(id)[k]));
     return matches.map((match) => {
       const scores = this.resampled(match.id).map((row, k) => inner(row, directions[k]));
-      return { ...match, ...cosineBounds(match.score, scores, this.factors) };
+      return { ...match, ...cosineBounds(match.score, scores, this.reach) };
     });
   }
 }
