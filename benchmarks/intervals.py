@@ -1,8 +1,9 @@
-"""How often the 95% intervals hold the true cosine, over corpora sampled from known languages.
+"""How often the 95% intervals hold, over corpora sampled from known languages.
 
 python benchmarks/intervals.py [--corpora 40] [--presets default plain paper]
 
-The true cosine is the one that the same settings give on text with (almost) no sampling noise.
+An interval is for the mean cosine over corpora of one size. It is also set against the limit: the
+cosine that the same settings give on text with (almost) no sampling noise.
 """
 
 import argparse
@@ -18,13 +19,12 @@ from scores import print_table
 
 import eigenlex
 from eigenlex.arrays import Array, unit_rows
-from eigenlex.model.search.intervals import cosine_bounds
+from eigenlex.model.search.intervals import reach
 from eigenlex.paper.theory.attributes import AttributeModel
 from eigenlex.paper.theory.base import as_corpus
 
 RESAMPLES = sized(25, 5)
 FIRST_SEED = 100
-"""The form of the interval was chosen on the seeds below 10."""
 PAIRS = AttributeModel([0.8, 0.7, 0.6, 0.5, 0.4, 0.3])
 TOPICS = AttributeModel(np.linspace(0.7, 0.35, 8))
 
@@ -78,7 +78,7 @@ def cosines(model: eigenlex.Embedding, words: Sequence[str]) -> Array:
 
 
 def trials(case: Case, preset: str, seeds: range) -> list[tuple[Array, Array, Array]]:
-    """Return, for each corpus, the true cosines, their estimates, and those of the resamples."""
+    """Return, for each corpus, the cosines of the limit, its own, and half their intervals."""
     found, truth = [], None
     for seed in seeds:
         corpus = case.sample(seed=seed)
@@ -89,24 +89,25 @@ def trials(case: Case, preset: str, seeds: range) -> list[tuple[Array, Array, Ar
             made = model.provenance
             settings = asdict(made.counting) | asdict(made.fitting)
             truth = eigenlex.train(case.limit(), preset=preset, **settings)
-        words = model.vocabulary.words
+        words = sorted(model.vocabulary.words)
         again = np.array([cosines(resample, words) for resample in model.resampled()])
-        found.append((cosines(truth, words), cosines(model, words), again))
+        half = reach(model.resamples) * again.std(axis=0, ddof=1)
+        found.append((cosines(truth, words), cosines(model, words), half))
     return found
 
 
-def summary(truth: Array, estimates: Array, replicates: Array) -> dict[str, float]:
-    """Return one corpus's figures, in percent; `close` pairs are the truly closest tenth."""
-    low, high = cosine_bounds(estimates, replicates)
-    lower, upper = np.percentile(replicates, [2.5, 97.5], axis=0)
-    held, close = (low <= truth) & (truth <= high), truth >= np.quantile(truth, 0.9)
+def summary(limits: Array, estimates: Array, halves: Array) -> dict[str, float]:
+    """Return percentages over all corpora; `close` pairs are the closest tenth in the limit."""
+    close = limits[0] >= np.quantile(limits[0], 0.9)
+    # A corpus lies nearer to a mean that it is part of.
+    errors = (estimates - estimates.mean(axis=0)) / np.sqrt(1 - 1 / max(len(estimates), 2))
+    mean, limit = np.abs(errors) <= halves, np.abs(estimates - limits) <= halves
     figures = {
-        "covered": held,
-        "covered, close": held[close],
-        "by percentiles, close": ((lower <= truth) & (truth <= upper))[close],
-        "width": high - low,
-        "bias, close": (estimates - truth)[close],
-        "estimated bias": (replicates.mean(axis=0) - estimates)[close],
+        "holds the mean": mean,
+        "the mean, close": mean[:, close],
+        "holds the limit": limit,
+        "the limit, close": limit[:, close],
+        "width": 2 * halves,
     }
     return {name: 100 * float(values.mean()) for name, values in figures.items()}
 
@@ -123,8 +124,8 @@ def main() -> None:
     for name, case in CASES.items():
         for preset in arguments.presets:
             with eigenlex.using(threads=1):
-                each = [summary(*trial) for trial in trials(case, preset, seeds)]
-            rows[f"{name}, `{preset}`"] = {k: np.mean([one[k] for one in each]) for k in each[0]}
+                each = zip(*trials(case, preset, seeds), strict=True)
+            rows[f"{name}, `{preset}`"] = summary(*map(np.array, each))
     print_table(rows)
 
 

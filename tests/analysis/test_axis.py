@@ -5,7 +5,6 @@ import pytest
 
 import eigenlex
 from eigenlex.analysis.word_sets.axis import axis
-from eigenlex.model.search.intervals import cosine_bounds
 from eigenlex.model.search.stretch import Stretch
 
 
@@ -61,7 +60,8 @@ def test_intervals_come_from_the_axis_of_each_resample(topical_text):
         found = axis(vectors, pairs, words=words)
         return np.array([found.words[0].position, found.agreement])
 
-    low, high = cosine_bounds(numbers(model), np.array([numbers(m) for m in model.resampled()]))
+    half = 2.7764451 * np.std([numbers(m) for m in model.resampled()], axis=0, ddof=1)
+    low, high = numbers(model) - half, (numbers(model) + half).clip(max=1)
     found = axis(model, pairs, words=words)
     assert (found.words[0].low, found.low) == pytest.approx(low)
     assert (found.words[0].high, found.high) == pytest.approx(high)

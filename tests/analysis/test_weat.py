@@ -9,7 +9,6 @@ from hypothesis import strategies as st
 
 import eigenlex
 from eigenlex.analysis.word_sets import weat as module
-from eigenlex.model.search.intervals import bounds
 
 WORDS = [f"w{k}" for k in range(40)]
 
@@ -56,7 +55,7 @@ def test_the_interval_comes_from_the_resamples(topical_text):
     sets[0][0], sets[1][0] = "t3w0", "t4w0"
     found = eigenlex.weat(model, *sets)
     again = [plain_effect(each, *sets) for each in model.unstretched().resampled()]
-    low, high = bounds(np.array(found.effect), np.array(again))
+    low, high = found.effect + 2.7764451 * np.std(again, ddof=1) * np.array([-1, 1])
     assert (found.low, found.high) == pytest.approx((low, min(high, (30 / 9) ** 0.5)), abs=1e-4)
     assert eigenlex.weat(model, *sets, intervals=False).low is None
 
