@@ -39,7 +39,7 @@ class KeyedVectors(Embedding):
         dtype: Any = np.float32,
         **parts: Any,
     ) -> None:
-        empty = {"vocabulary": Vocabulary([]), "vectors": np.zeros((0, vector_size), dtype)}
+        empty: Any = {"vocabulary": Vocabulary([]), "vectors": np.zeros((0, vector_size), dtype)}
         super().__init__(**empty | parts)
 
     def __contains__(self, word: object) -> bool:
@@ -91,7 +91,8 @@ class KeyedVectors(Embedding):
     def load(cls, path: StrPath, mmap: str | None = None) -> "KeyedVectors":
         """Open stored vectors; with `mmap`, as a read-only memory map."""
         model = Embedding.load(path)
-        return cls(**_parts(model) | ({} if mmap else {"vectors": np.array(model.vectors)}))
+        vectors = model.vectors if mmap else np.array(model.vectors)
+        return cls(vocabulary=model.vocabulary, vectors=vectors, **_parts(model))
 
     def _grow(self, uses: dict[str, int], integers: set[str]) -> None:
         """Add to the counts of words, and give the new ones rows of zeros at the end."""
@@ -112,14 +113,15 @@ class KeyedVectors(Embedding):
 
     def _become(self, vocabulary: Vocabulary, vectors: Array, **parts: Any) -> None:
         """Change in place, since a script may hold this object, and forget what was derived."""
-        parts = {"provenance": self.provenance, **parts}
-        fresh = KeyedVectors(**parts | {"vocabulary": vocabulary, "vectors": vectors})
+        parts.setdefault("provenance", self.provenance)
+        fresh = KeyedVectors(vocabulary=vocabulary, vectors=vectors, **parts)
         vars(self).clear()
         vars(self).update(vars(fresh))
 
 
 def _parts(model: Embedding) -> dict[str, Any]:
-    return {field.name: getattr(model, field.name) for field in fields(model)}
+    """Return what a model has beside its words and vectors."""
+    return {field.name: getattr(model, field.name) for field in fields(model)[2:]}
 
 
 def _integers(tokens: Iterable[Any]) -> set[str]:
@@ -164,7 +166,8 @@ def _joined(texts: list[Corpus], words: Vocabulary) -> Corpus:
         raise EigenlexError(
             "Fewer than two words are left to train. Lower `min_count`, or add text."
         )
-    vocabulary = replace(texts[0].vocabulary, words=held, counts=[totals[word] for word in held])
+    counts = np.array([totals[word] for word in held])
+    vocabulary = replace(texts[0].vocabulary, words=held, counts=counts)
     ids = np.concatenate([_renumbered(text, vocabulary)[k > 0 :] for k, text in enumerate(texts)])
     fingerprint, documents = summarize(vocabulary, ids)
     tokens = sum(text.origin.tokens for text in texts)
@@ -245,7 +248,7 @@ class Word2Vec:
         self.vector_size, self.window, self.workers = vector_size, window, workers
         self.min_count, self.max_final_vocab = min_count, max_final_vocab
         self.wv = KeyedVectors(vector_size)
-        self.corpus_count = self.corpus_total_words = 0
+        self.corpus_count = self.corpus_total_words = self._fitted_words = 0
         self._texts: list[Corpus] = []  # As word ids, since a list or a file may change later.
         self._written = _digest(self.wv.vectors)
         self._noticed = False
@@ -275,8 +278,6 @@ class Word2Vec:
         self,
         corpus_iterable: Sentences | None = None,
         corpus_file: StrPath | None = None,
-        *,
-        total_examples: int | None = None,  # noqa: ARG002
         **unused: Any,
     ) -> tuple[int, int]:
         """Fit the known words to this text and all earlier ones. A text counts once, however often.
@@ -296,10 +297,12 @@ class Word2Vec:
             )
         if wv.vectors.any() and not self._texts:
             wv._become(wv.vocabulary, _placed(wv, text))
-        elif not any(_uses(old) == uses for old in self._texts):  # Scripts shuffle between epochs.
-            texts = [*(old for old in self._texts if not _continues(text, old)), text]
-            self._fit(_joined(texts, wv.vocabulary))
-            self._texts = texts
+        else:
+            others = [old for old in self._texts if _uses(old) != uses]  # Epochs may be shuffled.
+            if len(others) == len(self._texts) or self._fitted_words < len(wv):
+                texts = [*(old for old in others if not _continues(text, old)), text]
+                self._fit(_joined(texts, wv.vocabulary))
+                self._texts, self._fitted_words = texts, len(wv)
         self._written = _digest(wv.vectors)
         return sum(uses.get(word, 0) for word in wv.vocabulary), text.origin.tokens
 
@@ -314,11 +317,8 @@ class Word2Vec:
         model = cls(vector_size=wv.dim)
         model.wv, model._written = wv, _digest(wv.vectors)
         if (made := wv.provenance) and made.origin and made.counting:
-            origin, model.window = made.origin, made.counting.window
-            model.min_count, model.max_final_vocab = (
-                origin.reading.min_count,
-                origin.reading.max_words,
-            )
+            origin, reading, model.window = made.origin, made.origin.reading, made.counting.window
+            model.min_count, model.max_final_vocab = reading.min_count, reading.max_words
             model.corpus_count, model.corpus_total_words = origin.documents, origin.tokens
         return model
 
@@ -365,13 +365,14 @@ class Word2Vec:
 
     def _fit(self, text: Corpus) -> None:
         """Train. Each word keeps its row, and the space is turned to agree with the one before."""
-        window, wv, weighting = self.window, self.wv, None
-        if window is not None and window > MAX_WINDOW:  # gensim's way to say "the whole sentence".
-            window, weighting = MAX_WINDOW, "flat"
+        wv = self.wv
+        counting: dict[str, Any] = {"window": self.window}
+        if (self.window or 0) > MAX_WINDOW:  # gensim's way to say "the whole sentence".
+            counting = {"window": MAX_WINDOW, "weighting": "flat"}
             if np.diff(text.breaks).max() > MAX_WINDOW + 2:
                 warn(f"`window` is {MAX_WINDOW:,} at most, and some sentences are longer.")
         dim = min(self.vector_size, len(text.vocabulary))
-        model = train(text, dim=dim, window=window, weighting=weighting, threads=self._threads)
+        model = train(text, dim=dim, threads=self._threads, **counting)
         vectors = np.zeros(wv.vectors.shape, np.float32)
         vectors[[wv.vocabulary.ids[word] for word in model.vocabulary], :dim] = model.vectors
         if self._texts:
@@ -379,7 +380,7 @@ class Word2Vec:
             vectors = matmul(vectors, (left @ right).astype(np.float32))
         same = np.array_equal(vectors, model.vectors)
         parts = _parts(model) if same else {"provenance": model.provenance}
-        wv._become(**parts | {"vocabulary": wv.vocabulary, "vectors": vectors})
+        wv._become(wv.vocabulary, vectors, **parts)
 
     @property
     def _threads(self) -> int | None:

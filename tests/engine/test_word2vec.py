@@ -134,6 +134,9 @@ def test_words_outlast_a_text_that_lacks_them():
     assert model.train([*TINY, ["hello", "world"]]) == (6, 8)
     assert model.wv.index_to_key == keys
     assert [key for key in keys if not model.wv[key].any()] == ["cow", "moo"]
+    model.build_vocab([["hello", "world"]], update=True)
+    model.train([*TINY, ["hello", "world"]])
+    assert model.wv["hello"].any()
 
 
 def test_a_start_is_refused():

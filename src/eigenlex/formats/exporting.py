@@ -1,7 +1,5 @@
 """Writing vectors for other tools."""
 
-import csv
-import io
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -53,7 +51,7 @@ def write_vectors(
         words = _without_blanks(words, blank)
     check_rows(words, vectors)
     if format == "projector":
-        _write_projector(Path(path), words, vectors, counts, overwrite=overwrite)
+        write_together(Path(path), _projector_files(words, vectors, counts), overwrite=overwrite)
         return
     with exporting(path, overwrite=overwrite) as file:
         if format == "numpy":
@@ -127,21 +125,18 @@ def _word2vec_lines(words: Sequence[str], vectors: Array, format: str) -> Iterat
 def _csv_lines(words: Sequence[str], vectors: Array) -> Iterator[bytes]:
     yield ",".join(["word", *(f"d{k + 1}" for k in range(vectors.shape[1]))]).encode() + b"\n"
     for word, numbers in zip(words, _numbers(vectors, ","), strict=True):
-        cell = io.StringIO()
-        quoting: Any = csv.QUOTE_ALL if re.search(r"[;\s]", word) else csv.QUOTE_MINIMAL
-        csv.writer(cell, quoting=quoting, lineterminator="").writerow([tsv_cell(word)])
-        yield f"{cell.getvalue()},{numbers}".encode()
+        cell = tsv_cell(word).replace('"', '""')
+        cell = f'"{cell}"' if re.search(r'[",;\s]', word) else cell
+        yield f"{cell},{numbers}".encode()
 
 
-def _write_projector(
-    folder: Path, words: Sequence[str], vectors: Array, counts: Array | None, *, overwrite: bool
-) -> None:
-    """Write numbers and labels. The projector wants a header only over several columns."""
+def _projector_files(words: Sequence[str], vectors: Array, counts: Array | None) -> dict[str, Any]:
+    """Return numbers and labels. The projector wants a header only over several columns."""
     labels = [tsv_cell(word) for word in words]
     if counts is not None:
         labels = ["word\tcount", *(f"{w}\t{n}" for w, n in zip(labels, counts, strict=True))]
     contents = map(str.encode, _numbers(vectors, "\t")), (f"{x}\n".encode() for x in labels)
-    write_together(folder, dict(zip(PROJECTOR_FILES, contents, strict=True)), overwrite=overwrite)
+    return dict(zip(PROJECTOR_FILES, contents, strict=True))
 
 
 def format_for(path: StrPath) -> str:

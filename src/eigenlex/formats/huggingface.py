@@ -5,10 +5,10 @@ A path that is merely mistyped never leaves this machine.
 
 import json
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
@@ -87,13 +87,10 @@ def _cause(error: Exception, errors: Any) -> str:
     if isinstance(error, errors.RepositoryNotFoundError):
         return ": there is no such model, or it is private. Check the name, or log in."
     # The client reports a refusal as a file that is missing from its cache.
-    response = getattr(error, "response", None)
-    if response is None:
-        response = getattr(error.__cause__, "response", None)
-    if response is not None:
-        denied = response.status_code in {401, 403}
-        advice = "Check that your token may read it." if denied else "Try later."
-        return f": the server answers {response.status_code}. {advice}"
+    for source in (error, error.__cause__):
+        if status := getattr(getattr(source, "response", None), "status_code", None):
+            advice = "Check that your token may read it." if status in {401, 403} else "Try later."
+            return f": the server answers {status}. {advice}"
     first_line = str(error).strip().partition("\n")[0]
     return f" ({first_line}). Check the connection, or pass a folder that holds the model."
 
@@ -109,116 +106,73 @@ _UNSPACED = (
 )
 
 
-@dataclass(frozen=True)
-class Tokens:
-    """A tokenizer's vocabulary.
-
-    Attributes:
-        pieces: The tokens that it learnt, by their rows.
-        added: Those that were added whole, as plain text, less the special ones.
-        steps: The JSON of its steps that cut and decode text, if it has them.
-    """
-
-    pieces: dict[int, str]
-    added: dict[int, str] = field(default_factory=dict)
-    steps: str = ""
+def _read_json(path: Path | None) -> Any:
+    return json.loads(path.read_bytes()) if path else {}
 
 
-def read_json(path: Path) -> Any:
-    """Return the content of a JSON file."""
-    with open_stream(path) as stream:
-        data = stream.whole()
-    try:
-        return json.loads(data)
-    except (ValueError, RecursionError) as error:
-        raise EigenlexError(f"{path} is not JSON ({error}). Get a whole copy.") from None
-
-
-def read_tokens(find: Finder, name: str) -> Tokens:
-    """Return a model's tokens."""
-    if path := find("tokenizer.json"):
-        with _parsing(path):
-            content = read_json(path)
-            listed = content.get("added_tokens") or []
-            added = {entry["content"]: entry["id"] for entry in listed if not entry.get("special")}
-            steps = json.dumps(
-                [content.get("pre_tokenizer"), content.get("decoder")], ensure_ascii=False
-            )
-            return Tokens(_by_row(content["model"]["vocab"]), _by_row(added), steps)
-    if path := find("vocab.json"):
-        with _parsing(path):
-            return Tokens(_by_row(read_json(path)), _added(find))
-    if path := find("vocab.txt"):
+def _read_tokens(find: Finder, name: str) -> tuple[dict[int, str], dict[int, str], str]:
+    """Return the tokens that were learnt and those added whole, and the tokenizer's steps."""
+    steps = []
+    if content := _read_json(find("tokenizer.json")):
+        listed = content.get("added_tokens") or []
+        added = {entry["content"]: entry["id"] for entry in listed if not entry.get("special")}
+        pieces, steps = (
+            content["model"]["vocab"],
+            [content.get("pre_tokenizer"), content.get("decoder")],
+        )
+    else:
+        pieces, added = _read_json(find("vocab.json")), _read_json(find("added_tokens.json"))
+    if not pieces and (path := find("vocab.txt")):
         with open_stream(path) as stream:
-            lines = text_lines(as_utf8(stream), SAVE_AS_UTF8)
-            return Tokens(dict(enumerate(line.rstrip("\r\n") for line in lines)), _added(find))
-    raise EigenlexError(
-        f"{name} has no words for its rows. Put the model's tokenizer.json, vocab.json or"
-        " vocab.txt beside it."
-    )
-
-
-def _added(find: Finder) -> dict[int, str]:
-    if (path := find("added_tokens.json")) is None:
-        return {}
-    with _parsing(path):
-        return _by_row(read_json(path))
+            pieces = [
+                (line.rstrip("\r\n"), 0) for line in text_lines(as_utf8(stream), SAVE_AS_UTF8)
+            ]
+    if not pieces:
+        raise EigenlexError(
+            f"{name} has no words for its rows. Put the model's tokenizer.json, vocab.json or"
+            " vocab.txt beside it."
+        )
+    return _by_row(pieces), _by_row(added), json.dumps(steps, ensure_ascii=False)
 
 
 def _by_row(listed: Any) -> dict[int, str]:
-    if isinstance(listed, list):
-        return {row: str(token) for row, (token, _) in enumerate(listed)}
-    return {int(row): str(token) for token, row in listed.items()}
-
-
-@contextmanager
-def _parsing(path: Path) -> Iterator[None]:
-    try:
-        yield
-    except EigenlexError:
-        raise
-    except (KeyError, TypeError, ValueError, AttributeError, OverflowError):
-        raise EigenlexError(f"{path} holds no vocabulary. Get a whole copy.") from None
-
-
-def whole_words(tokens: Tokens) -> dict[str, int]:
-    """Return the row of each token that starts a word, spelt as the word: `Ġking` as `king`."""
-    mark = _mark(tokens)
-    plain = {row: token for row, token in tokens.pieces.items() if not _SPECIAL.fullmatch(token)}
-    # Only a byte-level tokenizer has a token for the zero byte, `Ā`, beside marks at words' ends.
-    in_bytes = (
-        mark == "Ġ" or "ByteLevel" in tokens.steps or (mark == "</w>" and "Ā" in plain.values())
+    """Return the tokens, less the special ones, of a mapping to rows or of a list with scores."""
+    rows = (
+        ((t, k) for k, (t, _) in enumerate(listed)) if isinstance(listed, list) else listed.items()
     )
+    return {int(row): token for token, row in rows if not _SPECIAL.fullmatch(token)}
+
+
+def _whole_words(pieces: dict[int, str], added: dict[int, str], steps: str) -> dict[str, int]:
+    """Return the row of each token that starts a word, spelt as the word: `Ġking` as `king`."""
+    mark = _mark(pieces.values(), steps)
+    # Only a byte-level tokenizer has a token for the zero byte, `Ā`, beside marks at words' ends.
+    in_bytes = mark == "Ġ" or "ByteLevel" in steps or (mark == "</w>" and "Ā" in pieces.values())
     starts, unmarked = [], []
-    for row, token in sorted(plain.items()):
+    for row, token in sorted(pieces.items()):
         bare = token.removesuffix(mark) if mark == "</w>" else token.removeprefix(mark)
         word = _from_bytes(bare) if in_bytes else bare
         if bare != token or not (mark or token.startswith("##")):
             starts.append((word, row))
         elif regex.fullmatch(_UNSPACED, word):
             unmarked.append((word, row))
-    added = [
-        (token.strip().lstrip("▁"), row)
-        for row, token in tokens.added.items()
-        if not _SPECIAL.fullmatch(token)
-    ]
+    whole = [(token.strip().lstrip("▁"), row) for row, token in added.items()]
     rows: dict[str, int] = {}
-    for word, row in (*starts, *unmarked, *added):
-        if word.strip("▁") and (word.split() == [word] or row in tokens.added):
+    for word, row in (*starts, *unmarked, *whole):
+        if word.strip("▁") and (word.split() == [word] or row in added):
             rows.setdefault(word, row)
     return dict(sorted(rows.items(), key=lambda item: item[1]))
 
 
-def _mark(tokens: Tokens) -> str:
+def _mark(pieces: Collection[str], steps: str) -> str:
     """Return what marks the start or the end of a word; nothing if other pieces are marked."""
-    pieces = tokens.pieces.values()
     marked = {
         "Ġ": sum(token.startswith("Ġ") for token in pieces),
         "▁": sum(token.startswith("▁") for token in pieces),
         "</w>": sum(token.endswith("</w>") for token in pieces),
     }
     mark = max(marked, key=marked.__getitem__)
-    declared = {"Ġ": "ByteLevel", "▁": "▁", "</w>": "</w>"}[mark] in tokens.steps
+    declared = {"Ġ": "ByteLevel", "▁": "▁", "</w>": "</w>"}[mark] in steps
     # Where the tokenizer does not say so, a few stray marks do not make a convention.
     return mark if marked[mark] > (0 if declared else len(pieces) // 20) else ""
 
@@ -231,6 +185,7 @@ def _from_bytes(token: str) -> str:
         return ""
 
 
+_MALFORMED = (ValueError, LookupError, TypeError, OverflowError, AttributeError, RecursionError)
 _TYPES = {"F64", "F32", "F16", "BF16", "I8", "I32", "I64"}
 # The usual names of the table, and then the rarer ones.
 _TABLES = (
@@ -256,16 +211,16 @@ def read_token_table(find: Finder, name: str, file: Path | None = None) -> tuple
     import ml_dtypes  # noqa: F401  It teaches NumPy bfloat16.
     from safetensors import SafetensorError, safe_open
 
-    file = file or _weights_file(find, name)
-    tokens = read_tokens(find, name)
     try:
+        file = file or _weights_file(find, name)
+        pieces, added, steps = _read_tokens(find, name)
         with _unpacked(file) as path, safe_open(path, "numpy") as tensors:
             names = tensors.keys()
             table = _tensor(tensors, _table_name(names, name), file)
             extras = {k: _tensor(tensors, k, file) for k in ("mapping", "weights") if k in names}
-        rows = whole_words(tokens)
+        rows = _whole_words(pieces, added, steps)
         size = len(extras.get("mapping", table))
-        if late := [word for word, row in rows.items() if row >= size and row in tokens.added]:
+        if late := [word for word, row in rows.items() if row >= size and row in added]:
             warn(f"{name} has no rows for {len(late):,} added tokens, such as {late[0]!r}.")
             for word in late:
                 del rows[word]
@@ -279,9 +234,9 @@ def read_token_table(find: Finder, name: str, file: Path | None = None) -> tuple
                 vectors *= extras["weights"][ids].reshape(-1, 1)
     except EigenlexError:
         raise
-    except (SafetensorError, ValueError, LookupError, TypeError, OverflowError) as error:
+    except (SafetensorError, *_MALFORMED) as error:
         raise EigenlexError(
-            f"{file} is damaged, or does not fit its tokenizer ({error}). Get a whole copy of both."
+            f"{name} is damaged, or does not fit its tokenizer ({error}). Get a whole copy of both."
         ) from None
     return list(rows), vectors
 
@@ -289,10 +244,8 @@ def read_token_table(find: Finder, name: str, file: Path | None = None) -> tuple
 def _weights_file(find: Finder, name: str) -> Path:
     file = find("model.safetensors") or find("0_StaticEmbedding/model.safetensors")
     if file is None and (index := find("model.safetensors.index.json")):
-        content = read_json(index)
-        shards = content.get("weight_map") if isinstance(content, dict) else None
-        if isinstance(shards, dict):
-            file = find(Path(str(shards[_table_name(shards, name)])).name)
+        shards = _read_json(index)["weight_map"]
+        file = find(Path(shards[_table_name(shards, name)]).name)
     if file is None and find("config.json"):
         raise EigenlexError(
             f"{name} has no model.safetensors, and other weights may be pickles, which could run"
@@ -330,12 +283,10 @@ def _tensor(tensors: Any, name: str, file: Path) -> Array:
 @contextmanager
 def _unpacked(file: Path) -> Iterator[Path]:
     """Give the path of a file's content, which the library maps into memory."""
-    import tempfile
-
     if not is_packed(file):
         yield file
         return
-    with tempfile.TemporaryDirectory() as folder, open_stream(file) as stream:
+    with TemporaryDirectory() as folder, open_stream(file) as stream:
         with Path(folder, "model").open("wb") as copy:
             copy.writelines(stream.pieces)
         yield Path(folder, "model")

@@ -38,8 +38,8 @@ _INSTEAD = {
     "words_closer_than": "Use `closer_than`.",
     "relative_cosine_similarity": "Divide `similarity` by the sum of `most_similar`'s scores.",
 }
-_UNSET = {"indexer": None, "total_vec": None, "prefix": "", "append": False, "sort_attr": "count"}
-_UNSET |= {"datatype": np.float32, "similarity_function": "most_similar"}
+_UNSET: dict[str, Any] = {"indexer": None, "total_vec": None, "prefix": "", "append": False}
+_UNSET |= {"sort_attr": "count", "datatype": np.float32, "similarity_function": "most_similar"}
 """gensim's arguments that are taken only at their defaults."""
 
 
@@ -134,14 +134,14 @@ class GensimMethods(WordVectors):
         *,
         clip_start: int = 0,
         clip_end: int | None = None,
-        **others: Any,
+        indexer: None = None,
     ) -> Any:
         """Rank words by cosine with the positive terms less the negative ones.
 
         A term is a word, a row number, a vector, or one of these with its weight. With `topn` None,
         the result is an array of every candidate's cosine.
         """
-        _refuse(others)
+        _refuse({"indexer": indexer})
         vectors, weights, ids = self._terms(positive, negative)
         start, stop = (0, restrict_vocab) if restrict_vocab else (clip_start, clip_end or None)
         return self._ranked(self._cosines(weights[None] @ vectors, stop)[0], topn, ids, start)

@@ -39,7 +39,7 @@ def export(
     Args:
         source: A model, counts, or another tool's vectors.
         out: The file to write; for `projector`, `model2vec` and `model`, the folder. A name that
-            ends in .gz, .bz2 or .xz is compressed.
+            ends in .gz, .bz2, .xz or .zst is compressed.
         format: For vectors `word2vec` (the default, unless the name ends in .bin, .csv or .npz),
             `word2vec-binary`, `glove`, `projector`, `csv`, `numpy`, `model2vec` (which
             sentence-transformers loads too), or our own `model`. For counts `tsv` (the default) or
@@ -60,12 +60,7 @@ def export(
     with working():
         if (counts := _counts(source, format)) is not None:
             format = format or count_format_for(out)
-            if (
-                dim is not None
-                or blank is not None
-                or principal_axes
-                or format not in COUNT_FORMATS
-            ):
+            if (dim, blank) != (None, None) or principal_axes or format not in COUNT_FORMATS:
                 raise EigenlexError(
                     f"{source} holds counts, which take only --format tsv or scipy. Make vectors"
                     " of them with `eigenlex train`."
