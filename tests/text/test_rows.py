@@ -95,8 +95,9 @@ def test_an_empty_row_keeps_its_place(tmp_path, vectors, content):
     np.testing.assert_array_equal(rows.any(axis=1), [True, False, True])
 
 
+@pytest.mark.kernel
 @pytest.mark.parametrize("seed", range(30))
-def test_rows_in_bulk_are_those_of_the_csv_module(seed):
+def test_rows_in_bulk_are_those_of_the_csv_module(small_pieces, seed):
     rng, out = random.Random(seed), io.StringIO()
     width, end = rng.randint(1, 4), rng.choice(["\n", "\r\n"])
     for _ in range(200):
@@ -104,7 +105,7 @@ def test_rows_in_bulk_are_those_of_the_csv_module(seed):
         out.write(
             rng.choices(["", end, f'5" nail{end}', f'a, "b,c"{end}', "cr\r"], [150, *[1] * 4])[0]
         )
-    data, size = out.getvalue().encode(), rng.randint(20, 400)
+    data, size = out.getvalue().encode(), rng.randint(60, 400)
     cutter = Cutter(Stream("a", b"", (data[k : k + size] for k in range(0, len(data), size))), ",")
     found, lines, in_bulk = [], {}, 0
     for line, cells in cutter.rows():

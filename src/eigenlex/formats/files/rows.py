@@ -1,4 +1,4 @@
-"""Cutting a table into cells: by `csv` row by row, or by NumPy where many rows are regular."""
+"""Cutting a table into cells: row by row, or in bulk where many rows are regular."""
 
 import csv
 import importlib.util
@@ -7,46 +7,22 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cache
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
-from eigenlex.arrays import Array
 from eigenlex.errors import EigenlexError
-from eigenlex.formats.files import limits
+from eigenlex.formats.files import limits, streams
 from eigenlex.formats.files.decoding import bad_bytes
 from eigenlex.formats.files.streams import Stream
+
+if TYPE_CHECKING:
+    from eigenlex.formats.files.grids import Grid
 
 Row = tuple[int, list[str]]
 """The line on which a row starts, and its cells."""
 
-_LF, _CR, _QUOTE, _SPACE = b'\n\r" '
-_DROPPED = 0xFF  # No UTF-8 has this byte.
-
 
 class QuoteError(EigenlexError):
     """A row whose quotes do not match."""
-
-
-@dataclass(frozen=True, eq=False)
-class Grid:
-    """Regular rows, as bytes in which each cell is a line. Cell k starts at `edges[k]`."""
-
-    data: Array
-    edges: Array
-    width: int
-
-    def column(self, place: int) -> bytes:
-        """Return a column, with a cell on each line."""
-        starts, stops = self.edges[place : -1 : self.width], self.edges[place + 1 :: self.width]
-        sizes = stops - starts
-        if 8 * (total := int(sizes.sum())) < len(self.data):
-            chosen = np.repeat(starts - (np.cumsum(sizes) - sizes), sizes) + np.arange(total)
-        else:  # A mask costs a byte for each of the table, and an index eight for each chosen.
-            runs = np.diff(np.column_stack([starts, stops]).ravel(), prepend=0)
-            chosen = np.repeat(np.tile([False, True], len(starts)), runs)
-        column: bytes = self.data[: stops[-1]][chosen].tobytes()
-        return column.replace(b"\xff", b"")
 
 
 @dataclass(eq=False)
@@ -63,7 +39,7 @@ class Cutter:
             the line, and quotes are text from there on.
         advice: One more way to mend a broken row.
         bytes_advice: What to do about bytes that are not UTF-8, if no flag helps.
-        fresh: Whether lines have come that `grids` has not tried.
+        fresh: Whether lines have come that `grids` has not tried, and enough to load its kernel.
     """
 
     stream: Stream
@@ -105,45 +81,24 @@ class Cutter:
         for line in self._lines(deque(maxlen=0)):
             yield self._line, line.rstrip("\r\n").split(sep) if line.strip("\r\n") else []
 
-    def grids(self, width: int, by_row: Callable[[bytes], bool]) -> Iterator[Grid]:
-        """Yield the next rows in bulk, up to a piece that is not regular, or is wanted `by_row`."""
+    def grids(self, width: int, by_row: Callable[[bytes], bool]) -> Iterator["Grid"]:
+        """Yield the next rows in bulk, up to one that is not regular, or is wanted `by_row`."""
         if not self.fresh:
             return
-        data = b"".join(self._waiting)
-        while not by_row(data) and (cut := self._grid(data, width)):
-            grid, lines = cut
+        from eigenlex.formats.files.grids import cut_grid
+
+        data, rules = (
+            b"".join(self._waiting),
+            {"quoted": self.quoted, "multiline": not self.on_stray},
+        )
+        while not by_row(data):
+            grid, size, lines = cut_grid(data, self.separator, width, **rules)
+            if not size:
+                break
             self._line += lines
             yield grid
-            data = data[len(grid.data) :] + self._piece()
+            data = data[size:] + self._piece()
         self._waiting, self.fresh = deque(data.splitlines(keepends=True)), False
-
-    def _grid(self, data: bytes, width: int) -> tuple[Grid, int] | None:
-        """Return the whole rows that start some bytes, and the number of their lines."""
-        raw, sep = np.frombuffer(data, np.uint8), ord(self.separator)
-        marks = np.flatnonzero((raw == sep) | (raw == _QUOTE) | (raw <= _CR))
-        kinds = raw[marks]
-        is_quote, is_lf, is_cr = (kinds == _QUOTE) & self.quoted, kinds == _LF, kinds == _CR
-        inside = np.logical_xor.accumulate(is_quote)
-        last = marks[is_lf & ~inside]
-        ends = marks[(is_lf | (kinds == sep)) & ~inside][: len(last) * width]
-        if not len(last) or not np.array_equal(ends[width - 1 :: width], last):
-            return None
-        whole = marks <= last[-1]
-        opening, closing = marks[is_quote & whole].reshape(-1, 2).T
-        breaks, returns = marks[(is_lf | is_cr) & inside & whole], marks[is_cr & ~inside & whole]
-        regular = (
-            np.isin(raw[opening[opening > 0] - 1], (sep, _LF, _QUOTE)).all()
-            and np.isin(raw[closing + 1], (sep, _LF, _CR, _QUOTE)).all()
-            and (raw[returns + 1] == _LF).all()
-            and not (self.on_stray and len(breaks))
-        )
-        if not regular or not _is_utf8(data):
-            return None
-        cells = raw[: last[-1] + 1].copy()
-        cells[ends], cells[breaks] = _LF, _SPACE
-        cells[np.concatenate([opening, closing[raw[closing + 1] != _QUOTE], returns])] = _DROPPED
-        paired = np.count_nonzero((raw[breaks] == _CR) & (raw[breaks + 1] == _LF))
-        return Grid(cells, np.append(0, ends + 1), width), len(last) + len(breaks) - int(paired)
 
     def _piece(self) -> bytes:
         """Return the next whole lines; nothing at the end."""
@@ -163,8 +118,9 @@ class Cutter:
     def _lines(self, held: list[str] | deque[str]) -> Iterator[str]:
         while True:
             if not self._waiting:
-                self._waiting, self.fresh = deque(self._piece().splitlines(keepends=True)), True
-                if not self._waiting:
+                self._waiting = deque((piece := self._piece()).splitlines(keepends=True))
+                self.fresh = 4 * len(piece) > streams.PIECE_BYTES
+                if not piece:
                     return
             self._line += 1
             try:
@@ -198,13 +154,6 @@ def line_rows(
             while cells and not cells[-1]:
                 cells.pop()
         yield number, cells
-
-
-def _is_utf8(data: bytes) -> bool:
-    try:
-        return data.isascii() or bool(data.decode())
-    except UnicodeDecodeError:
-        return False
 
 
 def _are_rows(lines: list[str], separator: str, width: int) -> bool:

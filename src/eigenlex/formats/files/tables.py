@@ -5,11 +5,15 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain, dropwhile, islice
+from typing import TYPE_CHECKING
 
 from eigenlex.errors import EigenlexError, warn
 from eigenlex.formats.files.decoding import Note, tell, text_lines
-from eigenlex.formats.files.rows import Cutter, Grid, QuoteError, Row, line_rows
+from eigenlex.formats.files.rows import Cutter, QuoteError, Row, line_rows
 from eigenlex.formats.files.streams import HEAD_BYTES, Stream
+
+if TYPE_CHECKING:
+    from eigenlex.formats.files.grids import Grid
 
 RowTest = Callable[[list[str]], bool]
 
@@ -115,7 +119,7 @@ class Table:
                     f" around text that holds {self.separator!r}{self._cutter.advice}."
                 )
 
-    def batches(self, by_row: Callable[[bytes], bool]) -> Iterator[Grid | list[Row]]:
+    def batches(self, by_row: Callable[[bytes], bool]) -> Iterator["Grid | list[Row]"]:
         """Yield the rows of a table of text, in bulk unless they are irregular or `by_row`."""
         yield list(islice(self.rows, len(self.sample)))
         while True:

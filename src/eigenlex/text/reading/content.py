@@ -2,12 +2,15 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
-from eigenlex.formats.files.rows import Grid
 from eigenlex.formats.files.tables import column_key
 from eigenlex.text.account import Notes
 from eigenlex.text.reading.blocks import Block
 from eigenlex.text.settings import Reading
+
+if TYPE_CHECKING:
+    from eigenlex.formats.files.grids import Grid
 
 Fields = Mapping[str, str]
 Record = tuple[str, Fields]
@@ -22,7 +25,7 @@ Batch = tuple[Block, FieldColumns]
 class GridFields(Mapping[str, Sequence[str]]):
     """Columns that become strings only when they are asked for."""
 
-    grid: Grid
+    grid: "Grid"
     places: Mapping[str, int]
 
     def __getitem__(self, name: str) -> list[str]:

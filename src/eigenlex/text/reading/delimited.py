@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 
-from eigenlex.formats.files.rows import Grid, Row
+from eigenlex.formats.files.rows import Row
 from eigenlex.formats.files.streams import Stream, packed_suffix
 from eigenlex.formats.files.tables import Table, column_key, find_start, read_table, sniff
 from eigenlex.text.reading.blocks import Block
@@ -150,7 +150,7 @@ def _batches(table: Table, columns: Columns, request: Request, *, guessed: bool)
     if not table.sample:
         notes.add(_NO_ROWS, table.name)
     for batch in table.batches(has_boilerplate):  # A licence is found by its line ends.
-        if isinstance(batch, Grid):
+        if not isinstance(batch, list):
             text, *others = map(batch.column, columns.text)
             if others:
                 cells = zip(*(column.splitlines() for column in (text, *others)), strict=True)
