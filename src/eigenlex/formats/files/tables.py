@@ -24,7 +24,7 @@ _TITLE_ROWS = 10
 _BATCH_ROWS = 20_000
 _OFTEN_UNQUOTED = "\t|"
 _DECLARED = re.compile(r"sep=([\t,;|])\s*\n")
-_INDEX_NAME = re.compile(r"#|no\.?|nr\.?|index|idx|(.+[_.])?id|row(_?names?)?|unnamed:_.*|\.\.\.1")
+_INDEX_NAME = re.compile(r"|#|no\.?|nr\.?|index|idx|(.+[_.])?id|row(_?names?)?|unnamed:_.*|\.\.\.1")
 _SECOND_HEADER = re.compile(r'\{"ImportId":.*|Response ?ID|Start Date|Open-Ended Response')
 """A cell of the rows that Qualtrics and SurveyMonkey put under the header."""
 _STRAY = (
