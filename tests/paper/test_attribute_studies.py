@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import eigenlex
-from eigenlex.paper.harness import Setup, StudiedText
+from eigenlex.paper.harness import Finding, Setup, StudiedText
 from eigenlex.paper.studies import meaning, recovery, richer
 from eigenlex.paper.studies.norms import read_norms, read_wordnet
 from eigenlex.paper.theory.attributes import AttributeModel
@@ -12,29 +12,29 @@ from eigenlex.paper.theory.attributes import AttributeModel
 GLASGOW = "Words,Length,Size.M,Size.SD\nAnt,3,1.5,1\ncat,3,3,1\nwhale,5,6.5,1\n"
 
 
-def values_by_topic(study):
-    return {finding.topic: finding.values for finding in study.findings}
+def findings_of(study):
+    return [part for part in study if isinstance(part, Finding)]
 
 
 def test_recovery_beats_its_control(monkeypatch):
     small = {"ATTRIBUTES": 6, "THINNED_ATTRIBUTES": 10, "DRAWS": 1}
     for name, value in (small | {"NOISES": (1.0,), "PAIRS": (1000, 100_000)}).items():
         monkeypatch.setattr(recovery, name, value)
-    study = recovery.study(Setup())
-    exact, _, thinned, sampled, mixed = (finding.values for finding in study.findings)
+    *findings, _, (_, plate) = recovery.study(Setup())
+    exact, _, thinned, sampled, mixed = (finding.values for finding in findings)
     for values in (exact, thinned, sampled):
         assert values["right_count"] == 1
         assert values["least_values"] >= max(0.99, values["control_values"])
     assert thinned["control_values"] < 0.95
     assert mixed == {"found": 0, "control_found": 6}
-    assert len(study.figures["planted"].axes) == 2
+    assert len(plate.figure().axes) == 2
 
 
 def test_only_binary_attributes_keep_exact_analogies(monkeypatch):
     monkeypatch.setattr(richer, "PAIRS", 20_000)
     monkeypatch.setattr(richer, "STRENGTHS", richer.STRENGTHS[:5])
     monkeypatch.setattr(richer, "DIMS", (5, 24))
-    rows = richer.study(Setup()).tables["families"]
+    rows = dict(part for part in richer.study(Setup()) if isinstance(part, tuple))["families"]
     exact = {(row["model"], row["family"]) for row in rows if (row["departure"] or 0) < 1e-9}
     assert exact == {
         ("Flat attributes", "levels"),
@@ -52,18 +52,18 @@ def test_planted_features_are_told_by_attributes_and_not_by_principal_axes(tmp_p
     (tmp_path / "unimorph.tsv").write_text("\n".join(rows))
     monkeypatch.setenv("WNSEARCHDIR", str(tmp_path))
     text = StudiedText([str(tmp_path / "text")], eigenlex.Analogies([]))
-    study = meaning.study(Setup(studied=text, norms=tmp_path))
-    values = values_by_topic(study)
+    findings = findings_of(meaning.study(Setup(studied=text, norms=tmp_path)))
+    values = {finding.topic: finding.values for finding in findings}
     areas = values["UniMorph"]
     assert (areas["features"], areas["attributes"], areas["values"]) == (6, 1, 1)
     assert areas["axes"] < 0.95
     assert areas["shuffled"] == pytest.approx(0.5, abs=0.12)
     assert values["Binary or graded"]["shuffled_count"] == 0
-    assert [f.topic for f in study.findings if f.needs] == ["WordNet"]
+    assert [f.topic for f in findings if f.needs] == ["WordNet"]
 
 
 def test_without_text_nothing_is_measured():
-    findings = meaning.study(Setup()).findings
+    findings = list(meaning.study(Setup()))
     assert {(finding.measured, finding.needs) for finding in findings} == {(None, "pass --corpus")}
 
 

@@ -64,7 +64,8 @@ def dependent_noise(patch):
 
 
 def biased_vocabulary(patch):
-    patch.setattr(claims, "random_words", experiments.biased_words)
+    draw = experiments.random_words
+    patch.setattr(experiments, "random_words", lambda *given, biased: draw(*given, biased=True))
 
 
 def more_than_the_pairs(patch):
@@ -74,8 +75,7 @@ def more_than_the_pairs(patch):
         side = model.values[:, attribute]
         return remove_pairs(model.target(), np.argwhere(side[:, None] > side), value=2)
 
-    for module in (experiments, claims):
-        patch.setattr(module, "without_relation", without)
+    patch.setattr(experiments, "without_relation", without)
 
 
 BREAKS = {
@@ -134,6 +134,22 @@ def test_the_limit_under_noise_follows_the_strength_and_the_papers_does_not(stre
     forecast = forecast_noise(model, 0.5)
     assert found / forecast.breakdown == pytest.approx(papers, rel=0.05)
     assert 0.8 < found / forecast.limit < 1
+
+
+def test_c4_is_headed_by_what_it_tests_and_reports_the_short_form_apart(monkeypatch):
+    setup = Setup(attributes=6, draws=1, noise=(0.25, 0.5))
+    verdict = CLAIMS["C4"].judge(setup)
+    short = [
+        found / (6 + more + np.arctanh(strength) * 2 ** (3 + more / 2) / scale)
+        for more, strength, scale, found, _ in experiments.breakdowns(setup)
+    ]
+    factor = max(*short, 1 / min(short))
+    assert "2^(d/2)/σ" in CLAIMS["C4"].statement
+    assert "2^(d/2)/σ" in verdict.checks[2].what
+    assert "γ" not in CLAIMS["C4"].statement
+    assert f"factor of {factor:.2f} at worst, which meets" in verdict.remarks[1]
+    monkeypatch.setattr(claims, "_MAX_FACTOR", factor - 0.01)
+    assert "which misses" in CLAIMS["C4"].judge(setup).remarks[1]
 
 
 def test_weak_noise_has_no_limit_and_the_weak_attributes_go_first():

@@ -5,6 +5,7 @@ import pytest
 
 import eigenlex
 from eigenlex.paper import realism
+from eigenlex.paper.claims import CLAIMS
 from eigenlex.paper.harness import Setup
 from eigenlex.paper.real_text import RealText
 from eigenlex.paper.realism import held_out_families
@@ -24,7 +25,7 @@ def text_of(ratios):
 
 def judge(ratios):
     with eigenlex.using(threads=1):
-        return realism.real_text(Setup(attributes=6, draws=1, text=text_of(ratios)))
+        return CLAIMS["C8"].judge(Setup(attributes=6, draws=1, text=text_of(ratios)))
 
 
 @pytest.fixture
@@ -57,7 +58,7 @@ def test_the_claim_holds_on_the_papers_own_text():
 
 def test_held_out_strengths_are_the_planted_ones():
     families = held_out_families(text_of(np.exp(PMI)))
-    found = sorted((np.tanh(family.coupling) for family in families), reverse=True)
+    found = sorted(np.tanh(families.coupling), reverse=True)
     assert found == pytest.approx(STRENGTHS, abs=0.05)
 
 

@@ -11,12 +11,7 @@ from scipy.stats import special_ortho_group
 import eigenlex
 from eigenlex.paper.reproduce import summary
 from eigenlex.paper.studies import additivity, removal, trained
-from eigenlex.paper.studies.trained import (
-    affine_share,
-    overlap,
-    principal_angles,
-    principal_components,
-)
+from eigenlex.paper.studies.trained import affine_share, principal_components
 from eigenlex.paper.theory.attributes import AttributeModel
 from eigenlex.paper.theory.base import as_lines
 
@@ -70,17 +65,12 @@ def study(cli, tmp_path):
     return call
 
 
-def test_principal_angles_agree_with_scipy_and_ignore_any_affine_map():
+def test_principal_components_ignore_any_affine_map():
     rng = np.random.default_rng(0)
     first, second = rng.standard_normal((2, 40, 5))
-    angles = principal_angles(principal_components(first), principal_components(second))
-    expected = subspace_angles(first - first.mean(axis=0), second - second.mean(axis=0))
-    assert angles == pytest.approx(np.degrees(expected)[::-1])
     mapped = first @ rng.standard_normal((5, 9)) + 3
-    assert (
-        overlap(principal_angles(principal_components(first), principal_components(mapped)))
-        > 1 - 1e-9
-    )
+    assert subspace_angles(*map(principal_components, (first, mapped))).max() < 1e-6
+    assert principal_components(mapped).shape == (40, 5)
     assert affine_share(mapped, first) == pytest.approx(1)
     assert affine_share(second, first) < 0.3
 

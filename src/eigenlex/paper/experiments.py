@@ -6,7 +6,7 @@ from math import comb
 from typing import NamedTuple
 
 import numpy as np
-from scipy import special
+from scipy import stats
 
 from eigenlex.arrays import Array
 from eigenlex.engine.solvers.decompose import decompose
@@ -15,14 +15,9 @@ from eigenlex.model.spectrum import Spectrum
 from eigenlex.model.target import DenseTarget, Target, dense_core
 from eigenlex.paper.harness import NARROW, UNIFORM, Setup, shared
 from eigenlex.paper.perturb import add_noise, keep_words, remove_pairs, thin
+from eigenlex.paper.theory import predictions
 from eigenlex.paper.theory.attributes import AttributeModel
 from eigenlex.paper.theory.grid import GridModel
-from eigenlex.paper.theory.predictions import (
-    NoiseForecast,
-    expected_accuracy,
-    forecast_noise,
-    subspace_angle,
-)
 from eigenlex.paper.theory.score_model import credits_by_dim, pose_model, residuals, unspanned
 from eigenlex.runtime.threads import thread_map
 
@@ -110,15 +105,14 @@ def clean_curves(
     return thread_map(one, setup.seeds("strengths", 50))
 
 
-def mean_accuracy(curves: Sequence[Curve]) -> Array:
-    """Return the mean over the draws at each dimension."""
-    mean: Array = np.mean([curve.accuracy for curve in curves], axis=0)
-    return mean
+def mean(curves: Sequence[Curve], score: str = "accuracy") -> Array:
+    """Return the mean of one of the curves' fields over the draws."""
+    return np.asarray(np.mean([getattr(curve, score) for curve in curves], axis=0))
 
 
 def mean_at(curves: Sequence[Curve], dim: int, score: str = "accuracy") -> float:
-    """Return the mean of a score over the draws, at one dimension."""
-    return float(np.mean([getattr(curve, score)[curve.at(dim)] for curve in curves]))
+    """Return that mean at one dimension."""
+    return float(mean(curves, score)[curves[0].at(dim)])
 
 
 def halfway(curves: Sequence[Curve]) -> float:
@@ -126,7 +120,7 @@ def halfway(curves: Sequence[Curve]) -> float:
 
     It is 0 if the accuracy never reaches ½, and inf if it stays there.
     """
-    dims, accuracy = curves[0].dims, mean_accuracy(curves)
+    dims, accuracy = curves[0].dims, mean(curves)
     if accuracy.max() < 0.5:
         return 0.0
     below = np.flatnonzero((accuracy < 0.5) & (np.arange(len(dims)) > accuracy.argmax()))
@@ -152,7 +146,7 @@ class Breakdown(NamedTuple):
     strength: float
     scale: float
     found: float
-    forecast: NoiseForecast
+    forecast: predictions.NoiseForecast
 
 
 def dependent_noise(target: Target, scale: float, *, seed: int) -> Target:
@@ -166,9 +160,9 @@ def noisy_curves(
     setup: Setup,
     spread: float | None,
     scale: float,
-    *,
     more: int = 0,
     strength: float = 0.5,
+    *,
     dependent: bool = False,
 ) -> list[Curve]:
     """Trace the PMI of random models whose P(i, j) is multiplied by exp(noise)."""
@@ -192,7 +186,7 @@ def breakdowns(setup: Setup) -> list[Breakdown]:
     for more, strength in [*((0, strength) for strength in STRENGTHS), (2, 0.5)]:
         model = AttributeModel([strength] * (setup.attributes + more))
         for scale in sorted(set(setup.noise)):
-            forecast = forecast_noise(model, scale)
+            forecast = predictions.forecast_noise(model, scale)
             if model.attributes + 1 <= forecast.limit <= min(model.size / 2, _MOST_JUDGED):
                 curves = noisy_curves(setup, NARROW, scale, more=more, strength=strength)
                 half = max(halfway(curves), model.attributes)
@@ -223,21 +217,26 @@ def thinned_curves(setup: Setup, name: str) -> dict[str, list[Curve]]:
 def thinned_forecast(setup: Setup, dims: Array) -> Array:
     """Predict the mean accuracy of the PMI in `thinned_curves`, by the paper's rule."""
     models = (setup.model(UNIFORM, seed, more=THINNED_MORE) for seed in setup.seeds("thinning", 20))
-    each = [expected_accuracy(m, SLIGHT_NOISE, round(KEPT * m.size), dims) for m in models]
-    mean: Array = np.mean(each, axis=0)
-    return mean
+    accuracy = predictions.expected_accuracy
+    return np.array([accuracy(m, SLIGHT_NOISE, round(KEPT * m.size), dims) for m in models]).mean(0)
 
 
-def random_words(model: AttributeModel, count: int, seed: int) -> Target:
-    """Return the PMI of so many words, chosen at random."""
-    chosen = np.random.default_rng(seed).choice(model.size, count, replace=False)
-    return keep_words(model.target("pmi"), chosen)
+def random_words(model: AttributeModel, count: int, seed: int, *, biased: bool = False) -> Target:
+    """Return the PMI of random words. `biased` ones, a control, agree in the first attribute."""
+    among = model.size // 2 if biased else model.size
+    return keep_words(model.target(), np.random.default_rng(seed).choice(among, count, False))
 
 
-def biased_words(model: AttributeModel, count: int, seed: int) -> Target:
-    """Return the PMI of so many words that all agree in the first attribute: a control."""
-    chosen = np.random.default_rng(seed).choice(model.size // 2, count, replace=False)
-    return keep_words(model.target("pmi"), chosen)
+def thinned_spectra(
+    model: AttributeModel, count: int, seeds: Sequence[int], *, biased: bool = False
+) -> Array:
+    """Return the top d eigenvalues of `random_words`, a row for each seed."""
+
+    def one(seed: int) -> Array:
+        target = random_words(model, count, seed, biased=biased)
+        return decompose(target, model.attributes).eigenvalues
+
+    return np.array(thread_map(one, seeds))
 
 
 def without_relation(model: AttributeModel, attribute: int) -> Target:
@@ -263,20 +262,19 @@ def removal_curves(setup: Setup, which: str) -> list[Curve]:
     return thread_map(one, setup.seeds("removal", 10))
 
 
+FAINT_STRENGTH = 0.001
+"""An attribute of this strength is drowned by any removal, which makes it a control."""
+
+
 def graded_model(attributes: int, *, first: float = 0.3) -> AttributeModel:
     """Return a model whose strengths rise evenly from 0.3 to 0.7, but for the `first`."""
     return AttributeModel([first, *np.linspace(0.3, 0.7, attributes)[1:]])
 
 
-def faint_model(attributes: int) -> AttributeModel:
-    """Return the graded model with a first attribute that any removal can drown: a control."""
-    return graded_model(attributes, first=0.001)
-
-
 def attribute_angle(model: AttributeModel, target: Target) -> float:
     """Return ‖sin Θ‖_F between a target's top d eigenvectors and the attributes of its words."""
     found: Array = decompose(target, model.attributes).eigenvectors
-    return subspace_angle(model.values_of(target.vocabulary), found)
+    return predictions.subspace_angle(model.values_of(target.vocabulary), found)
 
 
 @shared
@@ -290,21 +288,6 @@ def noise_angle(setup: Setup, scale: float, *, dependent: bool = False) -> float
     return float(np.mean(thread_map(one, setup.seeds("angles", 5))))
 
 
-def isotropic_vectors(words: int, dim: int, *, self_pmi: float = 1.0, seed: int = 0) -> Array:
-    """Return W, with PMI = W·Wᵀ: spherical Gaussian rows, each times a bounded random scale.
-
-    `self_pmi` is the mean of the diagonal. The spectrum is one narrow bulk of `dim` eigenvalues.
-    """
-    rng = np.random.default_rng(seed)
-    vectors: Array = rng.standard_normal((words, dim)) * rng.uniform(0.5, 1.5, (words, 1))
-    vectors *= np.sqrt(self_pmi * words / (vectors**2).sum())
-    return vectors
-
-
-RIVAL_DIMS = (10, 30, 100, 300)
-_RIVAL_WORDS = 1000
-
-
 def rank(eigenvalues: Array) -> int:
     """Count the eigenvalues that are not rounding error."""
     return int((np.abs(eigenvalues) > 1e-10 * np.abs(eigenvalues).max()).sum())
@@ -316,25 +299,19 @@ def positive(eigenvalues: Array) -> Array:
     return kept
 
 
-def standard_logs(eigenvalues: Array) -> Array:
-    """Return the logarithms of the positive eigenvalues, rising, with mean 0 and variance 1."""
-    logs = np.sort(np.log(positive(eigenvalues)))
-    standard: Array = (logs - logs.mean()) / (logs.std() or 1)
-    return standard
+def _standard_logs(eigenvalues: Array) -> Array:
+    logs = np.log(positive(eigenvalues))
+    return np.asarray((logs - logs.mean()) / (logs.std() or 1))
 
 
 def lognormal_distance(eigenvalues: Array) -> float:
     """Return the Kolmogorov–Smirnov distance of the positive spectrum from its log-normal fit."""
-    fitted = special.ndtr(standard_logs(eigenvalues))
-    steps = np.linspace(0, 1, len(fitted) + 1)
-    return float(max((steps[1:] - fitted).max(), (fitted - steps[:-1]).max()))
+    return float(stats.kstest(_standard_logs(eigenvalues), "norm", method="asymp").statistic)
 
 
 def shape_distance(first: Array, second: Array) -> float:
-    """Return the Kolmogorov–Smirnov distance between two spectra's `standard_logs`."""
-    logs = standard_logs(first), standard_logs(second)
-    one, other = (np.searchsorted(x, np.concatenate(logs), "right") / len(x) for x in logs)
-    return float(np.abs(one - other).max())
+    """Return that distance between two positive spectra, each as standardised logarithms."""
+    return float(stats.kstest(*map(_standard_logs, (first, second)), method="asymp").statistic)
 
 
 @shared
@@ -345,17 +322,20 @@ def model_spectra(setup: Setup, spread: float | None, target: str) -> Array:
 
 
 @shared
-def rival_spectrum(setup: Setup, dim: int, target: str, draw: int = 0) -> Array:
-    """Return the eigenvalues, falling, of M or log M for isotropic vectors of 1,000 words."""
-    seed = setup.seeds(f"rival {draw}", 1)[0]
-    vectors = isotropic_vectors(_RIVAL_WORDS, dim, seed=seed)
+def rival_spectrum(setup: Setup, dim: int, target: str) -> Array:
+    """Return the eigenvalues, falling, of M or log M in the isotropic model of Arora et al.
+
+    Its PMI is W·Wᵀ, whose diagonal averages 1. The 1,000 rows of W are spherical Gaussian, each
+    times a bounded random scale, so the PMI's spectrum is one narrow bulk of `dim` eigenvalues.
+    """
+    rng, words = np.random.default_rng(setup.seeds("rival 0", 1)[0]), 1000
+    vectors = rng.standard_normal((words, dim)) * rng.uniform(0.5, 1.5, (words, 1))
+    vectors *= np.sqrt(words / (vectors**2).sum())
     matrix = np.exp(vectors @ vectors.T) if target == "ratio" else vectors.T @ vectors
     return np.linalg.eigvalsh(matrix)[::-1]
 
 
 def nearest_rival(setup: Setup, eigenvalues: Array) -> tuple[float, int]:
     """Return the least `shape_distance` of an isotropic M from a spectrum, and its dimension."""
-    return min(
-        (shape_distance(eigenvalues, rival_spectrum(setup, dim, "ratio")), dim)
-        for dim in RIVAL_DIMS
-    )
+    rivals = {dim: rival_spectrum(setup, dim, "ratio") for dim in (10, 30, 100, 300)}
+    return min((shape_distance(eigenvalues, rival), dim) for dim, rival in rivals.items())

@@ -1,457 +1,145 @@
 """The paper's ten figures and its table, each a function from a setup to panels."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import partial
 from typing import Any
 
 import numpy as np
+from scipy import stats
 
 from eigenlex.arrays import Array
-from eigenlex.engine.solvers.decompose import decompose
 from eigenlex.model.settings import PRESETS
 from eigenlex.model.target import dense_core
-from eigenlex.paper.experiments import (
-    KEPT,
-    SLIGHT_NOISE,
-    TARGET_NAMES,
-    THINNED_MORE,
-    Curve,
-    band_ends,
-    breakdowns,
-    clean_curves,
-    graded_model,
-    lognormal_distance,
-    model_spectra,
-    nearest_rival,
-    noise_angle,
-    noisy_curves,
-    positive,
-    random_words,
-    removal_curves,
-    rival_spectrum,
-    thinned_curves,
-    thinned_forecast,
-)
+from eigenlex.paper import experiments as runs
+from eigenlex.paper.experiments import KEPT, SLIGHT_NOISE, TARGET_NAMES, THINNED_MORE, Curve
 from eigenlex.paper.harness import NARROW, UNIFORM, Setup
 from eigenlex.paper.perturb import thin
-from eigenlex.paper.real_text import RealText, Scores, Zeroed
+from eigenlex.paper.real_text import RealText, Scores, Solved, Zeroed
 from eigenlex.paper.theory.attributes import AttributeModel
 from eigenlex.paper.theory.predictions import forecast_noise, marchenko_pastur
-from eigenlex.paper.theory.score_model import PROTOCOLS
-from eigenlex.report.panels import (
-    DASHED,
-    PREDICTED,
-    Drawn,
-    Heat,
-    Lines,
-    Look,
-    Panel,
-    Plate,
-    series,
-    shades,
-)
-from eigenlex.report.style import COLORS, FAINT, INK, Row
-from eigenlex.runtime.threads import thread_map
+from eigenlex.report import style
+from eigenlex.report.panels import Drawn, Heat, Lines, Plate, shades
+from eigenlex.report.style import COLORS, FAINT, INK, Look, Row
 from eigenlex.text.account import counted
 
-TARGET_LOOKS: Mapping[str, Look] = {
-    "M": {"color": COLORS[1]},
-    "log M": {"color": COLORS[0]},
-    "log(M + ε)": {"color": COLORS[2]},
-    "M*": {"color": COLORS[3]},
-}
-RULE = "The answer is the vector nearest to b − a + c; query words are allowed and ties shared."
+_TARGETS = {"ratio": style.ORANGE, "pmi": style.BLUE, "shifted": style.GREEN, "mstar": style.PINK}
+_RULE = "The answer is the vector nearest to b − a + c; query words are allowed and ties shared."
+_UPPER_LEFT = {"loc": "upper left"}
+_THIN: Look = {"linewidth": 1.1}
 
 
-def _spread(spread: float | None) -> str:
-    """Say how the strengths are drawn."""
-    return "s uniform on (0, 1)" if spread is None else f"s = 0.5 ± {spread:g}"
+def _drawn(spread: float | None, draws: int) -> str:
+    strengths = "s uniform on (0, 1)" if spread is None else f"s = 0.5 ± {spread:g}"
+    return f"{strengths}, {counted(draws, 'draw')}"
 
 
-def _draws(count: int) -> str:
-    return counted(count, "draw")
-
-
-def _of_models(attributes: int, spread: float | None, count: int) -> str:
-    """Describe so many random models."""
-    return f"d = {attributes}, {_spread(spread)}, {_draws(count)}"
+def _of_models(attributes: int, spread: float | None, draws: int) -> str:
+    return f"d = {attributes}, {_drawn(spread, draws)}"
 
 
 def _of_text(text: RealText) -> str:
-    """Describe a corpus, and how it was counted."""
     window = PRESETS["paper"].counting.window
     return f"{text.corpus.origin.tokens:,} tokens, {text.size:,} words, window {window}"
 
 
 def _common(setup: Setup) -> str:
-    """State what holds for every model in a figure."""
     return f"Models have d attributes of strength s and incidence ½. Seed {setup.seed}."
 
 
-def _summary(
-    curves: Sequence[Curve],
-    name: str,
-    pick: Callable[[Curve], Array] = lambda curve: curve.accuracy,
-    **constants: float,
-) -> list[Row]:
-    """Return a row for each dimension: the means over the draws, and the accuracy's spread."""
+def _summary(curves: Sequence[Curve]) -> dict[str, Array]:
+    """Return by dimension the means over the draws, and the accuracy's spread."""
     if not curves:
-        return []
-    accuracy = np.array([pick(curve) for curve in curves])
-    return series(
-        name,
-        dim=curves[0].dims,
-        accuracy=accuracy.mean(axis=0),
-        sd=accuracy.std(axis=0),
-        residual=np.mean([curve.residual for curve in curves], axis=0),
-        unspanned=np.mean([curve.unspanned for curve in curves], axis=0),
-        **constants,
-    )
+        return {}
+    accuracy = {"accuracy": runs.mean(curves), "sd": np.std([c.accuracy for c in curves], axis=0)}
+    geometry = {score: runs.mean(curves, score) for score in ("residual", "unspanned")}
+    return {"dim": curves[0].dims, **accuracy, **geometry}
+
+
+def _ranked(eigenvalues: Array) -> dict[str, Array]:
+    return {"rank": 1 + np.arange(len(eigenvalues)), "eigenvalue": eigenvalues}
 
 
 _SPREADS = {"sd 0.001": NARROW, "sd 0.02": 0.02, "sd 0.1": 0.1, "uniform": UNIFORM}
+_STEPS: Look = {"drawstyle": "steps-mid", **_THIN}
 _RIVAL_DIM = 100
-_DENSITY = {"xlabel": "eigenvalue", "ylabel": "density per decade", "yscale": "log"}
-_STEPS = {"drawstyle": "steps-mid", "linewidth": 1.1}
 
 
 def figure_1(setup: Setup) -> Plate:
     """Draw blocks of M, and the densities of its eigenvalues and of the PMI's."""
     model = setup.model(NARROW, setup.seeds("strengths", 1)[0])
     matrix, about = dense_core(model.target("ratio")), _of_models(model.attributes, NARROW, 1)
-    panels: list[Panel] = [
-        Heat("b", "M of the model", matrix, "M", 30, parameters=about),
-        _model_density(setup, "c", "ratio"),
-        _model_density(setup, "d", "pmi"),
-    ]
+    block = Heat("M of the model", about, matrix, "M", 30)
+    panels = [block, _model_density(setup, "ratio"), _model_density(setup, "pmi")]
+    title = "The matrix and its spectrum"
     caption = (
         "With alike strengths the eigenvalues of M fall into bands, which merge as the strengths"
         " spread (c). The PMI has only d positive ones (d, an inset in the paper)."
     )
-    title = "The matrix and its spectrum"
     key = f"M is white where two words are independent. {_common(setup)}"
-    if setup.text is None:
-        return Plate(title, caption, panels, "1a, and the text in 1c", key=key)
-    words, block = setup.text.block()
-    real = Heat("a", "M of the text", block, "M", 30, words, parameters=_of_text(setup.text))
-    panels = [real, *panels, *_text_spectra(setup)]
+    if (text := setup.text) is None:
+        return Plate(panels, key, title, caption, "1a, and the text in 1c", letters="bcd")
+    words, matrix = text.block()
+    block = Heat("M of the text", _of_text(text), matrix, "M", 30, words)
+    panels = [block, *panels, _text_density(setup, text), _text_spectrum(setup, text)]
     caption += (
         " The text's part of 1c is drawn apart: the positive eigenvalues of M (e), and the leading"
         " ones of log(M + ε) (f). The rival is the isotropic model of Arora et al., at the scale"
         " of the text."
     )
     key += " Isotropic is the model of Arora et al. on 1,000 words, scaled to the text."
-    return Plate(title, caption, panels, size=(4.1, 3.6), key=key)
+    return Plate(panels, key, title, caption, size=(4.1, 3.6))
 
 
-def _density(name: str, eigenvalues: Array, edges: Array) -> list[Row]:
+def _density(eigenvalues: Array, edges: Array) -> dict[str, Array]:
     """Return a histogram over log₁₀ λ."""
-    logs = np.log10(positive(eigenvalues))
+    logs = np.log10(runs.positive(eigenvalues))
     density = np.histogram(logs, edges)[0] / (len(logs) * np.diff(edges))
-    return series(name, eigenvalue=10 ** ((edges[1:] + edges[:-1]) / 2), density=density)
+    return {"eigenvalue": 10 ** ((edges[1:] + edges[:-1]) / 2), "density": density}
 
 
-def _model_density(setup: Setup, letter: str, target: str) -> Lines:
+def _model_density(setup: Setup, target: str) -> Lines:
     top = setup.attributes * np.log10(2) + 0.8
-    edges = (
-        np.linspace(top - 5, top - 0.6, 130)
-        if target == "ratio"
-        else np.linspace(top - 2.6, top, 50)
-    )
-    spectra = {name: model_spectra(setup, spread, target) for name, spread in _SPREADS.items()}
-    rows = [row for name, values in spectra.items() for row in _density(name, values, edges)]
-    looks = {name: {**_STEPS, "color": c} for name, c in zip(spectra, shades(4), strict=True)}
-    title = f"Spectrum of {'M' if target == 'ratio' else 'log M'}, by spread of strengths"
-    legend, axes = {"loc": "upper left"}, {**_DENSITY, "ylim": (5e-3, 40)}
-    count = _draws(len(spectra["uniform"]))
-    about = f"d = {setup.attributes}, mean s = 0.5, {count}"
-    style: Look = {"legend": legend, "axes": axes, "parameters": about}
-    return Lines(letter, title, rows, "eigenvalue", "density", looks, **style)
+    low, high, count = (top - 5, top - 0.6, 130) if target == "ratio" else (top - 2.6, top, 50)
+    spectra = {name: runs.model_spectra(setup, spread, target) for name, spread in _SPREADS.items()}
+    title = f"Spectrum of {TARGET_NAMES[target]}, by spread of strengths"
+    about = f"d = {setup.attributes}, mean s = 0.5, {counted(len(spectra['uniform']), 'draw')}"
+    panel = Lines(title, about, "eigenvalue", "density", legend=_UPPER_LEFT)
+    for name, shade in shades(list(spectra)).items():
+        panel.add(name, shade, _STEPS, **_density(spectra[name], np.linspace(low, high, count)))
+    return panel.set(ylabel="density per decade", yscale="log", ylim=(5e-3, 40))
 
 
-def _text_spectra(setup: Setup) -> list[Lines]:
-    assert setup.text is not None
-    values = positive(setup.text.ratio.eigenvalues)
-    logs, dim = np.log10(values), nearest_rival(setup, values)[1]
+def _text_density(setup: Setup, text: RealText) -> Lines:
+    values = runs.positive(text.ratio.eigenvalues)
+    logs, dim = np.log10(values), runs.nearest_rival(setup, values)[1]
     edges = np.linspace(logs.mean() - 4 * logs.std() - 0.1, logs.max() + 0.1, 60)
-    scores = (edges - logs.mean()) / (logs.std() or 1)
-    fit = np.exp(-(scores**2) / 2) / ((logs.std() or 1) * np.sqrt(2 * np.pi))
-    rival = positive(rival_spectrum(setup, dim, "ratio"))
-    names = f"log-normal (KS {lognormal_distance(values):.3f})", f"isotropic, {dim} dimensions"
-    rows = [
-        *_density("text", values, edges),
-        *series(names[0], eigenvalue=10**edges, density=fit),
-        *_density(names[1], rival * np.median(values) / np.median(rival), edges),
-    ]
-    looks = {
-        "text": {**_STEPS, "color": COLORS[0], "linewidth": 1.6},
-        names[0]: PREDICTED,
-        names[1]: {**_STEPS, "color": COLORS[1]},
-    }
-    style: Look = {"axes": {**_DENSITY, "ylim": (5e-4, 80)}, "legend": {"loc": "upper left"}}
-    about = f"The {len(values):,} positive eigenvalues of {setup.text.size:,}"
-    title = "Spectrum of M in the text"
-    density = Lines("e", title, rows, "eigenvalue", "density", looks, parameters=about, **style)
-    return [density, _ranked(setup, positive(setup.text.pmi.eigenvalues))]
+    about = f"The {len(values):,} positive eigenvalues of {text.size:,}"
+    panel = Lines("Spectrum of M in the text", about, "eigenvalue", "density", legend=_UPPER_LEFT)
+    panel.add("text", _STEPS, {"linewidth": 1.6}, **_density(values, edges))
+    name = f"log-normal (KS {runs.lognormal_distance(values):.3f})"
+    fit = stats.norm.pdf(edges, logs.mean(), logs.std() or 1)
+    panel.add(name, style.PREDICTED, eigenvalue=10**edges, density=fit)
+    rival = runs.positive(runs.rival_spectrum(setup, dim, "ratio"))
+    rival = rival * np.median(values) / np.median(rival)
+    panel.add(f"isotropic, {dim} dimensions", _STEPS, style.ORANGE, **_density(rival, edges))
+    return panel.set(ylabel="density per decade", yscale="log", ylim=(5e-4, 80))
 
 
-def _ranked(setup: Setup, values: Array) -> Lines:
-    rival = rival_spectrum(setup, _RIVAL_DIM, "pmi")
+def _text_spectrum(setup: Setup, text: RealText) -> Lines:
+    values = runs.positive(text.pmi.eigenvalues)
+    rival = runs.rival_spectrum(setup, _RIVAL_DIM, "pmi")
     rival = rival * values[:_RIVAL_DIM].mean() / rival.mean()
-    name = f"isotropic, {_RIVAL_DIM} dimensions"
-    rows = [
-        *series("text", rank=1 + np.arange(len(values)), eigenvalue=values),
-        *series(name, rank=1 + np.arange(len(rival)), eigenvalue=rival),
-    ]
-    axes = {"yscale": "log", "ylim": (np.quantile(values, 0.1), 1.5 * values[0])}
-    looks = {"text": {"color": COLORS[0]}, name: {"color": COLORS[1]}}
     title, about = "Spectrum of log(M + ε) in the text", f"ε = {setup.epsilon:g}"
-    return Lines("f", title, rows, "rank", "eigenvalue", looks, axes=axes, parameters=about)
-
-
-_BLOCK = 128
-_MAX_SAMPLED = 512
-
-
-def figure_8(setup: Setup) -> Plate:
-    """Draw a corner of the PMI before and after thinning."""
-    seed = setup.seeds("thinning", 1)[0]
-    model = setup.model(UNIFORM, seed, more=THINNED_MORE)
-    target, corner = model.target("pmi"), np.arange(_BLOCK)
-    thinned = thin(target, KEPT, seed=seed)
-    before = target.rows(corner)[:, corner]
-    kept = np.array([word in thinned.vocabulary for word in model.vocabulary.words[:_BLOCK]])
-    after = np.where(np.outer(kept, kept), before, np.nan)
-    packed = thinned.rows(np.arange(min(_BLOCK, thinned.size)))[:, :_BLOCK]
-    reach = float(np.abs(before).max())
-    heat = partial(Heat, quantity="log M", reach=reach)
-    whole, fewer = _of_models(model.attributes, UNIFORM, 1), f"Each kept with probability {KEPT}"
-    panels = [
-        heat("a", f"The first {_BLOCK} of {model.size:,} words", before, parameters=whole),
-        heat("b", "What thinning leaves of them", after, parameters=fewer),
-        heat("c", f"The first {_BLOCK} of the {thinned.size:,} kept", packed, parameters=fewer),
-    ]
-    caption = (
-        f"With d = {model.attributes} and each word kept with probability {KEPT},"
-        f" {1 - (thinned.size / model.size) ** 2:.1%} of the entries are gone."
-    )
-    key = f"White is where two words are independent, and grey is dropped. {_common(setup)}"
-    return Plate("A thinned vocabulary", caption, panels, key=key)
-
-
-def figure_9(setup: Setup) -> Plate:
-    """Draw the top d eigenvalues of the PMI against the number of words kept."""
-    model = setup.model(UNIFORM, setup.seeds("thinning", 1)[0], more=THINNED_MORE)
-    d, gamma = model.attributes, -np.sort(-model.coefficients().gamma)
-    sampled = np.geomspace(d + 4, min(_MAX_SAMPLED, model.size // 2), 9).round().astype(int)
-    counts = np.array([*sampled, model.size])
-    means = [_thinned_spectrum(setup, model, count) for count in sampled]
-    values = np.array([*means, model.eigenvalues("pmi", top=d)])
-    rows: list[Row] = []
-    guides: list[Row] = []
-    looks: dict[str, Look] = {}
-    for k, color in enumerate(shades(d)[::-1]):
-        name, guide, predicted = f"eigenvalue {k + 1}", f"prediction {k + 1}", counts * gamma[k]
-        rows += series(name, words=counts, eigenvalue=values[:, k], ratio=values[:, k] / predicted)
-        guides += series(guide, words=counts, eigenvalue=predicted)
-        label = "measured" if k == 0 else None
-        looks[name] = {"color": color, "linestyle": "-", "marker": ".", "lw": 1, "label": label}
-        looks[guide] = {"color": color, "linestyle": ":", "lw": 0.7, "label": label and "m·γ"}
-    axes = {"xlabel": "words kept, m", "yscale": "log", "ylim": (d * gamma[-1] / 10, None)}
-    title = f"The top {d} eigenvalues of log M"
-    about = f"d = {d}, {_spread(UNIFORM)}, {_draws(len(setup.seeds('words', 20)))} of the words"
-    rank: Look = {"x": "words", "y": "eigenvalue", "looks": looks}
-    whole = Lines("a", title, rows + guides, axes=axes, parameters=about, **rank)
-    fine = np.geomspace(counts[0], counts[-1]).round().astype(int)
-    low, high = np.transpose([marchenko_pastur(d, count) for count in fine])
-    rows += series("Marchenko–Pastur edges", words=fine, ratio=high)
-    rows += series("lower edge", words=fine, ratio=low)
-    looks |= {"Marchenko–Pastur edges": PREDICTED, "lower edge": {**PREDICTED, "label": None}}
-    axes = {"xlabel": "words kept, m", "ylabel": "eigenvalue / (m·γ)", "ylim": (0, 2.2)}
-    rescaled = replace(whole, letter="b", title="Rescaled", rows=rows, y="ratio", axes=axes)
-    caption = "The eigenvalues stay in proportion to the number of words m, until m nears d."
-    key = (
-        "Each colour is one eigenvalue of one model, the largest darkest; γ = artanh s. The edges"
-        f" are (1 ± √(d/m))². The last point is the whole vocabulary. {_common(setup)}"
-    )
-    return Plate("The spectrum with fewer words", caption, [whole, rescaled], key=key)
-
-
-def _thinned_spectrum(setup: Setup, model: AttributeModel, count: int) -> Array:
-    def one(seed: int) -> Array:
-        return decompose(random_words(model, count, seed), model.attributes).eigenvalues
-
-    mean: Array = np.mean(thread_map(one, setup.seeds("words", 20)), axis=0)
-    return mean
-
-
-_SIZES = {-2: ":", 0: "-", 2: (0, (4, 1.5))}
-"""The dashes of each number of attributes in Figure 10, by its distance from the usual one."""
-_DOTS: Look = {"marker": "o", "linestyle": ""}
-_PAPERS_SCALE = r"K / ($2^{d/2}/\sigma$)"
-
-
-def figure_10(setup: Setup) -> Plate:
-    """Draw the noisy PMI's spectrum, where its analogies fail, and how far its modes turn."""
-    caption = (
-        "At the paper's strength, the breakdowns coincide on its scale 2^(d/2)/σ (c). At other"
-        " strengths they do not (e), and our limit, which knows the strength, places them all (f)."
-        " The lower row is not in the paper."
-    )
-    key = (
-        f"{RULE} Colour is the noise σ, as in a. Dotted, solid and dashed lines in b and c are"
-        f" d = {', '.join(str(setup.attributes + more) for more in _SIZES)}. Panel c starts at"
-        f" K = d, and its upright lines are at 0.6 and 5/3. {_common(setup)}"
-    )
-    panels = [_noisy_spectrum(setup), *_collapses(setup), _angles(setup), *_limits(setup)]
-    return Plate("Noise", caption, panels, key=key)
-
-
-def _mean_spectrum(setup: Setup, scale: float, more: int) -> Array:
-    curves = noisy_curves(setup, NARROW, scale, more=more)
-    mean: Array = np.mean([curve.eigenvalues for curve in curves], axis=0)
-    return mean
-
-
-def _noise_colors(setup: Setup) -> dict[float, Look]:
-    scales = sorted(set(setup.noise))
-    colors = zip(scales, shades(len(scales)), strict=True)
-    return {scale: {"color": color} for scale, color in colors}
-
-
-def _noisy_spectrum(setup: Setup) -> Lines:
-    model = AttributeModel([0.5] * setup.attributes)
-    rows: list[Row] = []
-    looks = {"without noise, 2ᵈγ": PREDICTED}
-    for scale, look in _noise_colors(setup).items():
-        values, name = _mean_spectrum(setup, scale, 0)[: model.size // 2 - 4], f"σ = {scale:g}"
-        edge = forecast_noise(model, scale).edge
-        rows += series(name, rank=1 + np.arange(len(values)), eigenvalue=values, edge=edge)
-        looks[name] = {**look, "marker": ".", "linewidth": 0.6}
-    exact = model.eigenvalues("pmi", top=model.attributes)
-    rows += series("without noise, 2ᵈγ", rank=1 + np.arange(len(exact)), eigenvalue=exact)
-    title, axes = "Spectrum of the noisy log M", {"yscale": "log"}
-    about = _of_models(model.attributes, NARROW, _runs(setup))
-    return Lines("a", title, rows, "rank", "eigenvalue", looks, axes=axes, parameters=about)
-
-
-def _collapses(setup: Setup) -> list[Lines]:
-    floors: list[Row] = []
-    scores: list[Row] = []
-    looks: dict[str, Look] = {"semicircle law": {**PREDICTED, "linewidth": 1.3}}
-    for more, dashes in _SIZES.items():
-        model = AttributeModel([0.5] * (setup.attributes + more))
-        for scale, look in _noise_colors(setup).items():
-            name, forecast = f"d = {model.attributes}, σ = {scale:g}", forecast_noise(model, scale)
-            floor = _mean_spectrum(setup, scale, more)[model.attributes : -1] / forecast.edge
-            floors += series(name, share=(0.5 + np.arange(len(floor))) / len(floor), scaled=floor)
-            rows = _summary(noisy_curves(setup, NARROW, scale, more=more), name)
-            rows = [row for row in rows if row["dim"] >= model.attributes]
-            scores += [{**row, "scaled": row["dim"] / forecast.breakdown} for row in rows]
-            label = f"d = {model.attributes}" if scale == max(setup.noise) else None
-            looks[name] = {**look, "linestyle": dashes, "linewidth": 1.2, "label": label}
-    x = np.linspace(1, -1, 101)
-    above = (np.arccos(x) - x * np.sqrt(1 - x**2)) / np.pi
-    floors += series("semicircle law", share=above, scaled=x)
-    axes = {"xscale": "linear", "xlabel": "share of the noise's eigenvalues that are larger"}
-    axes["ylabel"] = r"eigenvalue / ($2\sigma\,2^{d/2}$)"
-    about = f"{_spread(NARROW)}, {_draws(_runs(setup))} ({_runs(setup, 2)} at the largest d)"
-    title = "The noise floor, rescaled"
-    spectra = Lines("b", title, floors, "share", "scaled", axes=axes, looks=looks, parameters=about)
-    return [
-        spectra,
-        replace(
-            spectra,
-            letter="c",
-            title="Accuracy, rescaled",
-            rows=scores,
-            x="scaled",
-            y="accuracy",
-            marks=[0.6, 5 / 3],
-            axes={"xlabel": _PAPERS_SCALE, "xlim": (0.07, 8)},
-        ),
-    ]
-
-
-def _runs(setup: Setup, more: int = 0) -> int:
-    return len(noisy_curves(setup, NARROW, setup.noise[0], more=more))
-
-
-def _angles(setup: Setup) -> Lines:
-    model, scales = graded_model(setup.attributes), np.geomspace(0.01, 10, 10).tolist()
-    forecasts = [forecast_noise(model, scale) for scale in scales]
-    rows = [
-        *series("Davis–Kahan bound", noise=scales, angle=[f.angle_bound for f in forecasts]),
-        *series("first order", noise=scales, angle=[f.angle for f in forecasts]),
-        *series("measured", noise=scales, angle=[noise_angle(setup, scale) for scale in scales]),
-    ]
-    looks: dict[str, Look] = {
-        "Davis–Kahan bound": {"color": COLORS[1]},
-        "first order": PREDICTED,
-        "measured": {"color": COLORS[0], **_DOTS},
-    }
-    axes = {"yscale": "log", "xlabel": "noise σ", "ylabel": r"$\|\sin\Theta\|_F$"}
-    title, count = (
-        "How far the attribute subspace turns",
-        _draws(len(setup.seeds("angles", 5))),
-    )
-    about = f"d = {model.attributes}, s evenly from 0.3 to 0.7, {count}"
-    return Lines("d", title, rows, "noise", "angle", looks, axes=axes, parameters=about)
-
-
-def _limits(setup: Setup) -> list[Lines]:
-    """Draw the K at which accuracy halves: against the strength, and against both predictions."""
-    d, cases = setup.attributes, [case for case in breakdowns(setup) if not case.more]
-    if not cases:
-        return []
-    fine, rows = np.linspace(0.05, 0.95, 46), []
-    looks: dict[str, Look] = {}
-    for scale, look in _noise_colors(setup).items():
-        name, guide = f"σ = {scale:g}", f"our limit, σ = {scale:g}"
-        forecasts = [forecast_noise(AttributeModel([strength] * d), scale) for strength in fine]
-        for strength, forecast in zip(fine, forecasts, strict=True):
-            if np.isfinite(forecast.limit):
-                rows += series(guide, strength=strength, scaled=forecast.limit / forecast.breakdown)
-        for case in (case for case in cases if case.scale == scale):
-            scaled = case.found / case.forecast.breakdown
-            rows += series(name, strength=case.strength, scaled=scaled, found=case.found)
-        named = scale == cases[-1].scale
-        looks[name] = {**look, **_DOTS, "label": "measured" if named else None}
-        looks[guide] = {**look, "linestyle": "-", "lw": 1, "label": "our limit" if named else None}
-    rows += series("the paper's", strength=[0, 1], scaled=1)
-    looks["the paper's"] = PREDICTED
-    axes = {"xscale": "linear", "xlabel": "strength s", "ylabel": _PAPERS_SCALE, "ylim": (0, 3.2)}
-    title, about = "Where accuracy falls through ½", f"d = {d}, all attributes of one strength"
-    by_strength = Lines("e", title, rows, "strength", "scaled", looks, axes=axes, parameters=about)
-
-    found = [case.found for case in cases]
-    rows = [
-        *series("our limit", dim=[case.forecast.limit for case in cases], found=found),
-        *series("the paper's", dim=[case.forecast.breakdown for case in cases], found=found),
-        *series("equal", dim=[d, 2**d / 2], found=[d, 2**d / 2]),
-    ]
-    looks = {
-        "our limit": {"color": COLORS[0], **_DOTS},
-        "the paper's": {"color": COLORS[1], "marker": "x", "linestyle": ""},
-        "equal": PREDICTED,
-    }
-    axes = {"yscale": "log", "xlabel": "predicted K", "ylabel": "measured K"}
-    title, about = "Both predictions", "The points of e"
-    both = Lines("f", title, rows, "dim", "found", looks, axes=axes, parameters=about)
-    return [by_strength, both]
-
-
-_UPPER_LEFT = {"loc": "upper left"}
+    panel = Lines(title, about, "rank", "eigenvalue").add("text", **_ranked(values))
+    panel.add(f"isotropic, {_RIVAL_DIM} dimensions", **_ranked(rival))
+    return panel.set(yscale="log", ylim=(np.quantile(values, 0.1), 1.5 * values[0]))
 
 
 def figure_2(setup: Setup) -> Plate:
     """Draw accuracy for M and its logarithm: in text, in the model, and under perturbation."""
-    text = setup.asked
-    targets = replace(_by_target(setup, "d", UNIFORM, TARGET_NAMES), band=True)
-    panels = [_by_attribute(setup), targets, _by_noise(setup), _thinned(setup)]
-    if text:
-        panels[:0] = [_families("a", text, "ratio"), _family_means(text)]
+    targets = replace(_by_target(setup, UNIFORM, _TARGETS), band=True)
+    text, panels = setup.asked, [_by_attribute(setup), targets, _by_noise(setup), _thinned(setup)]
+    title = "Analogies from M and from log M"
     caption = (
         "The logarithm is exact from K = d. Under noise, its accuracy falls as each further"
         " dimension adds noise, until a query word is nearer than the answer. In f that fall is as"
@@ -459,12 +147,92 @@ def figure_2(setup: Setup) -> Plate:
         " factors."
     )
     key = (
-        f"{RULE} Dashes in {'b and f' if text else 'f'} exclude the query words. Shading is one"
+        f"{_RULE} Dashes in {'b and f' if text else 'f'} exclude the query words. Shading is one"
         " standard deviation, over draws or families. The upright dotted line is K = d."
         f" ε = {setup.epsilon:g}. {_common(setup)}"
     )
-    missing = "" if text else "2a and 2b"
-    return Plate("Analogies from M and from log M", caption, panels, missing, key=key)
+    if text is None:
+        return Plate(panels, key, title, caption, "2a and 2b", letters="cdef")
+    panels[:0] = _families(text, "M", text.ratio), _family_means(text)
+    return Plate(panels, key, title, caption)
+
+
+def _by_target(setup: Setup, spread: float | None, targets: dict[str, Look]) -> Lines:
+    d, curves = setup.attributes, {name: runs.clean_curves(setup, spread, name) for name in targets}
+    panel = Lines("Model, by target", _of_models(d, spread, len(curves["pmi"])), marks=[d])
+    for name, look in targets.items():
+        panel.add(TARGET_NAMES[name], look, **_summary(curves[name]))
+    return panel
+
+
+def _by_attribute(setup: Setup) -> Lines:
+    curve = runs.clean_curves(setup, UNIFORM, "ratio")[0]
+    drawn = setup.model(UNIFORM, setup.seeds("strengths", 1)[0]).strengths
+    about = _of_models(setup.attributes, UNIFORM, 1)
+    panel = Lines("Model, M, by attribute", about, legend={**_UPPER_LEFT, "fontsize": 7})
+    for k, shade in shades(np.argsort(drawn).tolist()).items():
+        name = f"s{'₁₂₃₄₅₆₇₈₉'[k]} = {drawn[k]:.2f}"
+        panel.add(name, shade, dim=curve.dims, accuracy=curve.by_attribute[k])
+    return panel
+
+
+def _by_noise(setup: Setup) -> Lines:
+    d, draws = setup.attributes, len(runs.noisy_curves(setup, UNIFORM, SLIGHT_NOISE))
+    about = _of_models(d, UNIFORM, draws)
+    panel = Lines("Model, log M with noise", about, marks=[d], legend=_UPPER_LEFT)
+    for scale, shade in shades(sorted({SLIGHT_NOISE, *setup.noise})).items():
+        panel.add(f"σ = {scale:g}", shade, **_summary(runs.noisy_curves(setup, UNIFORM, scale)))
+    return panel
+
+
+def _thinned(setup: Setup) -> Lines:
+    d, draws = setup.attributes + THINNED_MORE, runs.thinned_curves(setup, "pmi")["paper"]
+    about = f"σ = {SLIGHT_NOISE:g}, {_of_models(d, UNIFORM, len(draws))}"
+    legend = {"loc": "lower right", "ncols": 3, "fontsize": 6.5, "columnspacing": 0.8}
+    panel = Lines(f"Model, {KEPT:.0%} of the words", about, band=True, marks=[d], legend=legend)
+    if not draws:
+        return panel
+    asked, dims = sum(curve.questions for curve in draws), draws[0].dims[draws[0].at(d) :]
+    for target in ("ratio", "pmi"):
+        name, color = TARGET_NAMES[target], _TARGETS[target]
+        included, excluded = map(_summary, runs.thinned_curves(setup, target).values())
+        panel.add(name, color, **included, questions=asked)
+        panel.add(f"{name}, excluding", color, style.DASHED, _THIN, **excluded, questions=asked)
+    forecast = runs.thinned_forecast(setup, dims)
+    return panel.add("predicted", style.BLACK, {"linewidth": 0.7}, dim=dims, accuracy=forecast)
+
+
+def _scores(text: RealText, scores: Scores, family: int | None = None) -> dict[str, Array]:
+    """Return one family's accuracy under each protocol, or else the mean over the families."""
+    chosen = slice(None) if family is None else [family]
+    means = {f"accuracy_{rule}": table[chosen].mean(axis=0) for rule, table in scores.items()}
+    spread = {"sd": scores["paper"].std(axis=0)} if family is None else {}
+    return {"dim": text.dims, "accuracy": means.pop("accuracy_paper"), **spread, **means}
+
+
+def _asked(text: RealText) -> str:
+    return f"{text.questions:,} questions in {len(text.families)} families"
+
+
+def _families(text: RealText, target: str, solved: Solved) -> Lines:
+    legend = {**_UPPER_LEFT, "fontsize": 5.5, "ncols": 2, "columnspacing": 0.8}
+    panel = Lines(f"Text, {target}", _of_text(text), legend=legend)
+    for k, family in enumerate(text.families):
+        panel.add(family.name, _THIN, **_scores(text, solved.scores, k))
+    return panel
+
+
+def _family_means(text: RealText) -> Lines:
+    panel = Lines("Text, mean over families", _asked(text), band=True, legend=_UPPER_LEFT)
+    for target, solved in (("ratio", text.ratio), ("shifted", text.pmi)):
+        name, color, means = TARGET_NAMES[target], _TARGETS[target], _scores(text, solved.scores)
+        usual = {"dim": text.dims, "accuracy": means["accuracy_add"]}
+        panel.add(name, color, **means)
+        panel.add(f"{name} by 3CosAdd", color, style.DASHED, _THIN, **usual)
+    return panel
+
+
+_WHOLE = "mean, every family removed"
 
 
 def figure_3(setup: Setup) -> Plate:
@@ -474,205 +242,58 @@ def figure_3(setup: Setup) -> Plate:
         "Beyond K = d the model's eigenvalues are all equal, so the curves of c depend on the"
         " solver's basis there."
     )
-    key = f"{RULE} The upright dotted line is K = d. {_common(setup)}"
+    key = f"{_RULE} The upright dotted line is K = d. {_common(setup)}"
     if (text := setup.asked) is None:
-        return Plate(title, caption, [model], "3a and 3b", (4.6, 3.3), key=key)
-    intact, removed = _families("a", text, "pmi"), _removed("b", text)
-    lower = [_by_3cosadd("d", intact), _by_3cosadd("e", removed), _weyl(text)]
+        return Plate([model], key, title, caption, "3a and 3b", letters="c", size=(4.6, 3.3))
+    upper = [_families(text, "log(M + ε)", text.pmi), _removed(text)]
+    lower = [
+        replace(panel, parameters=f"As in {letter}", y="accuracy_add", legend=None)
+        for letter, panel in zip("ab", upper, strict=True)
+    ]
     key += (
         " In d and e the answer is by 3CosAdd, which excludes the query words. Families have the"
         f" same colours throughout. ε = {setup.epsilon:g}."
     )
     caption += " The lower row is not in the paper."
-    return Plate(title, caption, [intact, removed, model, *lower], size=(4.1, 3.4), key=key)
-
-
-def figure_6(setup: Setup) -> Plate:
-    """Draw accuracy for alike strengths, where M recovers whenever a band is complete."""
-    ends, excluding = band_ends(setup.attributes)[1:4].tolist(), "M, query words excluded"
-    looks = {**TARGET_LOOKS, excluding: {"color": INK, "linewidth": 1, **DASHED}}
-    looks["log M"] = {**looks["log M"], "linewidth": 4, "alpha": 0.45}
-    plain = _by_target(setup, "a", NARROW, ("pmi", "shifted", "ratio"))
-    plain = replace(plain, looks=looks, marks=ends)
-    excluded = _summary(clean_curves(setup, NARROW, "ratio", protocol="excluded"), excluding)
-    legend = {"loc": "lower left", "bbox_to_anchor": (0.41, 0.02), "fontsize": 7}
-    accuracy = replace(plain, rows=[*plain.rows, *excluded], legend=legend)
-    residual = replace(plain, letter="b", title="Its geometry", y="residual")
-    listed = ", ".join(map(str, ends))
-    caption = (
-        f"M answers everything when a band is complete, at K = {listed}. The dips between vanish"
-        " when excluding the query words. Only up to the first of those marks are its"
-        " parallelograms exact (b, not in the paper)."
-    )
-    key = (
-        f"{RULE} Upright dotted lines are the ends of bands, K = {listed}. The residual is the size"
-        f" of a − b − c + d over that of b − a. ε = {setup.epsilon:g}. {_common(setup)}"
-    )
-    return Plate("The bands of M", caption, [accuracy, residual], key=key)
-
-
-def figure_7(setup: Setup) -> Plate:
-    """Draw accuracy for four numbers of attributes."""
-
-    def panel(letter: str, name: str) -> Lines:
-        rows: list[Row] = []
-        for more in range(-3, 1):
-            curves = clean_curves(setup, UNIFORM, name, more=more)
-            rows += _summary(curves, f"d = {setup.attributes + more}")
-        about = f"{_spread(UNIFORM)}, {_draws(len(curves))}"
-        return Lines(letter, TARGET_NAMES[name], rows, looks=_ordered(rows), parameters=about)
-
-    caption = "The logarithm is exact from K = d, whatever the strengths."
-    panels = [panel("a", "ratio"), panel("b", "pmi")]
-    return Plate("The number of attributes", caption, panels, key=f"{RULE} {_common(setup)}")
-
-
-def _ordered(rows: Sequence[Row]) -> dict[str, Look]:
-    names = list(dict.fromkeys(row["series"] for row in rows))
-    colors = zip(names, shades(len(names)), strict=True)
-    return {name: {"color": color, "linestyle": "-"} for name, color in colors}
-
-
-def _by_target(setup: Setup, letter: str, spread: float | None, names: Iterable[str]) -> Lines:
-    d, rows = setup.attributes, []
-    for name in names:
-        curves = clean_curves(setup, spread, name)
-        rows += _summary(curves, TARGET_NAMES[name])
-    about = _of_models(d, spread, len(curves))
-    return Lines(letter, "Model, by target", rows, looks=TARGET_LOOKS, marks=[d], parameters=about)
-
-
-def _by_attribute(setup: Setup) -> Lines:
-    curve = clean_curves(setup, UNIFORM, "ratio")[0]
-    drawn = setup.model(UNIFORM, setup.seeds("strengths", 1)[0]).strengths
-    rows: list[Row] = []
-    for k in np.argsort(drawn):
-        name = f"s{'₁₂₃₄₅₆₇₈₉'[k]} = {drawn[k]:.2f}"
-        rows += series(name, dim=curve.dims, accuracy=curve.by_attribute[k])
-    title, about = "Model, M, by attribute", _of_models(setup.attributes, UNIFORM, 1)
-    legend = {**_UPPER_LEFT, "fontsize": 7}
-    return Lines("c", title, rows, looks=_ordered(rows), legend=legend, parameters=about)
-
-
-def _by_noise(setup: Setup) -> Lines:
-    d, rows = setup.attributes, []
-    for scale in sorted({SLIGHT_NOISE, *setup.noise}):
-        curves = noisy_curves(setup, UNIFORM, scale)
-        rows += _summary(curves, f"σ = {scale:g}")
-    style: Look = {"looks": _ordered(rows), "marks": [d], "legend": _UPPER_LEFT}
-    about = _of_models(d, UNIFORM, len(curves))
-    return Lines("e", "Model, log M with noise", rows, parameters=about, **style)
-
-
-def _thinned(setup: Setup) -> Lines:
-    d, rows, looks = setup.attributes + THINNED_MORE, [], dict(TARGET_LOOKS)
-    for target in ("ratio", "pmi"):
-        name, curves = TARGET_NAMES[target], thinned_curves(setup, target)
-        excluding, asked = f"{name}, excluding", sum(curve.questions for curve in curves["paper"])
-        rows += _summary(curves["paper"], name, questions=asked)
-        rows += _summary(curves["excluded"], excluding, questions=asked)
-        looks[excluding] = {**looks[name], **DASHED, "linewidth": 1}
-    if dims := sorted({row["dim"] for row in rows if row["dim"] >= d}):
-        rows += series("predicted", dim=dims, accuracy=thinned_forecast(setup, np.array(dims)))
-    looks["predicted"] = {"color": INK, "linestyle": "-", "linewidth": 0.7}
-    style: Look = {"looks": looks, "band": True, "marks": [d]}
-    legend = {"loc": "lower right", "ncols": 3, "fontsize": 6.5, "columnspacing": 0.8}
-    title = f"Model, {KEPT:.0%} of the words"
-    about = f"σ = {SLIGHT_NOISE:g}, {_of_models(d, UNIFORM, len(curves['paper']))}"
-    return Lines("f", title, rows, legend=legend, parameters=about, **style)
+    return Plate([*upper, model, *lower, _weyl(text)], key, title, caption, size=(4.1, 3.4))
 
 
 def _model_removal(setup: Setup) -> Lines:
-    d, rows = setup.attributes, []
-    looks: dict[str, Look] = {}
-    for which, color in (("strongest", COLORS[0]), ("weakest", COLORS[1])):
-        curves, own = removal_curves(setup, which), f"{which}, its own analogies"
-        rows += _summary(curves, which) + _summary(curves, own, lambda curve: curve.by_attribute[0])
-        looks[which] = {"color": color}
-        looks[own] = {"color": color, "label": "its own analogies", **DASHED}
-    style: Look = {"looks": looks, "marks": [d], "legend": {**_UPPER_LEFT, "fontsize": 6.5}}
-    about = _of_models(d, UNIFORM, len(curves))
-    return Lines("c", "Model, one attribute's pairs zeroed", rows, parameters=about, **style)
+    d, legend = setup.attributes, {**_UPPER_LEFT, "fontsize": 6.5}
+    about = _of_models(d, UNIFORM, len(runs.removal_curves(setup, "weakest")))
+    panel = Lines("Model, one attribute's pairs zeroed", about, marks=[d], legend=legend)
+    for which, color in (("strongest", style.BLUE), ("weakest", style.ORANGE)):
+        curves, label = runs.removal_curves(setup, which), "its own analogies"
+        own = [replace(curve, accuracy=curve.by_attribute[0]) for curve in curves]
+        panel.add(which, color, **_summary(curves))
+        panel.add(f"{which}, {label}", color, style.DASHED, {"label": label}, **_summary(own))
+    return panel
 
 
-_FAMILY_LEGEND = {"fontsize": 5.5, "ncols": 2, "loc": "upper left", "columnspacing": 0.8}
-_WHOLE = "mean, every family removed"
-
-
-def _families(letter: str, text: RealText, target: str) -> Lines:
-    """Draw each family's accuracy from M (`ratio`) or log(M + ε) (`pmi`)."""
-    title, solved = ("Text, M", text.ratio) if target == "ratio" else ("Text, log(M + ε)", text.pmi)
-    names = [family.name for family in text.families]
-    rows = [row for k, name in enumerate(names) for row in _rows(name, text, solved.scores, k)]
-    looks = {name: {"linewidth": 1.1} for name in names}
-    return Lines(letter, title, rows, looks=looks, legend=_FAMILY_LEGEND, parameters=_of_text(text))
-
-
-def _family_means(text: RealText) -> Lines:
-    """Draw the mean over the families for both targets, by the paper's rule and by 3CosAdd."""
-    rows: list[Row] = []
-    looks = dict(TARGET_LOOKS)
-    for name, solved in (("M", text.ratio), ("log(M + ε)", text.pmi)):
-        usual = f"{name} by 3CosAdd"
-        rows += _rows(name, text, solved.scores)
-        rows += series(usual, dim=text.dims, accuracy=solved.scores["add"].mean(axis=0))
-        looks[usual] = {**looks[name], **DASHED, "linewidth": 1}
-    title, about = "Text, mean over families", _asked(text)
-    return Lines("b", title, rows, looks=looks, band=True, legend=_UPPER_LEFT, parameters=about)
-
-
-def _removed(letter: str, text: RealText) -> Lines:
-    """Draw each family's accuracy without its own pairs, and the means."""
-    intact = "mean, nothing removed"
-    rows = [row for name, one in _removals(text) for row in _rows(name, text, one.scores)]
-    rows += _rows(intact, text, text.pmi.scores)
-    looks: dict[str, Look] = {f.name: {"linewidth": 1.1, "label": None} for f in text.families}
-    looks[_WHOLE] = {"color": INK, "linewidth": 2.2, "linestyle": "-"}
-    looks[intact] = {"color": INK, "linewidth": 1.8, "linestyle": ":"}
-    title = "Text, each family's own pairs zeroed"
-    return Lines(letter, title, rows, looks=looks, legend=_UPPER_LEFT, parameters=_asked(text))
-
-
-def _by_3cosadd(letter: str, panel: Lines) -> Lines:
-    """Draw one of these panels again by 3CosAdd, without its legend."""
-    unnamed = {name: {**look, "label": None} for name, look in panel.looks.items()}
-    axes = {"ylabel": "accuracy by 3CosAdd", "ylim": (-0.02, 1.04)}
-    again = replace(panel, letter=letter, parameters=f"As in {panel.letter}")
-    return replace(again, y="accuracy_add", looks=unnamed, axes=axes)
+def _removed(text: RealText) -> Lines:
+    panel = Lines("Text, each family's own pairs zeroed", _asked(text), legend=_UPPER_LEFT)
+    for family, zeroed in zip(text.families, text.own_removed, strict=True):
+        panel.add(family.name, _THIN, style.UNNAMED, **_scores(text, zeroed.scores))
+    bold: Look = {"color": INK, "linewidth": 2, "linestyle": "-"}
+    panel.add(_WHOLE, bold, **_scores(text, text.all_removed.scores))
+    return panel.add("mean, nothing removed", bold, style.DOTTED, **_scores(text, text.pmi.scores))
 
 
 def _weyl(text: RealText) -> Lines:
     """Draw how far each removal moves the eigenvalues, against its norm."""
-    rows: list[Row] = []
-    looks: dict[str, Look] = {"Weyl's bound": PREDICTED}
-    for name, one in _removals(text):
-        rows += series(name, norm=one.norm, shift=one.shift, solver_residual=one.residual)
-        looks[name] = {"marker": "o", "linestyle": "", "label": None}
-    looks[_WHOLE] = {**looks[_WHOLE], "color": INK, "marker": "s", "label": "every family removed"}
-    ends = [0, 1.05 * max(row["norm"] for row in rows)]
-    rows += series("Weyl's bound", norm=ends, shift=ends)
-    axes = {"xscale": "linear", "xlabel": "norm of the change", "ylabel": "largest shift"}
-    title = "Text, how far the eigenvalues move"
+
+    def dot(name: str, zeroed: Zeroed, look: Look) -> None:
+        moved = {"norm": zeroed.norm, "shift": zeroed.shift, "solver_residual": zeroed.residual}
+        panel.add(name, style.DOTS, look, **moved)
+
     about = f"The top {text.dims[-1]:,} of log(M + ε); a dot for each family"
-    return Lines("f", title, rows, "norm", "shift", looks, axes=axes, parameters=about)
-
-
-def _asked(text: RealText) -> str:
-    return f"{text.questions:,} questions in {len(text.families)} families"
-
-
-def _rows(name: str, text: RealText, scores: Scores, family: int | None = None) -> list[Row]:
-    """Return one family's accuracy under each protocol, or else the mean over the families."""
-    chosen = slice(None) if family is None else [family]
-    columns = {f"accuracy_{rule}": scores[rule][chosen].mean(axis=0) for rule in PROTOCOLS}
-    accuracy = columns.pop("accuracy_paper")
-    spread = {"sd": scores["paper"].std(axis=0)} if family is None else {}
-    return series(name, dim=text.dims, accuracy=accuracy, **spread, **columns)
-
-
-def _removals(text: RealText) -> list[tuple[str, Zeroed]]:
-    names = [family.name for family in text.families]
-    return [*zip(names, text.own_removed, strict=True), (_WHOLE, text.all_removed)]
+    panel = Lines("Text, how far the eigenvalues move", about, "norm", "shift")
+    for family, zeroed in zip(text.families, text.own_removed, strict=True):
+        dot(family.name, zeroed, style.UNNAMED)
+    dot(_WHOLE, text.all_removed, {"color": INK, "marker": "s", "label": "every family removed"})
+    ends = [0, 1.05 * max(row["norm"] for row in panel.rows())]
+    panel.add("Weyl's bound", style.PREDICTED, norm=ends, shift=ends)
+    return panel.set(xscale="linear", xlabel="norm of the change", ylabel="largest shift")
 
 
 _WORDS = ("queen", "king", "woman", "man")
@@ -686,38 +307,35 @@ _KEY = "Arrows add royalty, and grey lines change sex. Both have incidence ½."
 def figure_4(_setup: Setup) -> Plate:
     """Draw the four words in two dimensions, where the answer is a tie."""
     caption = "Two dimensions hold the constant and royalty, so king and queen tie."
-    panel = Drawn("", "K = 2: a tie", _vectors(2), _plane, parameters=_MODEL)
-    return Plate("Too few dimensions", caption, [panel], key=_KEY)
+    panel = Drawn("K = 2: a tie", _MODEL, _vectors(2), _plane)
+    return Plate([panel], _KEY, "Too few dimensions", caption)
 
 
 def figure_5(_setup: Setup) -> Plate:
     """Draw the four words in three dimensions, where the answer is unique."""
     caption = "The third dimension holds sex. The first, a constant, is not drawn."
-    panel = Drawn("", "K = 3: one answer", _vectors(3), _plane, parameters=_MODEL)
-    return Plate("The parallelogram", caption, [panel], key=_KEY)
+    panel = Drawn("K = 3: one answer", _MODEL, _vectors(3), _plane)
+    return Plate([panel], _KEY, "The parallelogram", caption)
 
 
 def table_1(_setup: Setup) -> Plate:
     """List the vectors, each with its distance from king - man + woman."""
     caption = "Scaling by √λ gives (1, ±√s₁, ±√s₂); the paper prints twice that."
-    panel = Drawn("", "The four vectors", _vectors(2) + _vectors(3), _table, parameters=_MODEL)
+    panel = Drawn("The four vectors", _MODEL, _vectors(2) + _vectors(3), _table)
     key = f"Vectors are eigenvectors times √λ. Each distance is from {_GUESS}."
-    return Plate("The four vectors", caption, [panel], size=(6.4, 2), key=key)
+    return Plate([panel], key, "The four vectors", caption, size=(6.4, 2))
 
 
 def _vectors(dim: int) -> list[Row]:
     vectors = AttributeModel(_STRENGTHS, words=_WORDS).spectrum("ratio", dim).embedding().vectors
     _, king, woman, man = vectors
     guess = king - man + woman
-    return [
-        {
-            "dim": dim,
-            "word": word,
-            **{f"x{k + 1}": value for k, value in enumerate(vector)},
-            "distance": np.linalg.norm(vector - guess).round(12),
-        }
-        for word, vector in zip((*_WORDS, _GUESS), [*vectors, guess], strict=True)
-    ]
+    rows: list[Row] = []
+    for word, vector in zip((*_WORDS, _GUESS), [*vectors, guess], strict=True):
+        place = {f"x{k}": value for k, value in enumerate(vector, 1)}
+        distance = np.linalg.norm(vector - guess).round(12)
+        rows.append({"dim": dim, "word": word, **place, "distance": distance})
+    return rows
 
 
 def _plane(axes: Any, rows: Sequence[Row]) -> None:
@@ -727,9 +345,8 @@ def _plane(axes: Any, rows: Sequence[Row]) -> None:
     for start, end in (("man", "king"), ("woman", "queen")):
         arrow = {"arrowstyle": "-|>", "color": COLORS[0], "shrinkA": 5, "shrinkB": 8, "lw": 1.5}
         axes.annotate("", places[end], places[start], arrowprops=arrow)
-        other = {"man": "woman", "woman": "man"}[start]
-        axes.plot(*zip(places[start], places[other], strict=True), color=FAINT, linewidth=0.8)
-    axes.plot(*zip(places["king"], places["queen"], strict=True), color=FAINT, linewidth=0.8)
+    for start, end in (("man", "woman"), ("king", "queen")):
+        axes.plot(*zip(places[start], places[end], strict=True), color=FAINT, linewidth=0.8)
     for word in _WORDS:
         side = 1 if word in ("queen", "woman") else -1
         align = {"ha": "left" if side > 0 else "right", "va": "center", "fontsize": 10}
@@ -759,6 +376,202 @@ def _table(axes: Any, rows: Sequence[Row]) -> None:
         cell.visible_edges = {0: "TB", len(cells): "TB"}.get(line, "")
         cell.set_linewidth(0.7)
     axes.set_axis_off()
+
+
+def figure_6(setup: Setup) -> Plate:
+    """Draw accuracy for alike strengths, where M recovers whenever a band is complete."""
+    ends = runs.band_ends(setup.attributes)[1:4].tolist()
+    wide: Look = {**style.BLUE, "linewidth": 4, "alpha": 0.45}
+    plain = _by_target(setup, NARROW, {"pmi": wide, "shifted": style.GREEN, "ratio": style.ORANGE})
+    residual = replace(plain, title="Its geometry", y="residual", marks=ends)
+    legend = {"loc": "lower left", "bbox_to_anchor": (0.41, 0.02), "fontsize": 7}
+    accuracy = replace(plain, marks=ends, legend=legend, series=list(plain.series))
+    excluded = _summary(runs.clean_curves(setup, NARROW, "ratio", protocol="excluded"))
+    accuracy.add("M, query words excluded", style.PREDICTED, **excluded)
+    listed = ", ".join(map(str, ends))
+    caption = (
+        f"M answers everything when a band is complete, at K = {listed}. The dips between vanish"
+        " when excluding the query words. Only up to the first of those marks are its"
+        " parallelograms exact (b, not in the paper)."
+    )
+    key = (
+        f"{_RULE} Upright dotted lines are the ends of bands, K = {listed}. The residual is the"
+        f" size of a − b − c + d over that of b − a. ε = {setup.epsilon:g}. {_common(setup)}"
+    )
+    return Plate([accuracy, residual], key, "The bands of M", caption)
+
+
+def figure_7(setup: Setup) -> Plate:
+    """Draw accuracy for four numbers of attributes."""
+    about = _drawn(UNIFORM, len(runs.clean_curves(setup, UNIFORM, "pmi")))
+    panels = {target: Lines(TARGET_NAMES[target], about) for target in ("ratio", "pmi")}
+    for target, panel in panels.items():
+        for more, shade in shades(range(-3, 1)).items():
+            curves = runs.clean_curves(setup, UNIFORM, target, more=more)
+            panel.add(f"d = {setup.attributes + more}", shade, **_summary(curves))
+    title, key = "The number of attributes", f"{_RULE} {_common(setup)}"
+    caption = "The logarithm is exact from K = d, whatever the strengths."
+    return Plate(list(panels.values()), key, title, caption)
+
+
+_BLOCK = 128
+_MAX_SAMPLED = 512
+
+
+def figure_8(setup: Setup) -> Plate:
+    """Draw a corner of the PMI before and after thinning."""
+    seed = setup.seeds("thinning", 1)[0]
+    model = setup.model(UNIFORM, seed, more=THINNED_MORE)
+    thinned = thin(model.target(), KEPT, seed=seed)
+    before = model.target().rows(np.arange(_BLOCK))[:, :_BLOCK]
+    kept = np.array([word in thinned.vocabulary for word in model.vocabulary.words[:_BLOCK]])
+    after = np.where(np.outer(kept, kept), before, np.nan)
+    packed = thinned.rows(np.arange(min(_BLOCK, thinned.size)))[:, :_BLOCK]
+    scale = ("log M", float(np.abs(before).max()))
+    whole, fewer = _of_models(model.attributes, UNIFORM, 1), f"Each kept with probability {KEPT}"
+    panels = [
+        Heat(f"The first {_BLOCK} of {model.size:,} words", whole, before, *scale),
+        Heat("What thinning leaves of them", fewer, after, *scale),
+        Heat(f"The first {_BLOCK} of the {thinned.size:,} kept", fewer, packed, *scale),
+    ]
+    caption = (
+        f"With d = {model.attributes} and each word kept with probability {KEPT},"
+        f" {1 - (thinned.size / model.size) ** 2:.1%} of the entries are gone."
+    )
+    key = f"White is where two words are independent, and grey is dropped. {_common(setup)}"
+    return Plate(panels, key, "A thinned vocabulary", caption)
+
+
+def figure_9(setup: Setup) -> Plate:
+    """Draw the top d eigenvalues of the PMI against the number of words kept."""
+    model = setup.model(UNIFORM, setup.seeds("thinning", 1)[0], more=THINNED_MORE)
+    d, seeds = model.attributes, setup.seeds("words", 20)
+    sampled = np.geomspace(d + 4, min(_MAX_SAMPLED, model.size // 2), 9).round().astype(int)
+    counts, gamma = np.array([*sampled, model.size]), -np.sort(-model.coefficients().gamma)
+    means = [runs.thinned_spectra(model, count, seeds).mean(axis=0) for count in sampled]
+    values, predicted = np.array([*means, model.eigenvalues(top=d)]).T, np.outer(gamma, counts)
+    about = f"{_of_models(d, UNIFORM, len(seeds))} of the words"
+    whole = Lines(f"The top {d} eigenvalues of log M", about, "words", "eigenvalue")
+    rescaled = Lines("Rescaled", about, "words", "ratio")
+    for k, shade in reversed(shades(range(d)[::-1]).items()):
+        found = {"words": counts, "eigenvalue": values[k], "ratio": values[k] / predicted[k]}
+        dots: Look = {"marker": ".", "linewidth": 1, "label": None if k else "measured"}
+        for panel in (whole, rescaled):
+            panel.add(f"eigenvalue {k + 1}", shade, dots, **found)
+        guide: Look = {"linestyle": ":", "linewidth": 0.7, "label": None if k else "m·γ"}
+        whole.add(f"prediction {k + 1}", shade, guide, words=counts, eigenvalue=predicted[k])
+    fine = np.geomspace(counts[0], counts[-1]).round().astype(int)
+    low, high = np.transpose([marchenko_pastur(d, count) for count in fine])
+    rescaled.add("Marchenko–Pastur edges", style.PREDICTED, words=fine, ratio=high)
+    rescaled.add("lower edge", style.PREDICTED, style.UNNAMED, words=fine, ratio=low)
+    whole.set(xlabel="words kept, m", yscale="log", ylim=(d * gamma[-1] / 10, None))
+    rescaled.set(xlabel="words kept, m", ylabel="eigenvalue / (m·γ)", ylim=(0, 2.2))
+    caption = "The eigenvalues stay in proportion to the number of words m, until m nears d."
+    key = (
+        "Each colour is one eigenvalue of one model, the largest darkest; γ = artanh s. The edges"
+        f" are (1 ± √(d/m))². The last point is the whole vocabulary. {_common(setup)}"
+    )
+    return Plate([whole, rescaled], key, "The spectrum with fewer words", caption)
+
+
+_SIZES = {-2: ":", 0: "-", 2: (0, (4, 1.5))}
+"""The dashes of each number of attributes in Figure 10, by its distance from the usual one."""
+_PAPERS_SCALE = r"K / ($2^{d/2}/\sigma$)"
+
+
+def figure_10(setup: Setup) -> Plate:
+    """Draw the noisy PMI's spectrum, where its analogies fail, and how far its modes turn."""
+    caption = (
+        "At the paper's strength, the breakdowns coincide on its scale 2^(d/2)/σ (c). At other"
+        " strengths they do not (e), and our limit, which knows the strength, places them all (f)."
+        " The lower row is not in the paper."
+    )
+    key = (
+        f"{_RULE} Colour is the noise σ, as in a. Dotted, solid and dashed lines in b and c are"
+        f" d = {', '.join(str(setup.attributes + more) for more in _SIZES)}. Panel c starts at"
+        f" K = d, and its upright lines are at 0.6 and 5/3. {_common(setup)}"
+    )
+    noises = shades(sorted(set(setup.noise)))
+    panels = [_noisy_spectrum(setup, noises), *_collapses(setup, noises), _angles(setup)]
+    if cases := [case for case in runs.breakdowns(setup) if not case.more]:
+        panels += [_by_strength(setup, noises, cases), _both_limits(setup.attributes, cases)]
+    return Plate(panels, key, "Noise", caption)
+
+
+def _noisy_spectrum(setup: Setup, noises: dict[float, Look]) -> Lines:
+    model = AttributeModel([0.5] * setup.attributes)
+    curves = {scale: runs.noisy_curves(setup, NARROW, scale) for scale in noises}
+    about = _of_models(model.attributes, NARROW, len(curves[setup.noise[0]]))
+    panel = Lines("Spectrum of the noisy log M", about, "rank", "eigenvalue").set(yscale="log")
+    for scale, shade in noises.items():
+        values = _ranked(runs.mean(curves[scale], "eigenvalues")[: model.size // 2 - 4])
+        edge = forecast_noise(model, scale).edge
+        panel.add(f"σ = {scale:g}", shade, {"marker": ".", "linewidth": 0.6}, **values, edge=edge)
+    exact = model.eigenvalues(top=model.attributes)
+    return panel.add("without noise, 2ᵈγ", style.PREDICTED, **_ranked(exact))
+
+
+def _collapses(setup: Setup, noises: dict[float, Look]) -> list[Lines]:
+    usual, most = (len(runs.noisy_curves(setup, NARROW, setup.noise[0], more=k)) for k in (0, 2))
+    about = f"{_drawn(NARROW, usual)} ({most} at the largest d)"
+    floors = Lines("The noise floor, rescaled", about, "share", "scaled")
+    scores = Lines("Accuracy, rescaled", about, "scaled", marks=[0.6, 5 / 3])
+    for more, dashes in _SIZES.items():
+        d = setup.attributes + more
+        for scale, shade in noises.items():
+            name, label = f"d = {d}, σ = {scale:g}", f"d = {d}" if scale == max(noises) else None
+            look: Look = {**shade, **_THIN, "linestyle": dashes, "label": label}
+            curves = runs.noisy_curves(setup, NARROW, scale, more=more)
+            forecast = forecast_noise(AttributeModel([0.5] * d), scale)
+            floor = runs.mean(curves, "eigenvalues")[d:-1] / forecast.edge
+            floors.add(name, look, share=(0.5 + np.arange(len(floor))) / len(floor), scaled=floor)
+            from_d = {key: column[curves[0].at(d) :] for key, column in _summary(curves).items()}
+            scores.add(name, look, **from_d, scaled=from_d["dim"] / forecast.breakdown)
+    x = np.linspace(1, -1, 101)
+    floors.add("semicircle law", style.PREDICTED, share=stats.semicircular.sf(x), scaled=x)
+    floors.set(xscale="linear", xlabel="share of the noise's eigenvalues that are larger")
+    floors.set(ylabel=r"eigenvalue / ($2\sigma\,2^{d/2}$)")
+    return [floors, scores.set(xlabel=_PAPERS_SCALE, xlim=(0.07, 8))]
+
+
+def _angles(setup: Setup) -> Lines:
+    model, scales = runs.graded_model(setup.attributes), np.geomspace(0.01, 10, 10).tolist()
+    forecasts = [forecast_noise(model, scale) for scale in scales]
+    draws = counted(len(setup.seeds("angles", 5)), "draw")
+    about = f"d = {model.attributes}, s evenly from 0.3 to 0.7, {draws}"
+    panel = Lines("How far the attribute subspace turns", about, "noise", "angle")
+    bounds, found = [f.angle_bound for f in forecasts], [runs.noise_angle(setup, s) for s in scales]
+    panel.add("Davis–Kahan bound", style.ORANGE, noise=scales, angle=bounds)
+    panel.add("first order", style.PREDICTED, noise=scales, angle=[f.angle for f in forecasts])
+    panel.add("measured", style.BLUE, style.DOTS, noise=scales, angle=found)
+    return panel.set(yscale="log", xlabel="noise σ", ylabel=r"$\|\sin\Theta\|_F$")
+
+
+def _by_strength(setup: Setup, noises: dict[float, Look], cases: list[runs.Breakdown]) -> Lines:
+    d, fine = setup.attributes, np.linspace(0.05, 0.95, 46)
+    about = f"d = {d}, all attributes of one strength"
+    panel = Lines("Where accuracy falls through ½", about, "strength", "scaled")
+    for scale, shade in noises.items():
+        labels = ("our limit", "measured") if scale == cases[-1].scale else (None, None)
+        line, dots = ({**shade, **_THIN, "label": label} for label in labels)
+        forecasts = [forecast_noise(AttributeModel([strength] * d), scale) for strength in fine]
+        papers, ours = forecasts[0].breakdown, np.array([forecast.limit for forecast in forecasts])
+        name, seen = f"σ = {scale:g}", np.isfinite(ours)
+        panel.add(f"our limit, {name}", line, strength=fine[seen], scaled=ours[seen] / papers)
+        own = np.reshape([(c.strength, c.found) for c in cases if c.scale == scale], (-1, 2)).T
+        panel.add(name, dots, style.DOTS, strength=own[0], scaled=own[1] / papers, found=own[1])
+    panel.add("the paper's", style.PREDICTED, strength=[0, 1], scaled=1)
+    return panel.set(xscale="linear", xlabel="strength s", ylabel=_PAPERS_SCALE, ylim=(0, 3.2))
+
+
+def _both_limits(d: int, cases: list[runs.Breakdown]) -> Lines:
+    found = [case.found for case in cases]
+    ours, papers = np.transpose([(c.forecast.limit, c.forecast.breakdown) for c in cases])
+    panel = Lines("Both predictions", "The points of e", y="found")
+    panel.add("our limit", style.DOTS, dim=ours, found=found)
+    panel.add("the paper's", style.DOTS, {"marker": "x"}, dim=papers, found=found)
+    panel.add("equal", style.PREDICTED, dim=[d, 2**d / 2], found=[d, 2**d / 2])
+    return panel.set(yscale="log", xlabel="predicted K", ylabel="measured K")
 
 
 FIGURES: dict[str, Callable[[Setup], Plate]] = {

@@ -4,11 +4,11 @@ import functools
 import inspect
 import math
 import zlib
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Concatenate, ParamSpec, TypeVar
+from typing import Any, Concatenate, NamedTuple, ParamSpec, TypeVar
 
 import numpy as np
 
@@ -21,7 +21,8 @@ from eigenlex.model.counts import Counts
 from eigenlex.model.settings import PRESETS
 from eigenlex.paper.real_text import RealText
 from eigenlex.paper.theory.attributes import AttributeModel
-from eigenlex.report.style import Figure, Row
+from eigenlex.report.panels import Plate
+from eigenlex.report.style import Row
 from eigenlex.text.corpus import Corpus
 
 NARROW, UNIFORM = 0.001, None
@@ -29,7 +30,6 @@ NARROW, UNIFORM = 0.001, None
 
 Given = ParamSpec("Given")
 Result = TypeVar("Result")
-
 
 PRESET = "plain"
 MAX_WORDS = 30_000
@@ -163,23 +163,14 @@ class Finding:
         return cls(topic, needs=needs)
 
 
-@dataclass(frozen=True, eq=False)
-class Answer:
-    """What a study measured about one of the questions that the paper left open.
+Study = Iterator[Finding | tuple[str, Sequence[Row] | Plate]]
+"""Findings, and tables and figures by name; these are written to `study-name.csv` or `.png`."""
 
-    Attributes:
-        question: The question, as one sentence.
-        method: How it is measured, in a few sentences.
-        findings: The answer, part by part.
-        tables: The data; table `name` of study `id` is written to `id-name.csv`.
-        figures: The pictures, written to `id-name.png`.
-    """
 
-    question: str
-    method: str
-    findings: Sequence[Finding]
-    tables: Mapping[str, Sequence[Row]] = field(default_factory=dict)
-    figures: Mapping[str, Figure] = field(default_factory=dict)
+def columns(rows: Sequence[Row], **where: Any) -> dict[str, Any]:
+    """Return by column the rows that have some values."""
+    chosen = [row for row in rows if all(row[name] == value for name, value in where.items())]
+    return {name: [row[name] for row in chosen] for name in (rows[0] if rows else ())}
 
 
 def number(value: float | None, form: str = ".2f") -> str:
@@ -215,22 +206,26 @@ class Check:
     @property
     def limits(self) -> str:
         """The limits, in words."""
-        if math.isinf(self.low) or math.isinf(self.high):
-            return (
-                f"at most {self.high:.3g}" if math.isinf(self.low) else f"at least {self.low:.3g}"
-            )
-        return f"{self.low:.3g} to {self.high:.3g}"
+        low, high = f"{self.low:.3g}", f"{self.high:.3g}"
+        if math.isinf(self.low):
+            return f"at most {high}"
+        return f"at least {low}" if math.isinf(self.high) else f"{low} to {high}"
 
     def as_dict(self) -> dict[str, Any]:
         """Return plain data, with None for what is infinite."""
-        numbers = {name: getattr(self, name) for name in ("value", "control_value", "low", "high")}
-        return {
-            "what": self.what,
-            "control": self.control,
-            **{name: float(x) if math.isfinite(x) else None for name, x in numbers.items()},
-            "passes": self.passes,
-            "control_fails": self.control_fails,
-        }
+        numbers = {k: float(x) for k, x in vars(self).items() if not isinstance(x, str)}
+        finite = {name: x if math.isfinite(x) else None for name, x in numbers.items()}
+        return vars(self) | finite | {"passes": self.passes, "control_fails": self.control_fails}
+
+
+class NotRun(NamedTuple):
+    """Which part of a claim was left out, and why."""
+
+    reason: str
+
+
+Evidence = Iterator[Check | str | NotRun]
+"""What a claim's judge yields: the parts of a `Verdict`, with each remark as a string."""
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ import json
 import os
 import textwrap
 from base64 import b64encode
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any, Unpack
@@ -17,15 +17,14 @@ from eigenlex.errors import EigenlexError, flag, require_choice, require_whole, 
 from eigenlex.formats.huggingface import hub_name
 from eigenlex.formats.storage.atomic import StrPath, check_folder, replacing
 from eigenlex.model.keywords import ReadKeywords, takes
-from eigenlex.model.results import Tabular
-from eigenlex.model.settings import Recipe
+from eigenlex.model.results import Block, Tabular
 from eigenlex.paper.claims import CLAIMS
 from eigenlex.paper.figures import FIGURES
-from eigenlex.paper.harness import Answer, Setup, StudiedText, Verdict
+from eigenlex.paper.harness import Finding, Setup, StudiedText, Verdict
 from eigenlex.paper.real_text import RealText
 from eigenlex.report.panels import Plate
 from eigenlex.report.render import render_page
-from eigenlex.report.style import save_figure, save_table, styled
+from eigenlex.report.style import save_figure, save_table
 from eigenlex.runtime.extras import require
 from eigenlex.runtime.progress import stage
 from eigenlex.text.corpus import Corpus
@@ -47,28 +46,30 @@ class Reproduction(Tabular):
     files: Sequence[Path]
     not_run: Sequence[str]
 
-    def as_dict(self) -> dict[str, Any]:
-        """Return plain data."""
+    def _rows(self) -> Iterator[dict[str, Any]]:
+        for name, verdict in self.verdicts.items():
+            claim, measured = CLAIMS[name].statement, " ".join(verdict.findings)
+            yield {"id": name, "claim": claim, "holds": verdict.holds, "measured": measured}
+
+    def _json(self) -> dict[str, Any]:
         claims = [
-            {**row, "checks": [check.as_dict() for check in v.checks], "remarks": list(v.remarks)}
+            {**row, "checks": [check.as_dict() for check in v.checks], "remarks": v.remarks}
             for row, v in zip(self._rows(), self.verdicts.values(), strict=True)
         ]
-        return {
-            "claims": claims,
-            "files": list(map(str, self.files)),
-            "not_run": list(self.not_run),
-        }
+        return {"claims": claims, "files": list(map(str, self.files)), "not_run": self.not_run}
 
-    def _rows(self) -> Iterable[Any]:
-        return [
-            {
-                "id": name,
-                "claim": CLAIMS[name].statement,
-                "holds": v.holds,
-                "measured": " ".join(v.findings),
-            }
-            for name, v in self.verdicts.items()
-        ]
+    def _text(self, only: str | None = None) -> Iterator[Block]:
+        for name, verdict in self.verdicts.items():
+            if only in (None, name):
+                yield f"{name}  {verdict.word:<9}  {CLAIMS[name].statement}"
+            if only == name or verdict.holds is False:
+                yield from (f"{'':15}{line}" for line in (*verdict.findings, *verdict.remarks))
+        if self.not_run:
+            yield f"Not run, for want of --corpus and --questions: {'; '.join(self.not_run)}."
+        if only is None:
+            yield f"Wrote {self.files[-1]}, and each figure beside it as PNG, PDF and CSV."
+        elif self.files:
+            yield f"Wrote {', '.join(map(str, self.files))}."
 
 
 PAGE = "index.html"
@@ -117,35 +118,22 @@ def reproduce(
         require("matplotlib", "report", "Drawing figures")
     setup = Setup(seed=seed, attributes=attributes, draws=draws, epsilon=epsilon, noise=(*noise,))
     with stages.configured("paper", settings, "reading") as recipe:
-        setup = replace(setup, text=_read(setup, corpus, questions, dim, recipe))
+        require_whole("--dim", dim, 2)
+        if corpus is not None:
+            analogies = load_analogies(questions)
+            corpus = corpus if isinstance(corpus, Corpus) else stages.to_corpus(corpus, recipe)
+            setup = replace(setup, text=RealText(corpus, analogies, epsilon, dim, seed))
+            if not setup.asked:
+                warn("The corpus can answer none of the questions, so only its spectrum is drawn.")
+        elif questions is not None or recipe.given:
+            first = flag(next(iter(recipe.given), "questions"))
+            raise EigenlexError(f"{first} is for real text. Pass --corpus too.")
         plates = {name: _draw(setup, name, folder) for name in figures}
         verdicts = {name: _judge(setup, name, only) for name in CLAIMS}
     if only is None:
         _write(folder / PAGE, claims_page(setup, verdicts, plates, folder))
     not_run = [plate.not_run for plate in plates.values() if plate.not_run]
     return Reproduction(verdicts, [folder / name for name in files], not_run)
-
-
-def _read(
-    setup: Setup,
-    corpus: Sources | Corpus | None,
-    questions: Questions,
-    dim: int,
-    recipe: Recipe,
-) -> RealText | None:
-    require_whole("--dim", dim, 2)
-    if corpus is None:
-        if questions is not None or recipe.given:
-            first = flag(next(iter(recipe.given), "questions"))
-            raise EigenlexError(f"{first} is for real text. Pass --corpus too.")
-        return None
-    analogies = load_analogies(questions)
-    if not isinstance(corpus, Corpus):
-        corpus = stages.to_corpus(corpus, recipe)
-    text = RealText(corpus, analogies, setup.epsilon, dim, setup.seed)
-    if not text.families:
-        warn("The corpus can answer none of the questions, so only its spectrum is drawn.")
-    return text
 
 
 def _draw(setup: Setup, name: str, folder: Path) -> Plate:
@@ -184,10 +172,10 @@ def claims_page(
 
 
 STUDIES = ("recovery", "meaning", "additivity", "removal", "trained", "richer")
-"""Study `name` is the function `study` of the module `studies/name.py`."""
+"""Each is the function `study` of a module in `studies`, whose docstring gives the question and
+then the method, with the module's constants in braces."""
 
 
-@styled()
 def run_beyond(
     output: Path,
     *,
@@ -197,6 +185,7 @@ def run_beyond(
     only: str | None = None,
     vectors: Sequence[Path] = (),
     norms: Path | None = None,
+    overwrite: bool = False,
 ) -> dict[str, Any]:
     """Run every study, or `only` one, into a folder; return the findings as plain data.
 
@@ -204,15 +193,19 @@ def run_beyond(
     """
     if only is not None:
         require_choice("--only", only, STUDIES)
+    names = STUDIES if only is None else (only,)
+    patterns = ["findings.*", *(f"{name}-*" for name in names)]
+    existing = [path.name for pattern in patterns for path in output.glob(pattern)]
+    check_folder(output, existing, overwrite=overwrite)
+    require("matplotlib", "report", "Drawing figures")
     sources = find_paths(corpus or [])
     _check_paths(sources, vectors, norms)
     analogies = load_analogies(questions)
     text = StudiedText(sources, analogies) if sources else None
     setup = Setup(seed=seed, studied=text, vectors=vectors, norms=norms)
     result: dict[str, Any] = {"eigenlex": __version__, "seed": seed, "studies": []}
-    for name in STUDIES if only is None else (only,):
-        answer = importlib.import_module(f"eigenlex.paper.studies.{name}").study(setup)
-        result["studies"].append(_save(name, answer, output))
+    for name in names:
+        result["studies"].append(_run_study(name, setup, output))
         _write(output / "findings.json", json.dumps(result, indent=2, allow_nan=False))
         _write(output / "findings.md", "\n\n".join(_page(result["studies"])))
     return result
@@ -239,20 +232,22 @@ def _check_paths(corpus: Sequence[Path], vectors: Sequence[Path], norms: Path | 
         raise EigenlexError(f"{norms} does not exist. Check the path.")
 
 
-def _save(name: str, answer: Answer, output: Path) -> dict[str, Any]:
-    tables = {f"{name}-{key}.csv": rows for key, rows in answer.tables.items()}
-    figures = {f"{name}-{key}.png": figure for key, figure in answer.figures.items()}
-    for file, rows in tables.items():
-        save_table(rows, output / file)
-    for file, figure in figures.items():
-        save_figure(figure, output / file)
-    return {
-        "id": name,
-        "question": answer.question,
-        "method": answer.method,
-        "findings": [asdict(finding) for finding in answer.findings],
-        "files": [*figures, *tables],
-    }
+def _run_study(name: str, setup: Setup, output: Path) -> dict[str, Any]:
+    module = importlib.import_module(f"eigenlex.paper.studies.{name}")
+    question, _, method = str(module.__doc__).format_map(vars(module)).partition("\n")
+    findings, files = [], []
+    for part in list(module.study(setup)):
+        if isinstance(part, Finding):
+            findings.append(asdict(part))
+        elif isinstance(part[1], Plate):
+            files.append(f"{name}-{part[0]}.png")
+            save_figure(part[1].figure(), output / files[-1])
+        else:
+            files.append(f"{name}-{part[0]}.csv")
+            save_table(part[1], output / files[-1])
+    files.sort(key=lambda file: file.endswith(".csv"))
+    about = {"id": name, "question": question, "method": " ".join(method.split())}
+    return {**about, "findings": findings, "files": files}
 
 
 def _sentences(finding: Mapping[str, Any]) -> str:

@@ -1,34 +1,42 @@
 """Panels are drawn from their rows alone, so an image and its CSV cannot disagree."""
 
 import textwrap
-from collections.abc import Callable, Mapping, Sequence
+from abc import ABC, abstractmethod
+from collections import ChainMap
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from math import ceil
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
 from eigenlex.arrays import Array
-from eigenlex.report.style import (
-    COLORS,
-    FAINT,
-    INK,
-    NOTE,
-    Figure,
-    Row,
-    literal,
-    new_figure,
-    styled,
-)
+from eigenlex.report import style
+from eigenlex.report.style import COLORS, Figure, Look, Row, literal, new_figure, styled
 
-Look = Mapping[str, Any]
-"""Keywords of matplotlib's `plot`. A `label` of None keeps a series out of the legend."""
-
-PREDICTED: Look = {"color": INK, "linestyle": "--", "linewidth": 1}
-DASHED: Look = {"linestyle": (0, (3, 1.5))}
-_LABELS = {"dim": "dimension K", "residual": "residual of the parallelograms"}
+_LABELS = {
+    "dim": "dimension K",
+    "residual": "residual of the parallelograms",
+    "accuracy_add": "accuracy by 3CosAdd",
+}
 _DASHES = ("-", (0, (4, 1.5)), ":", "-.")
 _MAX_LABELS = 20
+
+
+@dataclass(frozen=True, eq=False)
+class Panel(ABC):
+    """One set of axes, under a title and a line that states its parameters."""
+
+    title: str
+    parameters: str
+
+    @abstractmethod
+    def rows(self) -> Iterator[Row]:
+        """Yield the numbers that are drawn."""
+
+    @abstractmethod
+    def draw(self, axes: Any) -> None:
+        """Draw them."""
 
 
 @dataclass(frozen=True)
@@ -36,27 +44,33 @@ class Plate:
     """A figure.
 
     Attributes:
-        caption: What it shows, for the page.
         key: The line styles and rules that no legend gives, which are written in the image.
+        caption: What it shows, for the page.
         not_run: Which of the paper's panels are missing.
+        letters: Those of the panels, if they do not start at a.
     """
 
-    title: str
-    caption: str
-    panels: Sequence["Panel"]
+    panels: Sequence[Panel]
+    key: str = ""
+    title: str = ""
+    caption: str = ""
     not_run: str = ""
+    letters: str = ""
     size: tuple[float, float] = (3.9, 3.2)
-    key: str = field(kw_only=True)
 
     @property
     def rows(self) -> list[Row]:
         """The numbers of every panel."""
-        return [{"panel": panel.letter, **row} for panel in self.panels for row in panel.rows]
+        return [{"panel": k, **row} for k, panel in self._lettered() for row in panel.rows()]
 
     @property
     def inches(self) -> float:
         """The width of the image."""
         return self._grid()[1] * self.size[0]
+
+    def _lettered(self) -> Iterator[tuple[str, Panel]]:
+        letters = self.letters or ("abcdef" if len(self.panels) > 1 else [""])
+        return zip(letters, self.panels, strict=False)
 
     def _grid(self) -> tuple[int, int]:
         lines = ceil(len(self.panels) / 3)
@@ -66,77 +80,82 @@ class Plate:
     def figure(self) -> Figure:
         """Draw the panels, at most three in a row, and the key under them."""
         figure, grid = new_figure(*self._grid(), panel=self.size, count=len(self.panels))
-        for panel, axes in zip(self.panels, grid, strict=True):
+        for (letter, panel), axes in zip(self._lettered(), grid, strict=True):
             panel.draw(axes)
-            letter = rf"$\bf{{{panel.letter}}}$  " if panel.letter else ""
-            axes.set_title(letter + panel.title, pad=15)
+            axes.set_title((letter and rf"$\bf{{{letter}}}$  ") + panel.title, pad=15)
             place = {"xycoords": "axes fraction", "textcoords": "offset points"}
-            axes.annotate(panel.parameters, (0, 1), (0, 4), size=7.5, color=NOTE, **place)
+            axes.annotate(panel.parameters, (0, 1), (0, 4), size=7.5, color=style.NOTE, **place)
         key = textwrap.wrap(self.key, int(16 * self.inches))
         figure.set_figheight(figure.get_figheight() + 0.13 * len(key))
-        figure.supxlabel("\n".join(key), x=0.008, ha="left", size=7.5, color=NOTE)
+        figure.supxlabel("\n".join(key), x=0.008, ha="left", size=7.5, color=style.NOTE)
         return figure
 
 
 @dataclass(frozen=True, eq=False)
-class Titled:
-    """One set of axes: the paper's letter, or none if it is alone, and the lines above it."""
-
-    letter: str
-    title: str
-    parameters: str = field(kw_only=True)
-
-
-@dataclass(frozen=True)
-class Lines(Titled):
-    """A line for each value of the column `series`.
+class Lines(Panel):
+    """Series of points, by their columns `x` and `y`; the x axis is logarithmic unless `set`.
 
     Attributes:
-        band: Shade the column `sd` on each side of the solid lines.
+        band: Shade the column `sd` on each side of the solid lines. The range between columns
+            `low` and `high` is always shaded.
         marks: Values of x to mark with a dotted line.
-        legend: Keywords for the legend.
-        axes: Keywords for `Axes.set`, over those for accuracy against dimension.
+        legend: Keywords for the legend, or None for no legend.
     """
 
-    rows: Sequence[Row]
     x: str = "dim"
     y: str = "accuracy"
-    looks: Mapping[str, Look] = field(default_factory=dict)
     band: bool = False
     marks: Sequence[float] = ()
-    legend: Mapping[str, Any] = field(default_factory=dict)
-    axes: Mapping[str, Any] = field(default_factory=dict)
+    legend: Mapping[str, Any] | None = field(default_factory=dict)
+    axes: dict[str, Any] = field(default_factory=dict)
+    series: list[tuple[str, Look, dict[str, Array]]] = field(default_factory=list)
+
+    def set(self, **axes: Any) -> Self:
+        """Keep keywords for `Axes.set`."""
+        self.axes.update(axes)
+        return self
+
+    def add(self, name: str, /, *looks: Look, **columns: Any) -> Self:
+        """Add a series, unless it is empty. A single value is repeated, and later looks win."""
+        cells = np.broadcast_arrays(*map(np.atleast_1d, columns.values()))
+        if cells and len(cells[0]):
+            look = dict(ChainMap(*looks[::-1]))
+            self.series.append((name, look, dict(zip(columns, cells, strict=True))))
+        return self
+
+    def rows(self) -> Iterator[Row]:
+        """Yield each point, with all its columns."""
+        for name, _, columns in self.series:
+            for row in zip(*(column.tolist() for column in columns.values()), strict=True):
+                yield {"series": name, **dict(zip(columns, row, strict=True))}
 
     def draw(self, axes: Any) -> None:
         """Draw the lines."""
-        for k, series in enumerate(dict.fromkeys(row["series"] for row in self.rows)):
-            rows = [row for row in self.rows if row["series"] == series]
-            x, y = (np.array([row[column] for row in rows]) for column in (self.x, self.y))
-            turn, color = divmod(k, len(COLORS))
-            look: dict[str, Any] = {
-                "color": COLORS[color],
-                "linestyle": _DASHES[turn % len(_DASHES)],
-            }
-            look |= {"label": _legible(series, k), **self.looks.get(series, {})}
+        for k, (name, own, columns) in enumerate(self.series):
+            x, y = (columns[column].astype(float) for column in (self.x, self.y))
+            color, dashes = COLORS[k % len(COLORS)], _DASHES[k // len(COLORS) % len(_DASHES)]
+            look = {"color": color, "linestyle": dashes, "label": _legible(name, k), **own}
             axes.plot(x, y, **look)
-            if self.band and "sd" in rows[0] and look["linestyle"] == "-":
-                sd = np.array([row["sd"] for row in rows])
-                low, high = np.clip([y - sd, y + sd], 0, 1)
-                axes.fill_between(x, low, high, color=look["color"], alpha=0.13, linewidth=0)
+            shade = {"color": look["color"], "alpha": 0.13, "linewidth": 0}
+            if self.band and "sd" in columns and look["linestyle"] == "-":
+                axes.fill_between(x, *np.clip(y + [[-1], [1]] * columns["sd"], 0, 1), **shade)
+            elif "low" in columns:
+                axes.fill_between(x, columns["low"], columns["high"], **shade)
         for mark in self.marks:
-            axes.axvline(mark, color=FAINT, linestyle=":", linewidth=0.9, zorder=0)
+            axes.axvline(mark, color=style.FAINT, linestyle=":", linewidth=0.9, zorder=0)
         labels = {"xlabel": _LABELS.get(self.x, self.x), "ylabel": _LABELS.get(self.y, self.y)}
-        limits = {"ylim": (-0.02, 1.04)} if self.y == "accuracy" else {}
+        limits = {"ylim": (-0.02, 1.04)} if self.y.startswith("accuracy") else {}
         axes.set(**{"xscale": "log", **labels, **limits, **self.axes})
-        if self.x == "dim":
+        if self.x in ("dim", "frequency"):
+            axes.locator_params(axis="x", subs=(1, 3))
             axes.xaxis.set_major_formatter("{x:,.0f}")
             axes.tick_params(axis="x", which="minor", labelbottom=False)
-        if 0 < len(axes.get_legend_handles_labels()[0]) <= _MAX_LABELS:
+        if self.legend is not None and 0 < len(axes.get_legend_handles_labels()[0]) <= _MAX_LABELS:
             axes.legend(**{"handlelength": 1.8, "labelspacing": 0.3, **self.legend})
 
 
 @dataclass(frozen=True, eq=False)
-class Heat(Titled):
+class Heat(Panel):
     """A square matrix in colour, white where words are independent and grey where NaN."""
 
     matrix: Array
@@ -145,12 +164,11 @@ class Heat(Titled):
     """How far the colours go from white: a factor for M, and a difference for its logarithm."""
     words: Sequence[str] = ()
 
-    @property
-    def rows(self) -> list[Row]:
-        """The upper triangle."""
+    def rows(self) -> Iterator[Row]:
+        """Yield the upper triangle."""
         names = self.words or range(len(self.matrix))
         cells, values = np.argwhere(np.triu(np.isfinite(self.matrix))), self.matrix.tolist()
-        return [{"i": names[i], "j": names[j], "value": values[i][j]} for i, j in cells.tolist()]
+        return ({"i": names[i], "j": names[j], "value": values[i][j]} for i, j in cells.tolist())
 
     def draw(self, axes: Any) -> None:
         """Draw the matrix with its colour bar."""
@@ -173,33 +191,28 @@ class Heat(Titled):
             axes.set(xlabel="word", ylabel="word")
 
 
-@dataclass(frozen=True)
-class Drawn(Titled):
-    """A panel with a way of its own to draw its rows."""
+@dataclass(frozen=True, eq=False)
+class Drawn(Panel):
+    """A panel with a way of its own to draw a table."""
 
-    rows: Sequence[Row]
+    table: Sequence[Row]
     pen: Callable[[Any, Sequence[Row]], None]
 
+    def rows(self) -> Iterator[Row]:
+        """Yield the table."""
+        return iter(self.table)
+
     def draw(self, axes: Any) -> None:
-        """Draw the rows."""
-        self.pen(axes, self.rows)
+        """Draw it."""
+        self.pen(axes, self.table)
 
 
-Panel = Lines | Heat | Drawn
-
-
-def shades(count: int) -> list[Any]:
-    """Return colours, from light to dark, for series that have an order."""
+def shades(names: Sequence[Any]) -> dict[Any, Look]:
+    """Return a look, from light to dark, for each of some series that have an order."""
     from matplotlib import colormaps
 
-    return list(colormaps["viridis"](np.linspace(0.85, 0, count)))
-
-
-def series(name: str, **columns: Any) -> list[Row]:
-    """Return the rows of one series from its columns; a single value is repeated."""
-    cells = np.broadcast_arrays(*map(np.atleast_1d, columns.values()))
-    rows = zip(*(column.tolist() for column in cells), strict=True)
-    return [{"series": name, **dict(zip(columns, row, strict=True))} for row in rows]
+    colors = colormaps["viridis"](np.linspace(0.85, 0, len(names)))
+    return {name: {"color": c, "linestyle": "-"} for name, c in zip(names, colors, strict=True)}
 
 
 def _legible(text: str, place: int) -> str:

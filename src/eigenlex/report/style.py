@@ -22,6 +22,19 @@ Row = Mapping[str, Any]
 COLORS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#882255", "#777777")
 """Mostly Okabe and Ito's, which readers with any colour vision can tell apart."""
 INK, NOTE, FAINT = "#222222", "#555555", "#999999"
+
+Look = dict[str, Any]
+"""Keywords of matplotlib's `plot`."""
+
+BLUE, ORANGE, GREEN, PINK, YELLOW = ({"color": color} for color in COLORS[:5])
+BLACK, GREY = {"color": INK}, {"color": FAINT}
+PREDICTED: Look = {"color": INK, "linestyle": "--", "linewidth": 1}
+DASHED: Look = {"linestyle": (0, (3, 1.5))}
+DOTTED: Look = {"linestyle": ":"}
+MARKED: Look = {"marker": "o"}
+DOTS: Look = {"marker": "o", "linestyle": ""}
+UNNAMED: Look = {"label": None}
+
 _STYLE = {
     "axes.edgecolor": "#555555",
     "axes.labelsize": 9.5,

@@ -55,7 +55,7 @@ class HeldOut:
     shuffled: float
     ceiling: float
 
-    def _table(self) -> TextTable:
+    def _shares(self) -> list[dict[str, Any]]:
         shares = {
             f"{self.count} attributes": self.attributes,
             "with values tuned to fit": self.tuned,
@@ -64,8 +64,7 @@ class HeldOut:
             "the attributes, shuffled": self.shuffled,
             "ceiling (the rest is noise)": self.ceiling,
         }
-        rows = ({"fit": fit, "share": share} for fit, share in shares.items())
-        return TextTable(rows, {"fit": "  {fit}", "share": "{share:.1%}"}, headed=False)
+        return [{"fit": fit, "share": share} for fit, share in shares.items()]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -143,7 +142,8 @@ class Attributes(Tabular):
             yield "No attribute stands out from noise: words meet as if by chance, or too seldom."
         if self.held_out is not None:
             yield "\nVariance of the held-out half's PMI that is explained:"
-            yield self.held_out._table()
+            columns = {"fit": "  {fit}", "share": "{share:.1%}"}
+            yield TextTable(self.held_out._shares(), columns, headed=False)
 
     def save(self, path: StrPath, *, overwrite: bool = False) -> None:
         """Write the values as CSV: a header, then each word with one column an attribute.

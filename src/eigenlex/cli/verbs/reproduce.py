@@ -1,19 +1,16 @@
 """`eigenlex reproduce`."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from cyclopts import Parameter
 
 from eigenlex.cli import flags
 from eigenlex.cli.console import working
 from eigenlex.cli.flags import given
-from eigenlex.cli.render import Reply, verb
+from eigenlex.cli.render import Reply, extended, verb
 from eigenlex.cli.verbs.theory import parse_numbers
 from eigenlex.errors import EigenlexError, flag
-from eigenlex.formats.storage.atomic import check_folder
 
 
 @Parameter(name="*", group="The paper's parameters")
@@ -63,62 +60,22 @@ def reproduce(
         vectors: With --beyond, another tool's vectors to study; may be repeated.
         norms: With --beyond, a folder of word features to score attributes against.
     """
-    common = {"corpus": corpus, "questions": questions, "only": only, "seed": seed}
-    options = given(vars(paper) if paper else None, text)
-    if beyond:
-        _refuse(list(options), "is for the paper's figures. Leave it out, or leave out --beyond.")
-        with working(threads=threads):
-            result, summary = _studies(output, overwrite, common, vectors or (), norms)
-    else:
-        unused = [name for name, value in (("vectors", vectors), ("norms", norms)) if value]
-        _refuse(unused, "is for the open questions. Pass --beyond too.")
-        if "noise" in options:
-            options["noise"] = parse_numbers("noise", options["noise"])
-        result, summary = _paper(output, threads, {**common, **options, "overwrite": overwrite})
-    return Reply(result, [summary])
-
-
-def _refuse(flags: list[str], reason: str) -> None:
-    if flags:
-        raise EigenlexError(f"{flag(flags[0])} {reason}")
-
-
-def _paper(output: Path, threads: int | None, options: dict[str, Any]) -> tuple[object, str]:
-    from eigenlex.paper import reproduce as paper
-    from eigenlex.paper.claims import CLAIMS
-
-    with working(threads=threads) as seconds:
-        found = paper.reproduce(output, **options)
-    only, lines = options["only"], []
-    for name, verdict in found.verdicts.items():
-        if only in (None, name):
-            lines.append(f"{name}  {verdict.word:<9}  {CLAIMS[name].statement}")
-        if only == name or verdict.holds is False:
-            lines += [f"{'':15}{line}" for line in (*verdict.findings, *verdict.remarks)]
-    if found.not_run:
-        lines.append(f"Not run, for want of --corpus and --questions: {'; '.join(found.not_run)}.")
-    if only is None:
-        lines.append(f"Wrote {output / paper.PAGE}, and each figure beside it as PNG, PDF and CSV.")
-    elif found.files:
-        lines.append(f"Wrote {', '.join(map(str, found.files))}.")
-    return {**found.as_dict(), "seconds": seconds}, "\n".join([*lines, f"{seconds['total']:.1f} s"])
-
-
-def _studies(
-    output: Path,
-    overwrite: bool,
-    common: dict[str, Any],
-    vectors: Sequence[Path],
-    norms: Path | None,
-) -> tuple[object, str]:
     from eigenlex.paper import reproduce as run
 
-    patterns = [
-        "findings.*",
-        *(f"{name}-*" for name in run.STUDIES if common["only"] in (None, name)),
-    ]
-    check_folder(
-        output, [p.name for one in patterns for p in output.glob(one)], overwrite=overwrite
-    )
-    result = run.run_beyond(output, vectors=vectors, norms=norms, **common)
-    return result, run.summary(result)
+    options = given(vars(paper) if paper else None, text)
+    studied = given({"vectors": vectors, "norms": norms})
+    if beyond and options:
+        reason = "is for the paper's figures. Leave it out, or leave out --beyond."
+        raise EigenlexError(f"{flag(next(iter(options)))} {reason}")
+    if studied and not beyond:
+        reason = "is for the open questions. Pass --beyond too."
+        raise EigenlexError(f"{flag(next(iter(studied)))} {reason}")
+    if "noise" in options:
+        options["noise"] = parse_numbers("noise", options["noise"])
+    options |= {"corpus": corpus, "questions": questions, "only": only, "seed": seed}
+    with working(threads=threads) as seconds:
+        if beyond:
+            findings = run.run_beyond(output, overwrite=overwrite, **options, **studied)
+            return Reply(findings, [run.summary(findings)])
+        found = run.reproduce(output, overwrite=overwrite, **options)
+    return extended(found, [*found._text(only), f"{seconds['total']:.1f} s"], seconds=seconds)

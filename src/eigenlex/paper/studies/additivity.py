@@ -1,7 +1,12 @@
-"""Are the PMI rows of a family additive, and does that predict its success?"""
+"""Are the PMI rows of a family additive, and does that predict its success?
+
+A pair's offset is the difference of its two rows. The departure is 0 if all offsets of a family are
+equal and 1 if they are unrelated; two halves of the documents free it of counting noise. The
+prediction says how much smaller the gap of an analogy's four rows is than with the same words
+paired at random. Neither looks at an answer.
+"""
 
 from collections.abc import Iterator, Sequence
-from typing import Any
 
 import numpy as np
 
@@ -11,9 +16,10 @@ from eigenlex.analysis.scoring.questions import MIN_RANKED, rank_correlation
 from eigenlex.engine.train import train
 from eigenlex.model.analogies import Analogies, Family
 from eigenlex.model.counts import Counts
-from eigenlex.paper.harness import MAX_WORDS, Answer, Finding, Setup, StudiedText, number
+from eigenlex.paper.harness import MAX_WORDS, Finding, Setup, StudiedText, Study, columns, number
 from eigenlex.paper.theory.attributes import AttributeModel
-from eigenlex.report.style import COLORS, FAINT, Figure, Row, new_figure
+from eigenlex.report.panels import Lines, Plate
+from eigenlex.report.style import BLACK, BLUE, DOTS, DOTTED, GREY, MARKED, ORANGE, PREDICTED, Row
 from eigenlex.text.corpus import Corpus
 
 ATTRIBUTES = 7
@@ -26,30 +32,18 @@ _RESAMPLES = 1000
 _REAL = ("Departure on real text", "Prediction on real text", "Dimension on real text")
 
 
-def study(setup: Setup) -> Answer:
+def study(setup: Setup) -> Study:
     """Diagnose sampled text, whose true departure is known, and then real text."""
-    sampled = list(_sampled(setup.seed))
-    findings = [_sampled_finding(sampled)]
-    tables, figures = {"sampled": sampled}, {"sampled": _sampled_figure(sampled)}
-    rows = [] if setup.studied is None else _families(setup.studied)
-    if len(rows) >= MIN_RANKED:
-        findings += [_departure(rows), _prediction(rows, setup.seed), _dimension(rows)]
-        tables["families"], figures["families"] = rows, _families_figure(rows)
-    elif setup.studied is None:
-        findings += map(Finding.not_run, _REAL)
-    else:
+    rows = list(_sampled(setup.seed))
+    yield from (_sampled_finding(rows), ("sampled", rows), ("sampled", _sampled_figure(rows)))
+    if setup.studied is None:
+        yield from map(Finding.not_run, _REAL)
+    elif len(rows := _families(setup.studied)) < MIN_RANKED:
         needs = f"pass --questions with {MIN_RANKED} or more families that this text can measure"
-        findings += (Finding.not_run(topic, needs) for topic in _REAL)
-    return Answer(
-        "Are the PMI rows of a family additive, and does that predict its success?",
-        "A pair's offset is the difference of its two rows. The departure is 0 if all offsets of a"
-        " family are equal and 1 if they are unrelated; two halves of the documents free it of"
-        " counting noise. The prediction says how much smaller the gap of an analogy's four rows is"
-        " than with the same words paired at random. Neither looks at an answer.",
-        findings,
-        tables,
-        figures,
-    )
+        yield from (Finding.not_run(topic, needs) for topic in _REAL)
+    else:
+        yield from (_departure(rows), _prediction(rows, setup.seed), _dimension(rows))
+        yield from (("families", rows), ("families", _families_figure(rows)))
 
 
 def _sampled(seed: int) -> Iterator[Row]:
@@ -110,8 +104,9 @@ def half_way(dims: Sequence[int], accuracies: Sequence[float]) -> float | None:
 
 
 def _departure(rows: Sequence[Row]) -> Finding:
-    values = {name: _median(_column(rows, name)) for name in ("departure", "raw_departure")}
-    values |= {"least": min(_column(rows, "departure")), "noise": _median(_column(rows, "noise"))}
+    table = columns(rows)
+    values = {name: _median(table[name]) for name in ("departure", "raw_departure", "noise")}
+    values["least"] = min(table["departure"])
     return Finding(
         _REAL[0],
         f"The median of {len(rows)} families departs by {number(values['departure'])}, and the"
@@ -157,12 +152,8 @@ def _dimension(rows: Sequence[Row]) -> Finding:
     )
 
 
-def _column(rows: Sequence[Row], name: str) -> list[Any]:
-    return [row[name] for row in rows]
-
-
 def _rank(rows: Sequence[Row], name: str, against: str = "accuracy") -> float | None:
-    return rank_correlation(_column(rows, name), _column(rows, against))
+    return rank_correlation([row[name] for row in rows], [row[against] for row in rows])
 
 
 def _median(values: Sequence[float | None]) -> float | None:
@@ -170,34 +161,26 @@ def _median(values: Sequence[float | None]) -> float | None:
     return float(np.median(known)) if known else None
 
 
-def _sampled_figure(rows: Sequence[Row]) -> Figure:
-    figure, (axes,) = new_figure(panel=(5.0, 3.0))
-    for name, label, color, line in (
-        ("unrelated", "words paired at random, corrected", FAINT, "o-"),
-        ("raw", "attributes, as counted", COLORS[1], "o-"),
-        ("corrected", "attributes, corrected", COLORS[0], "o-"),
-        ("noiseless", "attributes, without noise", "black", ":"),
+def _sampled_figure(rows: Sequence[Row]) -> Plate:
+    table, panel = columns(rows), Lines("Sampled text", "", "pairs", "departure")
+    for name, label, look in (
+        ("unrelated", "words paired at random, corrected", GREY | MARKED),
+        ("raw", "attributes, as counted", ORANGE | MARKED),
+        ("corrected", "attributes, corrected", BLUE | MARKED),
+        ("noiseless", "attributes, without noise", BLACK | DOTTED),
     ):
-        axes.plot(PAIRS, np.array(_column(rows, name), float), line, color=color, label=label)
-    axes.set(xscale="log", xlabel="sampled pairs", ylabel="departure from additivity")
-    axes.legend()
-    return figure
+        panel.add(label, look, pairs=PAIRS, departure=table[name])
+    return Plate([panel], size=(5.0, 3.0))
 
 
-def _families_figure(rows: Sequence[Row]) -> Figure:
-    figure, panels = new_figure(1, 3, panel=(3.1, 2.9))
-    views = (
-        ("predicted", "accuracy", "predicted from the PMI rows", COLORS[0]),
-        ("frequency", "accuracy", "word frequency (control)", FAINT),
-        ("dimension", "half_accuracy_at", "diagnosed dimension", COLORS[0]),
-    )
-    for axes, (x, y, label, color) in zip(panels, views, strict=True):
-        axes.plot(*(np.array(_column(rows, name), float) for name in (x, y)), "o", color=color)
-        axes.set(xlabel=label, ylabel=y, title=f"Spearman {number(_rank(rows, x, y))}")
-    panels[1].set(xscale="log")
-    panels[1].tick_params(which="minor", labelbottom=False)
-    panels[1].xaxis.set_major_formatter("{x:,.0f}")
-    panels[1].locator_params(axis="x", subs=(1, 3))
-    panels[2].set(ylabel="dimension of half the accuracy", xlim=(0, None), ylim=(0, None))
-    panels[2].axline((0, 0), slope=1, color=FAINT, linewidth=0.7)
-    return figure
+def _families_figure(rows: Sequence[Row]) -> Plate:
+    def scatter(x: str, y: str, **axes: str) -> Lines:
+        panel = Lines(f"Spearman {number(_rank(rows, x, y))}", "", x, y, legend=None)
+        return panel.set(**axes).add("families", DOTS, **columns(rows))
+
+    predicted = scatter("predicted", "accuracy", xscale="linear", xlabel="predicted from the PMI")
+    control = scatter("frequency", "accuracy", xlabel="word frequency (control)")
+    dims = scatter("dimension", "half_accuracy_at", xscale="linear", xlabel="diagnosed dimension")
+    ends = [0, max(row["dimension"] or 0 for row in rows)]
+    dims.add("equal", PREDICTED, dimension=ends, half_accuracy_at=ends)
+    return Plate([predicted, control, dims.set(ylabel="dimension of half the accuracy")])

@@ -1,10 +1,18 @@
-"""Does real text follow the attribute model, and do its attributes mean anything?"""
+"""Does real text follow the attribute model, and do its attributes mean anything?
 
-from collections.abc import Iterator, Mapping, Sequence
+Attributes are fitted to a random half of the documents, and scored by the variance of the other
+half's PMI that they explain. Then, for each feature that people gave to words, the one attribute
+that best tells it is chosen on half of the words, and its ROC area is measured on the rest.
+Principal axes get the same treatment, and so do a random rotation of them and attributes permuted
+among the words.
+"""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict
+from typing import Any
 
 import numpy as np
-from scipy.stats import rankdata, special_ortho_group
+from scipy.stats import mannwhitneyu, special_ortho_group
 
 from eigenlex.analysis.attributes.from_counts import smoothed_pmi
 from eigenlex.analysis.attributes.from_matrix import principal_axes, principal_coordinates
@@ -13,58 +21,49 @@ from eigenlex.analysis.attributes.results import Attributes, HeldOut
 from eigenlex.arrays import Array
 from eigenlex.engine import stages
 from eigenlex.model.settings import PRESETS
-from eigenlex.paper.harness import PRESET, Answer, Finding, Setup, StudiedText
+from eigenlex.paper.harness import PRESET, Finding, Setup, StudiedText, Study, columns
 from eigenlex.paper.studies.norms import Norms, read_norms, read_wordnet
-from eigenlex.report.style import COLORS, FAINT, INK, Figure, Row, new_figure
+from eigenlex.report.panels import Drawn, Lines, Plate
+from eigenlex.report.style import COLORS, DOTS, FAINT, PREDICTED, UNNAMED, Row
 from eigenlex.text.corpus import shuffled
 
 SCORED_WORDS = 30_000
 MIN_WORDS = 20
 """A feature is scored if this many words have it, and as many lack it."""
-_QUESTION = "Does real text follow the attribute model, and do its attributes mean anything?"
-_METHOD = (
-    "Attributes are fitted to a random half of the documents, and scored by the variance of the"
-    " other half's PMI that they explain. Then, for each feature that people gave to words, the one"
-    " attribute that best tells it is chosen on half of the words, and its ROC area is measured on"
-    " the rest. Principal axes get the same treatment, and so do a random rotation of them and"
-    " attributes permuted among the words."
-)
 _HELD_OUT, _BINARY, _FEATURES = "Held-out PMI", "Binary or graded", "Word features"
-_CONTENDERS = ("attributes", "axes", "rotated", "values", "signs", "shuffled")
 
 
-def study(setup: Setup) -> Answer:
+def study(setup: Setup) -> Study:
     """Score the attributes of real text on unseen text, and against feature norms and WordNet."""
     text, seed = setup.studied, setup.seed
     if text is None:
-        topics = (_HELD_OUT, _BINARY, _FEATURES)
-        return Answer(_QUESTION, _METHOD, [Finding.not_run(topic) for topic in topics])
+        yield from map(Finding.not_run, (_HELD_OUT, _BINARY, _FEATURES))
+        return
     sets = {} if setup.norms is None else read_norms(setup.norms)
     if (wordnet := read_wordnet()) is not None:
         sets["WordNet"] = wordnet
     found = attributes(text.counts, seed=seed)
     if not found.count:
         needs = "pass more text; no attribute stands out from noise in this"
-        return Answer(_QUESTION, _METHOD, [Finding.not_run(_HELD_OUT, needs)])
+        yield Finding.not_run(_HELD_OUT, needs)
+        return
     held = score_held_out(text.corpus, PRESETS[PRESET].counting, count=found.count, seed=seed)
     contenders = _contenders(text, found, seed)
     rows = [row for name in sets for row in _score(name, sets[name], found, contenders, seed)]
-    findings = [_held_out_finding(held), _binary_finding(text, found, seed)]
-    findings += [_feature_finding(name, rows) for name in sets]
+    yield from (_held_out_finding(held), _binary_finding(text, found, seed))
+    yield from (_feature_finding(name, columns(rows, set=name), contenders) for name in sets)
     if setup.norms is None:
-        findings.append(Finding.not_run(_FEATURES, "pass --norms"))
+        yield Finding.not_run(_FEATURES, "pass --norms")
     if wordnet is None:
-        findings.append(Finding.not_run("WordNet", "install WordNet, or set WNSEARCHDIR"))
-    tables: dict[str, Sequence[Row]] = {
-        "attributes": found.to_frame().to_dict("records"),
-        "held-out": [asdict(held)],
-    }
+        yield Finding.not_run("WordNet", "install WordNet, or set WNSEARCHDIR")
+    yield from (("attributes", list(found._rows())), ("held-out", [asdict(held)]))
+    bars = Drawn(_HELD_OUT, "", held._shares(), _bars)
+    yield "scores", Plate([bars, _areas(rows)] if rows else [bars], size=(4.4, 3.2))
     if rows:
-        tables["features"] = rows
-    return Answer(_QUESTION, _METHOD, findings, tables, {"scores": _figure(held, rows)})
+        yield "features", rows
 
 
-def best_single_column(columns: Array, has: Array, rng: np.random.Generator) -> tuple[float, int]:
+def best_single_column(table: Array, has: Array, rng: np.random.Generator) -> tuple[float, int]:
     """Return the ROC area of the column that best tells `has`, and that column's index.
 
     The column and its sign are chosen on one half of the rows and scored on the other, both ways.
@@ -72,7 +71,7 @@ def best_single_column(columns: Array, has: Array, rng: np.random.Generator) -> 
     halves = np.zeros(len(has), int)
     for side in (has, ~has):
         halves[side] = rng.permutation(side.sum()) % 2
-    first, second = (_roc_areas(columns[halves == k], has[halves == k]) - 0.5 for k in (0, 1))
+    first, second = (_roc_areas(table[halves == k], has[halves == k]) - 0.5 for k in (0, 1))
     earned = [
         np.sign(chosen[k := np.abs(chosen).argmax()]) * scored[k]
         for chosen, scored in ((first, second), (second, first))
@@ -80,10 +79,9 @@ def best_single_column(columns: Array, has: Array, rng: np.random.Generator) -> 
     return 0.5 + float(np.mean(earned)), int(np.abs(first + second).argmax())
 
 
-def _roc_areas(columns: Array, has: Array) -> Array:
-    mean_ranks = rankdata(columns, axis=0)[has].mean(axis=0)
-    areas: Array = (mean_ranks - (has.sum() + 1) / 2) / (~has).sum()
-    return areas
+def _roc_areas(table: Array, has: Array) -> Array:
+    wins = mannwhitneyu(table[has] * 1.0, table[~has] * 1.0, method="asymptotic").statistic
+    return np.asarray(wins / (has.sum() * (~has).sum()))
 
 
 def _contenders(text: StudiedText, found: Attributes, seed: int) -> dict[str, Array]:
@@ -112,8 +110,8 @@ def _score(
         has = np.array([words[i] in having for i in ids], bool)
         if min(has.sum(), (~has).sum()) >= MIN_WORDS:
             best = {
-                kind: best_single_column(columns[ids], has, np.random.default_rng(seed))
-                for kind, columns in contenders.items()
+                kind: best_single_column(table[ids], has, np.random.default_rng(seed))
+                for kind, table in contenders.items()
             }
             about = {"set": name, "feature": feature, "words": len(ids), "having": int(has.sum())}
             areas = {kind: area for kind, (area, _) in best.items()}
@@ -145,16 +143,11 @@ def _binary_finding(text: StudiedText, found: Attributes, seed: int) -> Finding:
     )
 
 
-def _areas(rows: Sequence[Row], name: str) -> dict[str, Array]:
-    return {k: np.array([row[k] for row in rows if row["set"] == name]) for k in _CONTENDERS}
-
-
-def _feature_finding(name: str, rows: Sequence[Row]) -> Finding:
-    areas = _areas(rows, name)
-    if not (features := len(areas["axes"])):
+def _feature_finding(name: str, areas: Mapping[str, Any], kinds: Iterable[str]) -> Finding:
+    if not (features := len(areas.get("axes", ()))):
         return Finding.not_run(name, f"pass text that has {MIN_WORDS} words of some feature")
-    means = {kind: float(column.mean()) for kind, column in areas.items()}
-    wins = int((areas["attributes"] > areas["axes"]).sum())
+    means = {kind: float(np.mean(areas[kind])) for kind in kinds}
+    wins = int(np.greater(areas["attributes"], areas["axes"]).sum())
     return Finding(
         name,
         f"Over {features} features, the best attribute has a mean ROC area of"
@@ -165,27 +158,17 @@ def _feature_finding(name: str, rows: Sequence[Row]) -> Finding:
     )
 
 
-def _figure(held: HeldOut, rows: Sequence[Row]) -> Figure:
-    figure, (left, *right) = new_figure(1, 1 + bool(rows), panel=(4.0, 3.2))
-    shares = {
-        "ceiling": held.ceiling,
-        f"{held.count} principal axes": held.low_rank,
-        "attributes, tuned": held.tuned,
-        f"{held.count} attributes": held.attributes,
-        "signs of the axes": held.signs,
-        "shuffled": held.shuffled,
-    }
-    colors = [FAINT, FAINT, COLORS[0], COLORS[0], FAINT, FAINT]
-    bars = left.barh(list(shares), [100 * share for share in shares.values()], color=colors)
-    left.bar_label(bars, fmt="%.1f", padding=2)
-    left.invert_yaxis()
-    left.set(title="Held-out PMI", xlabel="variance explained (%)", xmargin=0.12)
-    for axes in right:
-        axes.axline((0.5, 0.5), slope=1, color=INK, linewidth=0.6)
-        for name, marker in zip(dict.fromkeys(row["set"] for row in rows), "os^D", strict=False):
-            areas = _areas(rows, name)
-            axes.plot(areas["axes"], areas["attributes"], marker, alpha=0.75, label=name)
-        axes.set(title="ROC area for each feature", xlim=(0.4, 1.01), ylim=(0.4, 1.01))
-        axes.set(xlabel="best principal axis", ylabel="best attribute")
-        axes.legend(loc="lower right")
-    return figure
+def _bars(axes: Any, rows: Sequence[Row]) -> None:
+    fits, shares = columns(rows).values()
+    bars = axes.barh(fits, shares, color=[COLORS[0]] * 2 + [FAINT] * 4)
+    axes.bar_label(bars, fmt="{:.1%}", padding=2)
+    axes.invert_yaxis()
+    axes.set(xlabel="share of the variance explained", xmargin=0.2)
+
+
+def _areas(rows: Sequence[Row]) -> Lines:
+    panel, ends = Lines("ROC area for each feature", "", "axes", "attributes"), [0.4, 1]
+    for name, marker in zip(dict.fromkeys(row["set"] for row in rows), "os^D", strict=False):
+        panel.add(name, DOTS, {"marker": marker, "alpha": 0.75}, **columns(rows, set=name))
+    panel.add("equal", PREDICTED, UNNAMED, axes=ends, attributes=ends)
+    return panel.set(xscale="linear", xlabel="best principal axis", ylabel="best attribute")

@@ -1,4 +1,9 @@
-"""Can the attributes be recovered from data that follows the model?"""
+"""Can the attributes be recovered from data that follows the model?
+
+{DRAWS} models of {ATTRIBUTES} attributes are drawn, with strengths from 0.2 to 0.8 and incidences
+from 0.25 to 0.5. `attributes` is not told how many there are. The control takes the signs of the
+PMI's principal axes, and is told.
+"""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
@@ -15,10 +20,11 @@ from eigenlex.arrays import Array
 from eigenlex.engine import stages
 from eigenlex.model.counts import Counts
 from eigenlex.model.target import Target
-from eigenlex.paper.harness import PRESET, Answer, Finding, Setup
+from eigenlex.paper.harness import PRESET, Finding, Setup, Study, columns
 from eigenlex.paper.perturb import add_noise, thin
 from eigenlex.paper.theory.attributes import AttributeModel
-from eigenlex.report.style import FAINT, Figure, Row, new_figure
+from eigenlex.report.panels import Lines, Plate
+from eigenlex.report.style import DASHED, GREY, MARKED, Row
 from eigenlex.text.corpus import shuffled
 
 
@@ -69,29 +75,22 @@ ATTRIBUTES, THINNED_ATTRIBUTES, KEPT = 8, 12, 0.15
 NOISES = (0.5, 1.0, 2.0, 3.0, 4.0)
 PAIRS = (10_000, 30_000, 100_000, 300_000, 1_000_000)
 SHUFFLED_PAIRS, DRAWS = 100_000, 5
-_CURVES = ("values", "control_values")
 
 
-def study(setup: Setup) -> Answer:
+def study(setup: Setup) -> Study:
     """Recover planted models from four kinds of data, and from shuffled text."""
     seeds = range(setup.seed, setup.seed + DRAWS)
     rows = [_score(*case, seed) for seed in seeds for case in _cases(seed)]
-    reported = {
-        ("exact", 0.0): "The exact PMI",
-        ("noisy", 1.0): "The PMI with noise of σ = 1",
-        ("thinned", 0.1): f"{KEPT:.0%} of the words of {THINNED_ATTRIBUTES} attributes, σ = 0.1",
-        ("sampled", PAIRS[-1]): f"Sampled text of {PAIRS[-1]:,} pairs",
-    }
-    findings = [_finding(title, _select(rows, *key)) for key, title in reported.items()]
-    return Answer(
-        "Can the attributes be recovered from data that follows the model?",
-        f"{DRAWS} models of {ATTRIBUTES} attributes are drawn, with strengths from 0.2 to 0.8 and"
-        " incidences from 0.25 to 0.5. `attributes` is not told how many there are. The control"
-        " takes the signs of the PMI's principal axes, and is told.",
-        [*findings, _shuffled_finding(seeds)],
-        {"planted": rows},
-        {"planted": _figure(rows)},
-    )
+    for title, kind, level in (
+        ("The exact PMI", "exact", 0.0),
+        ("The PMI with noise of σ = 1", "noisy", 1.0),
+        (f"{KEPT:.0%} of the words of {THINNED_ATTRIBUTES} attributes, σ = 0.1", "thinned", 0.1),
+        (f"Sampled text of {PAIRS[-1]:,} pairs", "sampled", PAIRS[-1]),
+    ):
+        yield _finding(title, columns(rows, data=kind, level=level))
+    noisy = _panel("Noisy PMI", rows, "noisy").set(xlabel="noise σ", xscale="linear")
+    sampled = _panel("Sampled text", rows, "sampled").set(xlabel="pairs of words")
+    yield from (_shuffled_finding(seeds), ("planted", rows), ("planted", Plate([noisy, sampled])))
 
 
 def _cases(seed: int) -> Iterator[tuple[str, float, AttributeModel, Target | Counts]]:
@@ -117,18 +116,12 @@ def _score(kind: str, level: float, model: AttributeModel, data: Target | Counts
     }
 
 
-def _select(rows: Sequence[Row], kind: str, level: float) -> dict[str, Any]:
-    """Return the columns of one kind of data at one level."""
-    chosen = [row for row in rows if (row["data"], row["level"]) == (kind, level)]
-    return {name: np.array([row[name] for row in chosen]) for name in chosen[0]}
-
-
-def _finding(title: str, columns: dict[str, Any]) -> Finding:
+def _finding(title: str, table: dict[str, Any]) -> Finding:
     values = {
-        "right_count": float((columns["count"] == columns["planted"]).mean()),
-        "least_values": float(columns["values"].min()),
-        "strength_error": float(columns["strength_error"].max()),
-        "control_values": float(columns["control_values"].mean()),
+        "right_count": float(np.equal(table["count"], table["planted"]).mean()),
+        "least_values": min(table["values"]),
+        "strength_error": max(table["strength_error"]),
+        "control_values": float(np.mean(table["control_values"])),
     }
     return Finding(
         title,
@@ -154,16 +147,10 @@ def _shuffled_finding(seeds: range) -> Finding:
     )
 
 
-def _figure(rows: Sequence[Row]) -> Figure:
-    figure, (noisy, sampled) = new_figure(1, 2)
-    for axes, kind, levels in ((noisy, "noisy", NOISES), (sampled, "sampled", PAIRS)):
-        columns = [_select(rows, kind, level) for level in levels]
-        ours, control = (100 * np.array([c[n] for c in columns]) for n in _CURVES)
-        axes.fill_between(levels, ours.min(axis=1), ours.max(axis=1), alpha=0.2, linewidth=0)
-        axes.plot(levels, ours.mean(axis=1), "o-", label="attributes: mean and range")
-        axes.plot(levels, control.mean(axis=1), "s--", color=FAINT, label="signs of principal axes")
-        axes.set(ylim=(0, 102), ylabel="values recovered (%)")
-    noisy.set(title="Noisy PMI", xlabel="noise σ")
-    sampled.set(title="Sampled text", xlabel="pairs of words", xscale="log")
-    sampled.legend(loc="lower right")
-    return figure
+def _panel(title: str, rows: Sequence[Row], kind: str) -> Lines:
+    table = {name: np.reshape(one, (DRAWS, -1)) for name, one in columns(rows, data=kind).items()}
+    levels, ours, control = table["level"][0], table["values"], table["control_values"].mean(axis=0)
+    spread = {"values": ours.mean(axis=0), "low": ours.min(axis=0), "high": ours.max(axis=0)}
+    panel = Lines(title, "", "level", "values").set(ylim=(0, 1.02), ylabel="share of values right")
+    panel.add("attributes: mean and range", MARKED, level=levels, **spread)
+    return panel.add("signs of principal axes", GREY, DASHED, level=levels, values=control)

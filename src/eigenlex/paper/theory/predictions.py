@@ -16,28 +16,31 @@ class NoiseForecast:
     Attributes:
         edge: Its norm, 2σ√n. By Weyl's inequality no eigenvalue moves farther.
         breakdown: The paper's dimension √n/σ near which analogies fail.
-        limit: That dimension for the weakest attribute, by `noise_power`: about d + γ√n/σ. It is
-            inf if all the noise is too weak to outweigh the attribute.
+        limit: That dimension for the weakest attribute, by `noise_power`. It is inf if all the
+            noise is too weak to outweigh the attribute.
+        short_limit: d + γ√n/σ, which `limit` nears for K far below n and small ρ.
         angle: ‖sin Θ‖_F between the old and the new attribute subspace, to first order.
-        angle_bound: The Davis–Kahan bound on it.
+        angle_bound: The Davis–Kahan bound on it, in the form of Yu, Wang and Samworth (2015),
+            which needs only the unperturbed gap.
     """
 
     edge: float
     breakdown: float
     limit: float
+    short_limit: float
     angle: float
     angle_bound: float
 
 
 def forecast_noise(model: AttributeModel, scale: float) -> NoiseForecast:
     """Predict what `add_noise` does to the model's PMI."""
-    n, d, values = model.size, model.attributes, model.size * _balanced(model)
-    edge = 2 * scale * np.sqrt(n)
-    angle = scale * np.sqrt((n - d) * (values**-2.0).sum())
-    bound = davis_kahan(edge, values.min(), d)
+    n, d, gamma = model.size, model.attributes, _balanced(model)
+    edge, papers = 2 * scale * n**0.5, n**0.5 / scale
     dims, power = noise_power(model, scale, n)
-    limit = float(np.interp(2 * values.min() / n, power, dims, right=np.inf))
-    return NoiseForecast(float(edge), float(np.sqrt(n) / scale), limit, float(angle), bound)
+    limit = float(np.interp(2 * gamma.min(), power, dims, right=np.inf))
+    angle = scale * np.sqrt((n - d) * ((n * gamma) ** -2.0).sum())
+    bound = 2 * d**0.5 * edge / (n * gamma.min())
+    return NoiseForecast(edge, papers, limit, d + gamma.min() * papers, angle, bound)
 
 
 def noise_power(model: AttributeModel, scale: float, words: int) -> tuple[Array, Array]:
@@ -65,14 +68,6 @@ def expected_accuracy(model: AttributeModel, scale: float, words: int, dims: Arr
     strong, d = (2 * _balanced(model)[:, None] > power).sum(axis=0), model.attributes
     shares: Array = strong * (strong - 1) / (d * (d - 1))
     return shares
-
-
-def davis_kahan(norm: float, gap: float, dim: int) -> float:
-    """Bound ‖sin Θ‖_F for `dim` eigenvectors, set apart by `gap`, under a change of that norm.
-
-    This is the form of Yu, Wang and Samworth (2015), which needs only the unperturbed gap.
-    """
-    return float(2 * np.sqrt(dim) * norm / gap)
 
 
 def marchenko_pastur(attributes: int, words: int) -> tuple[float, float]:
