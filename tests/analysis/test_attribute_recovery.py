@@ -28,10 +28,10 @@ each_model = pytest.mark.parametrize("model", MODELS.values(), ids=MODELS)
 
 def assert_recovered(found, model, within=0.03):
     recovery = compare(found, model)
-    assert recovery.count == model.attributes
-    assert recovery.values >= 0.99
-    assert recovery.strength_error < within
-    assert recovery.incidence_error < within
+    assert recovery["count"] == model.attributes
+    assert recovery["values"] >= 0.99
+    assert recovery["strength_error"] < within
+    assert recovery["incidence_error"] < within
 
 
 def table_of(counts):
@@ -114,7 +114,7 @@ def test_frequencies_that_ignore_the_model_do_not_change_the_values():
     drawn = rng.poisson(2e5 * expected / expected.sum())
     found = attributes(eigenlex.Counts.from_matrix(model.vocabulary, drawn + drawn.T))
     assert found.count == 6
-    assert compare(found, model).values >= 0.99
+    assert compare(found, model)["values"] >= 0.99
 
 
 def test_frequencies_settle_what_contexts_leave_in_doubt():
@@ -178,7 +178,7 @@ def test_vectors_that_factor_no_pmi_give_shares_of_the_words():
 def test_products_of_attributes_in_trained_vectors_are_not_counted(model):
     vectors = eigenlex.train(model.sample(200_000), preset="plain")
     found = attributes(vectors, read_as="vectors")
-    assert (found.count, compare(found, model).values) == (model.attributes, 1)
+    assert (found.count, compare(found, model)["values"]) == (model.attributes, 1)
 
 
 def test_topics_are_found_in_text_that_breaks_the_model(topical_text):

@@ -11,9 +11,10 @@ from scipy.stats import special_ortho_group
 import eigenlex
 from eigenlex.paper.reproduce import summary
 from eigenlex.paper.studies import additivity, removal, trained
-from eigenlex.paper.studies.trained import affine_share, principal_components
+from eigenlex.paper.studies.trained import principal_components
 from eigenlex.paper.theory.attributes import AttributeModel
 from eigenlex.paper.theory.base import as_lines
+from eigenlex.paper.theory.score_model import unspanned
 
 pytest.importorskip("matplotlib", reason="the studies draw figures")
 
@@ -71,8 +72,8 @@ def test_principal_components_ignore_any_affine_map():
     mapped = first @ rng.standard_normal((5, 9)) + 3
     assert subspace_angles(*map(principal_components, (first, mapped))).max() < 1e-6
     assert principal_components(mapped).shape == (40, 5)
-    assert affine_share(mapped, first) == pytest.approx(1)
-    assert affine_share(second, first) < 0.3
+    assert unspanned(first, mapped)[-1] == pytest.approx(0)
+    assert unspanned(first, second)[-1] > 0.7
 
 
 def test_half_way_interpolates_in_the_logarithm():

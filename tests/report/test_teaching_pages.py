@@ -107,7 +107,7 @@ def plates(tmp_path):
     save_figure(new_figure(panel=(1, 0.5))[0], tmp_path / "blank.png")
     for name in FIGURES:
         (tmp_path / f"{name}.png").write_bytes((tmp_path / "blank.png").read_bytes())
-    return dict.fromkeys(FIGURES, Plate([None], title="A title", size=(8, 4)))
+    return dict.fromkeys(FIGURES, Plate([None], size=(8, 4)))
 
 
 def test_a_claim_that_was_not_run_points_to_no_figure(plates, tmp_path):

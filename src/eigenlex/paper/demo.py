@@ -63,14 +63,10 @@ def run_demo(folder: Path, model: Path, *, overwrite: bool = False) -> Demo:
     with text.open(encoding="utf-8") as file:
         lines = list(islice((line.strip() for line in file if len(set(line.split())) == 2), 4))
     shown = len(ATTRIBUTES) + 2
-    return Demo(
-        lines,
-        decompose(standard.pmi(counts, epsilon=0), shown).eigenvalues,
-        truth.eigenvalues("pmi", top=shown),
-        vectors.analogy("man", "king", "woman", rule="paper", top=3),
-        score_model(vectors, truth),
-        _places(vectors, truth),
-    )
+    found = decompose(standard.pmi(counts, epsilon=0), shown).eigenvalues
+    exact, score = truth.eigenvalues(top=shown), score_model(vectors, truth)
+    answers = vectors.analogy("man", "king", "woman", rule="paper", top=3)
+    return Demo(lines, found, exact, answers, score, _places(vectors, truth))
 
 
 def _places(vectors: Embedding, truth: AttributeModel) -> dict[str, Array]:

@@ -6,7 +6,7 @@ from math import comb
 from typing import NamedTuple
 
 import numpy as np
-from scipy import stats
+from scipy import linalg, stats
 
 from eigenlex.arrays import Array
 from eigenlex.engine.solvers.decompose import decompose
@@ -22,6 +22,15 @@ from eigenlex.paper.theory.score_model import credits_by_dim, pose_model, residu
 from eigenlex.runtime.threads import thread_map
 
 TARGET_NAMES = {"ratio": "M", "pmi": "log M", "shifted": "log(M + ε)", "mstar": "M*"}
+FAINT_STRENGTH = 0.001
+"""An attribute of this strength is drowned by any removal, which makes it a control."""
+KEPT, SLIGHT_NOISE = 0.15, 0.1
+"""The share of words that the paper keeps, and the noise that it adds to them."""
+THINNED_MORE = 4
+"""How many more attributes than usual a model has if it is to be thinned."""
+STRENGTHS = (0.1, 0.3, 0.5, 0.7, 0.9)
+"""The strengths at which the limit under noise is measured."""
+_MOST_DIMS, _MOST_JUDGED = 256, 160
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,22 +64,17 @@ def dim_grid(attributes: int, most: int | None = None) -> Array:
     ends = band_ends(attributes)
     spread = np.geomspace(1, most, 50).round().astype(int)
     dims = np.unique(np.concatenate([np.arange(attributes + 5), spread, ends, ends - 1]))
-    inside: Array = dims[(dims > 0) & (dims <= most)]
-    return inside
+    return dims[(dims > 0) & (dims <= most)]
 
 
-def trace(model: GridModel, target: Target, dims: Array, protocol: str = "paper") -> Curve:
-    """Solve a target once, and score its embedding at each dimension."""
-    return trace_spectrum(model, decompose(target, target.size), dims, protocol)
-
-
-def trace_spectrum(model: GridModel, spectrum: Spectrum, dims: Array, protocol: str) -> Curve:
-    """Score the embedding of a full spectrum at each dimension."""
+def trace(model: GridModel, given: Target | Spectrum, dims: Array, rule: str = "paper") -> Curve:
+    """Solve a target once, unless its full spectrum is given, and score it at each dimension."""
+    spectrum = given if isinstance(given, Spectrum) else decompose(given, given.size)
     target = spectrum.target
     vectors = spectrum.embedding(min(int(dims[-1]), target.size)).vectors
     posed, changed = pose_model(model, target.vocabulary)
     places = np.minimum(dims, vectors.shape[1]) - 1
-    earned = credits_by_dim(vectors, posed, dims, protocol)
+    earned = credits_by_dim(vectors, posed, dims, rule)
     using = (changed[:, :, None] == np.arange(model.attributes)).any(axis=1)
     return Curve(
         spectrum.eigenvalues,
@@ -128,15 +132,6 @@ def halfway(curves: Sequence[Curve]) -> float:
         return np.inf
     step = [below[0], below[0] - 1]
     return float(np.interp(0.5, accuracy[step], dims[step]))
-
-
-KEPT, SLIGHT_NOISE = 0.15, 0.1
-"""The share of words that the paper keeps, and the noise that it adds to them."""
-THINNED_MORE = 4
-"""How many more attributes than usual a model has if it is to be thinned."""
-STRENGTHS = (0.1, 0.3, 0.5, 0.7, 0.9)
-"""The strengths at which the limit under noise is measured."""
-_MOST_DIMS, _MOST_JUDGED = 256, 160
 
 
 class Breakdown(NamedTuple):
@@ -208,7 +203,7 @@ def thinned_curves(setup: Setup, name: str) -> dict[str, list[Curve]]:
         target = add_noise(target, SLIGHT_NOISE, seed=seed + 1, multiplicative=name == "ratio")
         spectrum = decompose(target, target.size)
         dims = dim_grid(model.attributes, int(model.size * KEPT / 2))
-        return [trace_spectrum(model, spectrum, dims, rule) for rule in rules]
+        return [trace(model, spectrum, dims, rule) for rule in rules]
 
     draws = [both for both in thread_map(one, setup.seeds("thinning", 20)) if both[0].questions]
     return {rule: [both[k] for both in draws] for k, rule in enumerate(rules)}
@@ -217,8 +212,9 @@ def thinned_curves(setup: Setup, name: str) -> dict[str, list[Curve]]:
 def thinned_forecast(setup: Setup, dims: Array) -> Array:
     """Predict the mean accuracy of the PMI in `thinned_curves`, by the paper's rule."""
     models = (setup.model(UNIFORM, seed, more=THINNED_MORE) for seed in setup.seeds("thinning", 20))
-    accuracy = predictions.expected_accuracy
-    return np.array([accuracy(m, SLIGHT_NOISE, round(KEPT * m.size), dims) for m in models]).mean(0)
+    kept = round(KEPT * 2 ** (setup.attributes + THINNED_MORE))
+    each = [predictions.expected_accuracy(model, SLIGHT_NOISE, kept, dims) for model in models]
+    return np.asarray(np.mean(each, axis=0))
 
 
 def random_words(model: AttributeModel, count: int, seed: int, *, biased: bool = False) -> Target:
@@ -262,10 +258,6 @@ def removal_curves(setup: Setup, which: str) -> list[Curve]:
     return thread_map(one, setup.seeds("removal", 10))
 
 
-FAINT_STRENGTH = 0.001
-"""An attribute of this strength is drowned by any removal, which makes it a control."""
-
-
 def graded_model(attributes: int, *, first: float = 0.3) -> AttributeModel:
     """Return a model whose strengths rise evenly from 0.3 to 0.7, but for the `first`."""
     return AttributeModel([first, *np.linspace(0.3, 0.7, attributes)[1:]])
@@ -273,8 +265,9 @@ def graded_model(attributes: int, *, first: float = 0.3) -> AttributeModel:
 
 def attribute_angle(model: AttributeModel, target: Target) -> float:
     """Return ‖sin Θ‖_F between a target's top d eigenvectors and the attributes of its words."""
-    found: Array = decompose(target, model.attributes).eigenvectors
-    return predictions.subspace_angle(model.values_of(target.vocabulary), found)
+    found = decompose(target, model.attributes).eigenvectors
+    angles = linalg.subspace_angles(model.values_of(target.vocabulary), found)
+    return float(np.linalg.norm(np.sin(angles)))
 
 
 @shared
@@ -295,8 +288,7 @@ def rank(eigenvalues: Array) -> int:
 
 def positive(eigenvalues: Array) -> Array:
     """Return the eigenvalues that are above zero by more than rounding."""
-    kept: Array = eigenvalues[eigenvalues > 1e-9 * np.abs(eigenvalues).max()]
-    return kept
+    return np.asarray(eigenvalues[eigenvalues > 1e-9 * np.abs(eigenvalues).max()])
 
 
 def _standard_logs(eigenvalues: Array) -> Array:

@@ -1,4 +1,4 @@
-"""The paper's ten figures and its table, each a function from a setup to panels."""
+"""The paper's ten figures and its table. The docstring of each is its title and its caption."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -18,7 +18,7 @@ from eigenlex.paper.real_text import RealText, Scores, Solved, Zeroed
 from eigenlex.paper.theory.attributes import AttributeModel
 from eigenlex.paper.theory.predictions import forecast_noise, marchenko_pastur
 from eigenlex.report import style
-from eigenlex.report.panels import Drawn, Heat, Lines, Plate, shades
+from eigenlex.report.panels import Drawn, Heat, Lines, Panel, Plate, shades
 from eigenlex.report.style import COLORS, FAINT, INK, Look, Row
 from eigenlex.text.account import counted
 
@@ -65,29 +65,24 @@ _RIVAL_DIM = 100
 
 
 def figure_1(setup: Setup) -> Plate:
-    """Draw blocks of M, and the densities of its eigenvalues and of the PMI's."""
+    """The matrix and its spectrum.
+
+    With alike strengths the eigenvalues of M fall into bands, which merge as the strengths spread
+    (c). The PMI has only d positive ones (d, an inset in the paper). A text's part of 1c is drawn
+    apart: the positive eigenvalues of M (e), and the leading ones of log(M + ε) (f).
+    """
     model = setup.model(NARROW, setup.seeds("strengths", 1)[0])
     matrix, about = dense_core(model.target("ratio")), _of_models(model.attributes, NARROW, 1)
     block = Heat("M of the model", about, matrix, "M", 30)
-    panels = [block, _model_density(setup, "ratio"), _model_density(setup, "pmi")]
-    title = "The matrix and its spectrum"
-    caption = (
-        "With alike strengths the eigenvalues of M fall into bands, which merge as the strengths"
-        " spread (c). The PMI has only d positive ones (d, an inset in the paper)."
-    )
+    panels: list[Panel] = [block, _model_density(setup, "ratio"), _model_density(setup, "pmi")]
     key = f"M is white where two words are independent. {_common(setup)}"
     if (text := setup.text) is None:
-        return Plate(panels, key, title, caption, "1a, and the text in 1c", letters="bcd")
+        return Plate(panels, key, "1a, and the text in 1c", letters="bcd")
     words, matrix = text.block()
     block = Heat("M of the text", _of_text(text), matrix, "M", 30, words)
     panels = [block, *panels, _text_density(setup, text), _text_spectrum(setup, text)]
-    caption += (
-        " The text's part of 1c is drawn apart: the positive eigenvalues of M (e), and the leading"
-        " ones of log(M + ε) (f). The rival is the isotropic model of Arora et al., at the scale"
-        " of the text."
-    )
     key += " Isotropic is the model of Arora et al. on 1,000 words, scaled to the text."
-    return Plate(panels, key, title, caption, size=(4.1, 3.6))
+    return Plate(panels, key, size=(4.1, 3.6))
 
 
 def _density(eigenvalues: Array, edges: Array) -> dict[str, Array]:
@@ -136,25 +131,23 @@ def _text_spectrum(setup: Setup, text: RealText) -> Lines:
 
 
 def figure_2(setup: Setup) -> Plate:
-    """Draw accuracy for M and its logarithm: in text, in the model, and under perturbation."""
+    """Analogies from M and from log M.
+
+    The logarithm is exact from K = d. Under noise, its accuracy falls as each further dimension
+    adds noise, until a query word is nearer than the answer. In f that fall is as predicted, and
+    goes if the query words are excluded. M* is the matrix that word2vec factors.
+    """
     targets = replace(_by_target(setup, UNIFORM, _TARGETS), band=True)
     text, panels = setup.asked, [_by_attribute(setup), targets, _by_noise(setup), _thinned(setup)]
-    title = "Analogies from M and from log M"
-    caption = (
-        "The logarithm is exact from K = d. Under noise, its accuracy falls as each further"
-        " dimension adds noise, until a query word is nearer than the answer. In f that fall is as"
-        " predicted, and goes if the query words are excluded. M* is the matrix that word2vec"
-        " factors."
-    )
     key = (
         f"{_RULE} Dashes in {'b and f' if text else 'f'} exclude the query words. Shading is one"
         " standard deviation, over draws or families. The upright dotted line is K = d."
         f" ε = {setup.epsilon:g}. {_common(setup)}"
     )
     if text is None:
-        return Plate(panels, key, title, caption, "2a and 2b", letters="cdef")
+        return Plate(panels, key, "2a and 2b", letters="cdef")
     panels[:0] = _families(text, "M", text.ratio), _family_means(text)
-    return Plate(panels, key, title, caption)
+    return Plate(panels, key)
 
 
 def _by_target(setup: Setup, spread: float | None, targets: dict[str, Look]) -> Lines:
@@ -236,15 +229,15 @@ _WHOLE = "mean, every family removed"
 
 
 def figure_3(setup: Setup) -> Plate:
-    """Draw accuracy after the pairs of a relation are removed."""
-    title, model = "Analogies without the pairs of their relation", _model_removal(setup)
-    caption = (
-        "Beyond K = d the model's eigenvalues are all equal, so the curves of c depend on the"
-        " solver's basis there."
-    )
+    """Analogies without the pairs of their relation.
+
+    Beyond K = d the model's eigenvalues are all equal, so the curves of c depend on the solver's
+    basis there. A text adds a lower row, which is not in the paper.
+    """
+    model = _model_removal(setup)
     key = f"{_RULE} The upright dotted line is K = d. {_common(setup)}"
     if (text := setup.asked) is None:
-        return Plate([model], key, title, caption, "3a and 3b", letters="c", size=(4.6, 3.3))
+        return Plate([model], key, "3a and 3b", letters="c", size=(4.6, 3.3))
     upper = [_families(text, "log(M + ε)", text.pmi), _removed(text)]
     lower = [
         replace(panel, parameters=f"As in {letter}", y="accuracy_add", legend=None)
@@ -254,8 +247,7 @@ def figure_3(setup: Setup) -> Plate:
         " In d and e the answer is by 3CosAdd, which excludes the query words. Families have the"
         f" same colours throughout. ε = {setup.epsilon:g}."
     )
-    caption += " The lower row is not in the paper."
-    return Plate([*upper, model, *lower, _weyl(text)], key, title, caption, size=(4.1, 3.4))
+    return Plate([*upper, model, *lower, _weyl(text)], key, size=(4.1, 3.4))
 
 
 def _model_removal(setup: Setup) -> Lines:
@@ -305,25 +297,29 @@ _KEY = "Arrows add royalty, and grey lines change sex. Both have incidence ½."
 
 
 def figure_4(_setup: Setup) -> Plate:
-    """Draw the four words in two dimensions, where the answer is a tie."""
-    caption = "Two dimensions hold the constant and royalty, so king and queen tie."
-    panel = Drawn("K = 2: a tie", _MODEL, _vectors(2), _plane)
-    return Plate([panel], _KEY, "Too few dimensions", caption)
+    """Too few dimensions.
+
+    Two dimensions hold the constant and royalty, so king and queen tie.
+    """
+    return Plate([Drawn("K = 2: a tie", _MODEL, _vectors(2), _plane)], _KEY)
 
 
 def figure_5(_setup: Setup) -> Plate:
-    """Draw the four words in three dimensions, where the answer is unique."""
-    caption = "The third dimension holds sex. The first, a constant, is not drawn."
-    panel = Drawn("K = 3: one answer", _MODEL, _vectors(3), _plane)
-    return Plate([panel], _KEY, "The parallelogram", caption)
+    """The parallelogram.
+
+    The third dimension holds sex. The first, a constant, is not drawn.
+    """
+    return Plate([Drawn("K = 3: one answer", _MODEL, _vectors(3), _plane)], _KEY)
 
 
 def table_1(_setup: Setup) -> Plate:
-    """List the vectors, each with its distance from king - man + woman."""
-    caption = "Scaling by √λ gives (1, ±√s₁, ±√s₂); the paper prints twice that."
+    """The four vectors.
+
+    Scaling by √λ gives (1, ±√s₁, ±√s₂); the paper prints twice that.
+    """
     panel = Drawn("The four vectors", _MODEL, _vectors(2) + _vectors(3), _table)
     key = f"Vectors are eigenvectors times √λ. Each distance is from {_GUESS}."
-    return Plate([panel], key, "The four vectors", caption, size=(6.4, 2))
+    return Plate([panel], key, size=(6.4, 2))
 
 
 def _vectors(dim: int) -> list[Row]:
@@ -364,22 +360,18 @@ def _table(axes: Any, rows: Sequence[Row]) -> None:
     for row in rows:
         vector = ", ".join(f"{row[f'x{k + 1}']:+.3f}" for k in range(row["dim"]))
         cells[row["word"]] += [f"({vector})".replace("-", "−"), f"{row['distance']:.3f}"]
-    table = axes.table(
-        list(cells.values()),
-        colLabels=["", "K = 2", "distance", "K = 3", "distance"],
-        colWidths=[0.24, 0.22, 0.12, 0.3, 0.12],
-        cellLoc="center",
-        bbox=[0, 0, 1, 1],
-    )
-    table.auto_set_font_size(False)
-    for (line, _), cell in table.get_celld().items():
-        cell.visible_edges = {0: "TB", len(cells): "TB"}.get(line, "")
-        cell.set_linewidth(0.7)
+    header, widths = ["", "K = 2", "distance", "K = 3", "distance"], [24, 22, 12, 30, 12]
+    layout = {"colWidths": widths, "cellLoc": "center", "edges": "horizontal", "bbox": [0, 0, 1, 1]}
+    axes.table([header, *cells.values()], **layout).auto_set_font_size(False)
     axes.set_axis_off()
 
 
 def figure_6(setup: Setup) -> Plate:
-    """Draw accuracy for alike strengths, where M recovers whenever a band is complete."""
+    """The bands of M.
+
+    M answers everything when a band is complete. The dips between vanish when excluding the query
+    words. Only up to the first mark are its parallelograms exact (b, not in the paper).
+    """
     ends = runs.band_ends(setup.attributes)[1:4].tolist()
     wide: Look = {**style.BLUE, "linewidth": 4, "alpha": 0.45}
     plain = _by_target(setup, NARROW, {"pmi": wide, "shifted": style.GREEN, "ratio": style.ORANGE})
@@ -389,29 +381,26 @@ def figure_6(setup: Setup) -> Plate:
     excluded = _summary(runs.clean_curves(setup, NARROW, "ratio", protocol="excluded"))
     accuracy.add("M, query words excluded", style.PREDICTED, **excluded)
     listed = ", ".join(map(str, ends))
-    caption = (
-        f"M answers everything when a band is complete, at K = {listed}. The dips between vanish"
-        " when excluding the query words. Only up to the first of those marks are its"
-        " parallelograms exact (b, not in the paper)."
-    )
     key = (
         f"{_RULE} Upright dotted lines are the ends of bands, K = {listed}. The residual is the"
         f" size of a − b − c + d over that of b − a. ε = {setup.epsilon:g}. {_common(setup)}"
     )
-    return Plate([accuracy, residual], key, "The bands of M", caption)
+    return Plate([accuracy, residual], key)
 
 
 def figure_7(setup: Setup) -> Plate:
-    """Draw accuracy for four numbers of attributes."""
+    """The number of attributes.
+
+    The logarithm is exact from K = d, whatever the strengths.
+    """
     about = _drawn(UNIFORM, len(runs.clean_curves(setup, UNIFORM, "pmi")))
     panels = {target: Lines(TARGET_NAMES[target], about) for target in ("ratio", "pmi")}
     for target, panel in panels.items():
         for more, shade in shades(range(-3, 1)).items():
             curves = runs.clean_curves(setup, UNIFORM, target, more=more)
             panel.add(f"d = {setup.attributes + more}", shade, **_summary(curves))
-    title, key = "The number of attributes", f"{_RULE} {_common(setup)}"
-    caption = "The logarithm is exact from K = d, whatever the strengths."
-    return Plate(list(panels.values()), key, title, caption)
+    key = f"{_RULE} {_common(setup)}"
+    return Plate(list(panels.values()), key)
 
 
 _BLOCK = 128
@@ -419,7 +408,10 @@ _MAX_SAMPLED = 512
 
 
 def figure_8(setup: Setup) -> Plate:
-    """Draw a corner of the PMI before and after thinning."""
+    """A thinned vocabulary.
+
+    A corner of the PMI, before and after most of its words are dropped.
+    """
     seed = setup.seeds("thinning", 1)[0]
     model = setup.model(UNIFORM, seed, more=THINNED_MORE)
     thinned = thin(model.target(), KEPT, seed=seed)
@@ -434,16 +426,15 @@ def figure_8(setup: Setup) -> Plate:
         Heat("What thinning leaves of them", fewer, after, *scale),
         Heat(f"The first {_BLOCK} of the {thinned.size:,} kept", fewer, packed, *scale),
     ]
-    caption = (
-        f"With d = {model.attributes} and each word kept with probability {KEPT},"
-        f" {1 - (thinned.size / model.size) ** 2:.1%} of the entries are gone."
-    )
-    key = f"White is where two words are independent, and grey is dropped. {_common(setup)}"
-    return Plate(panels, key, "A thinned vocabulary", caption)
+    gone = f"Grey is dropped: {1 - (thinned.size / model.size) ** 2:.1%} of all entries."
+    return Plate(panels, f"White is where two words are independent. {gone} {_common(setup)}")
 
 
 def figure_9(setup: Setup) -> Plate:
-    """Draw the top d eigenvalues of the PMI against the number of words kept."""
+    """The spectrum with fewer words.
+
+    The eigenvalues stay in proportion to the number of words m, until m nears d.
+    """
     model = setup.model(UNIFORM, setup.seeds("thinning", 1)[0], more=THINNED_MORE)
     d, seeds = model.attributes, setup.seeds("words", 20)
     sampled = np.geomspace(d + 4, min(_MAX_SAMPLED, model.size // 2), 9).round().astype(int)
@@ -466,12 +457,11 @@ def figure_9(setup: Setup) -> Plate:
     rescaled.add("lower edge", style.PREDICTED, style.UNNAMED, words=fine, ratio=low)
     whole.set(xlabel="words kept, m", yscale="log", ylim=(d * gamma[-1] / 10, None))
     rescaled.set(xlabel="words kept, m", ylabel="eigenvalue / (m·γ)", ylim=(0, 2.2))
-    caption = "The eigenvalues stay in proportion to the number of words m, until m nears d."
     key = (
         "Each colour is one eigenvalue of one model, the largest darkest; γ = artanh s. The edges"
         f" are (1 ± √(d/m))². The last point is the whole vocabulary. {_common(setup)}"
     )
-    return Plate([whole, rescaled], key, "The spectrum with fewer words", caption)
+    return Plate([whole, rescaled], key)
 
 
 _SIZES = {-2: ":", 0: "-", 2: (0, (4, 1.5))}
@@ -480,12 +470,12 @@ _PAPERS_SCALE = r"K / ($2^{d/2}/\sigma$)"
 
 
 def figure_10(setup: Setup) -> Plate:
-    """Draw the noisy PMI's spectrum, where its analogies fail, and how far its modes turn."""
-    caption = (
-        "At the paper's strength, the breakdowns coincide on its scale 2^(d/2)/σ (c). At other"
-        " strengths they do not (e), and our limit, which knows the strength, places them all (f)."
-        " The lower row is not in the paper."
-    )
+    """Noise.
+
+    At the paper's strength, the breakdowns coincide on its scale 2^(d/2)/σ (c). At other strengths
+    they do not (e), and our limit, which knows the strength, places them all (f). The lower row is
+    not in the paper.
+    """
     key = (
         f"{_RULE} Colour is the noise σ, as in a. Dotted, solid and dashed lines in b and c are"
         f" d = {', '.join(str(setup.attributes + more) for more in _SIZES)}. Panel c starts at"
@@ -495,7 +485,7 @@ def figure_10(setup: Setup) -> Plate:
     panels = [_noisy_spectrum(setup, noises), *_collapses(setup, noises), _angles(setup)]
     if cases := [case for case in runs.breakdowns(setup) if not case.more]:
         panels += [_by_strength(setup, noises, cases), _both_limits(setup.attributes, cases)]
-    return Plate(panels, key, "Noise", caption)
+    return Plate(panels, key)
 
 
 def _noisy_spectrum(setup: Setup, noises: dict[float, Look]) -> Lines:
@@ -574,16 +564,8 @@ def _both_limits(d: int, cases: list[runs.Breakdown]) -> Lines:
     return panel.set(yscale="log", xlabel="predicted K", ylabel="measured K")
 
 
+_MAIN = (figure_1, figure_2, figure_3)
+_APPENDIX = (figure_4, figure_5, table_1, figure_6, figure_7, figure_8, figure_9, figure_10)
 FIGURES: dict[str, Callable[[Setup], Plate]] = {
-    "figure-1": figure_1,
-    "figure-2": figure_2,
-    "figure-3": figure_3,
-    "figure-4": figure_4,
-    "figure-5": figure_5,
-    "table-1": table_1,
-    "figure-6": figure_6,
-    "figure-7": figure_7,
-    "figure-8": figure_8,
-    "figure-9": figure_9,
-    "figure-10": figure_10,
+    draw.__name__.replace("_", "-"): draw for draw in (*_MAIN, *_APPENDIX)
 }

@@ -8,7 +8,7 @@ from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Concatenate, NamedTuple, ParamSpec, TypeVar
+from typing import Any, NamedTuple, TypeVar, cast
 
 import numpy as np
 
@@ -28,12 +28,13 @@ from eigenlex.text.corpus import Corpus
 NARROW, UNIFORM = 0.001, None
 """Spreads of the strengths: the standard deviation of a normal around ½, or uniform on (0, 1)."""
 
-Given = ParamSpec("Given")
-Result = TypeVar("Result")
+Experiment = TypeVar("Experiment", bound=Callable[..., Any])
 
 PRESET = "plain"
 MAX_WORDS = 30_000
 """Questions and candidates are limited to this many of the most frequent words."""
+EXACT = 1e-5
+"""What counts as zero. Rounding stays far below it, and every control far above."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,14 +67,9 @@ class StudiedText:
 
 @dataclass(frozen=True, kw_only=True)
 class Setup:
-    """What every figure, claim and study is given. The defaults are the paper's.
+    """What every figure, claim and study is given: the settings of `reproduce`, and these.
 
     Attributes:
-        seed: Settles every random choice.
-        attributes: The d of most panels. The others keep their distance from it.
-        draws: How many random models each mean is over; None for the paper's number.
-        epsilon: The ε of log(M + ε).
-        noise: The scales σ of the noise.
         text: A real corpus, for the panels that the paper draws from Wikipedia.
         studied: A real corpus, for the studies.
         vectors: Other tools' vector files, or the names of Hugging Face models, for the studies.
@@ -109,8 +105,7 @@ class Setup:
     def seeds(self, purpose: str, usual: int) -> list[int]:
         """Return a seed for each draw. They do not depend on what else is run."""
         rng = np.random.default_rng([self.seed, zlib.crc32(purpose.encode())])
-        seeds: list[int] = rng.integers(1 << 62, size=self.draws or usual).tolist()
-        return seeds
+        return list(map(int, rng.integers(1 << 62, size=self.draws or usual)))
 
     def model(
         self, spread: float | None, seed: int, *, more: int = 0, strength: float = 0.5
@@ -121,34 +116,26 @@ class Setup:
         return AttributeModel(drawn.clip(1e-6, 1 - 1e-6))
 
 
-def shared(
-    experiment: Callable[Concatenate[Setup, Given], Result],
-) -> Callable[Concatenate[Setup, Given], Result]:
+def shared(experiment: Experiment) -> Experiment:
     """Keep an experiment's results in the setup, for every figure and claim that needs them."""
 
     @functools.wraps(experiment)
-    def once(setup: Setup, /, *given: Given.args, **named: Given.kwargs) -> Result:
+    def once(setup: Setup, *given: Any, **named: Any) -> Any:
         call = inspect.signature(experiment).bind(setup, *given, **named)
         call.apply_defaults()
         key = (experiment, *list(call.arguments.values())[1:])
         if key not in setup.results:
             setup.results[key] = experiment(setup, *given, **named)
-        result: Result = setup.results[key]
-        return result
+        return setup.results[key]
 
-    return once
+    return cast(Experiment, once)
 
 
 @dataclass(frozen=True)
 class Finding:
-    """One measurement beside its control.
+    """A sentence of figures and one for its control, with the same figures as `values`.
 
-    Attributes:
-        topic: What was measured, in a few words.
-        measured: A sentence with the figures; None if it was not run.
-        control: A sentence with the figures of the control.
-        values: The same figures by name, for scripts.
-        needs: What it takes to run, if it was not.
+    If it was not run, it has only its topic and what it `needs`.
     """
 
     topic: str
@@ -176,10 +163,6 @@ def columns(rows: Sequence[Row], **where: Any) -> dict[str, Any]:
 def number(value: float | None, form: str = ".2f") -> str:
     """Spell a figure for a finding's sentence."""
     return "undefined" if value is None else format(value, form)
-
-
-EXACT = 1e-5
-"""What counts as zero. Rounding stays far below it, and every control far above."""
 
 
 @dataclass(frozen=True)
@@ -230,13 +213,7 @@ Evidence = Iterator[Check | str | NotRun]
 
 @dataclass(frozen=True)
 class Verdict:
-    """What was found about one claim.
-
-    Attributes:
-        checks: The measurements; none if the claim was not run.
-        remarks: Findings that do not count towards the verdict.
-        not_run: Which part was left out and why, if any was.
-    """
+    """A claim's checks, remarks that do not count, and which part was not run and why."""
 
     checks: Sequence[Check] = ()
     remarks: Sequence[str] = ()

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import product
 
 import numpy as np
 from scipy import linalg
@@ -12,7 +13,7 @@ from eigenlex.analysis.scoring.answering import Posed, pose
 from eigenlex.arrays import Array
 from eigenlex.engine.counting.count import count_corpus
 from eigenlex.engine.targets import standard
-from eigenlex.errors import EigenlexError, require_whole
+from eigenlex.errors import EigenlexError
 from eigenlex.model.analogies import Analogies, Family
 from eigenlex.model.counts import Counts
 from eigenlex.model.settings import PRESETS
@@ -23,6 +24,13 @@ from eigenlex.paper.theory.score_model import PROTOCOLS, credits_by_dim
 from eigenlex.runtime.resources import current
 from eigenlex.runtime.threads import thread_map
 from eigenlex.text.corpus import BREAK, RARE, Corpus, shuffled
+
+MIN_WORDS, MAX_WORDS = 50, 16_384
+CONTROL_WORDS = 1500
+_PAPERS_BLOCK = ("capital-common-countries", "gram8-plural")
+
+Scores = Mapping[str, Array]
+"""For each of `PROTOCOLS`, the accuracy of each family (rows) at each dimension (columns)."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,8 +77,7 @@ class Eigensystem:
 
     def change(self, edited: Target, words: Array) -> Array:
         """Return C, the difference of the two targets among some words."""
-        change: Array = edited.rows(words)[:, words] - self.target.rows(words)[:, words]
-        return change
+        return edited.rows(words)[:, words] - self.target.rows(words)[:, words]
 
 
 def _eigh(matrix: Array) -> tuple[Array, Array]:
@@ -87,14 +94,6 @@ def _spectrum(target: Target, values: Array, vectors: Array) -> Spectrum:
     residuals = np.full(len(values), np.nan)
     residuals[probed] = np.linalg.norm(errors, axis=0)
     return Spectrum(target, values, vectors, residuals)
-
-
-MIN_WORDS, MAX_WORDS = 50, 16_384
-CONTROL_WORDS = 1500
-_PAPERS_BLOCK = ("capital-common-countries", "gram8-plural")
-
-Scores = Mapping[str, Array]
-"""For each of `PROTOCOLS`, the accuracy of each family (rows) at each dimension (columns)."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -133,7 +132,6 @@ class RealText:
     seed: int = 0
 
     def __post_init__(self) -> None:
-        require_whole("--dim", self.dim, 2)
         if not MIN_WORDS <= self.size <= MAX_WORDS:
             raise EigenlexError(
                 f"The full spectrum needs {MIN_WORDS} to {MAX_WORDS:,} words, and the corpus"
@@ -249,12 +247,9 @@ class RealText:
         def score(job: tuple[str, Family]) -> Array:
             protocol, family = job
             earned = credits_by_dim(vectors, self._pose([family]), self.dims, protocol)
-            accuracy: Array = earned.mean(axis=1)
-            return accuracy
+            return np.asarray(earned.mean(axis=1))
 
-        found = thread_map(
-            score, [(protocol, family) for protocol in PROTOCOLS for family in families]
-        )
+        found = thread_map(score, list(product(PROTOCOLS, families)))
         table = np.reshape(found, (len(PROTOCOLS), len(families), len(self.dims)))
         return dict(zip(PROTOCOLS, table, strict=True))
 

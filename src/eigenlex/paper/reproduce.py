@@ -31,6 +31,12 @@ from eigenlex.text.corpus import Corpus
 from eigenlex.text.reading.sources import Sources, find_paths
 from eigenlex.text.tokenizing.sentences import require_rereadable
 
+PAGE = "index.html"
+_SUFFIXES = (".png", ".pdf", ".csv")
+STUDIES = ("recovery", "meaning", "additivity", "removal", "trained", "richer")
+"""Each is the function `study` of a module in `studies`, whose docstring gives the question and
+then the method, with the module's constants in braces."""
+
 
 @dataclass(frozen=True)
 class Reproduction(Tabular):
@@ -70,10 +76,6 @@ class Reproduction(Tabular):
             yield f"Wrote {self.files[-1]}, and each figure beside it as PNG, PDF and CSV."
         elif self.files:
             yield f"Wrote {', '.join(map(str, self.files))}."
-
-
-PAGE = "index.html"
-_SUFFIXES = (".png", ".pdf", ".csv")
 
 
 @takes(ReadKeywords)
@@ -129,7 +131,10 @@ def reproduce(
             first = flag(next(iter(recipe.given), "questions"))
             raise EigenlexError(f"{first} is for real text. Pass --corpus too.")
         plates = {name: _draw(setup, name, folder) for name in figures}
-        verdicts = {name: _judge(setup, name, only) for name in CLAIMS}
+        verdicts = dict.fromkeys(CLAIMS, Verdict(not_run=f"only {only} was asked for"))
+        for name in (name for name in CLAIMS if only in (None, name)):
+            with stage("claims"):
+                verdicts[name] = CLAIMS[name].judge(setup)
     if only is None:
         _write(folder / PAGE, claims_page(setup, verdicts, plates, folder))
     not_run = [plate.not_run for plate in plates.values() if plate.not_run]
@@ -146,13 +151,6 @@ def _draw(setup: Setup, name: str, folder: Path) -> Plate:
     return plate
 
 
-def _judge(setup: Setup, name: str, only: str | None) -> Verdict:
-    if only not in (None, name):
-        return Verdict(not_run=f"only {only} was asked for")
-    with stage("claims"):
-        return CLAIMS[name].judge(setup)
-
-
 def claims_page(
     setup: Setup, verdicts: Mapping[str, Verdict], plates: Mapping[str, Plate], folder: Path
 ) -> str:
@@ -165,15 +163,11 @@ def claims_page(
         claims=CLAIMS,
         verdicts=verdicts,
         plates=plates,
+        captions={name: str(FIGURES[name].__doc__).split(".\n", 1) for name in plates},
         images={name: b64encode((folder / f"{name}.png").read_bytes()).decode() for name in plates},
         measured=measured,
         bears_on={name: [c for c in measured if name in CLAIMS[c].figures] for name in plates},
     )
-
-
-STUDIES = ("recovery", "meaning", "additivity", "removal", "trained", "richer")
-"""Each is the function `study` of a module in `studies`, whose docstring gives the question and
-then the method, with the module's constants in braces."""
 
 
 def run_beyond(
@@ -199,7 +193,12 @@ def run_beyond(
     check_folder(output, existing, overwrite=overwrite)
     require("matplotlib", "report", "Drawing figures")
     sources = find_paths(corpus or [])
-    _check_paths(sources, vectors, norms)
+    require_rereadable(sources)  # A mistyped path is refused now, not minutes later.
+    for path in vectors:
+        if not os.path.lexists(path):
+            hub_name(path)
+    if norms is not None and not norms.exists():
+        raise EigenlexError(f"{norms} does not exist. Check the path.")
     analogies = load_analogies(questions)
     text = StudiedText(sources, analogies) if sources else None
     setup = Setup(seed=seed, studied=text, vectors=vectors, norms=norms)
@@ -220,16 +219,6 @@ def summary(result: Mapping[str, Any]) -> str:
             text = f"{finding['topic']}. {_sentences(finding)}"
             lines += textwrap.wrap(text, 100, initial_indent="  - ", subsequent_indent="    ")
     return "\n".join(lines[1:])
-
-
-def _check_paths(corpus: Sequence[Path], vectors: Sequence[Path], norms: Path | None) -> None:
-    """Refuse a mistyped path now, not minutes later."""
-    require_rereadable(corpus)
-    for path in vectors:
-        if not os.path.lexists(path):
-            hub_name(path)
-    if norms is not None and not norms.exists():
-        raise EigenlexError(f"{norms} does not exist. Check the path.")
 
 
 def _run_study(name: str, setup: Setup, output: Path) -> dict[str, Any]:
@@ -262,12 +251,9 @@ def _page(studies: Sequence[Mapping[str, Any]]) -> Iterator[str]:
     for study in studies:
         yield f"## {study['question']}"
         yield study["method"]
-        yield "\n".join(
-            f"- **{_escaped(finding['topic'])}.** {_escaped(_sentences(finding))}"
-            for finding in study["findings"]
-        )
-        for file in study["files"]:
-            yield f"{'!' * file.endswith('.png')}[{file}]({file})"
+        items = (map(_escaped, (one["topic"], _sentences(one))) for one in study["findings"])
+        yield "\n".join(f"- **{topic}.** {sentences}" for topic, sentences in items)
+        yield from (f"{'!' * file.endswith('.png')}[{file}]({file})" for file in study["files"])
 
 
 def _escaped(text: str) -> str:

@@ -1,8 +1,6 @@
 """Panels are drawn from their rows alone, so an image and its CSV cannot disagree."""
 
 import textwrap
-from abc import ABC, abstractmethod
-from collections import ChainMap
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from math import ceil
@@ -24,19 +22,11 @@ _MAX_LABELS = 20
 
 
 @dataclass(frozen=True, eq=False)
-class Panel(ABC):
+class Titled:
     """One set of axes, under a title and a line that states its parameters."""
 
     title: str
     parameters: str
-
-    @abstractmethod
-    def rows(self) -> Iterator[Row]:
-        """Yield the numbers that are drawn."""
-
-    @abstractmethod
-    def draw(self, axes: Any) -> None:
-        """Draw them."""
 
 
 @dataclass(frozen=True)
@@ -45,15 +35,12 @@ class Plate:
 
     Attributes:
         key: The line styles and rules that no legend gives, which are written in the image.
-        caption: What it shows, for the page.
         not_run: Which of the paper's panels are missing.
         letters: Those of the panels, if they do not start at a.
     """
 
-    panels: Sequence[Panel]
+    panels: Sequence["Panel"]
     key: str = ""
-    title: str = ""
-    caption: str = ""
     not_run: str = ""
     letters: str = ""
     size: tuple[float, float] = (3.9, 3.2)
@@ -68,7 +55,7 @@ class Plate:
         """The width of the image."""
         return self._grid()[1] * self.size[0]
 
-    def _lettered(self) -> Iterator[tuple[str, Panel]]:
+    def _lettered(self) -> Iterator[tuple[str, "Panel"]]:
         letters = self.letters or ("abcdef" if len(self.panels) > 1 else [""])
         return zip(letters, self.panels, strict=False)
 
@@ -92,7 +79,7 @@ class Plate:
 
 
 @dataclass(frozen=True, eq=False)
-class Lines(Panel):
+class Lines(Titled):
     """Series of points, by their columns `x` and `y`; the x axis is logarithmic unless `set`.
 
     Attributes:
@@ -119,7 +106,7 @@ class Lines(Panel):
         """Add a series, unless it is empty. A single value is repeated, and later looks win."""
         cells = np.broadcast_arrays(*map(np.atleast_1d, columns.values()))
         if cells and len(cells[0]):
-            look = dict(ChainMap(*looks[::-1]))
+            look = {key: value for one in looks for key, value in one.items()}
             self.series.append((name, look, dict(zip(columns, cells, strict=True))))
         return self
 
@@ -155,7 +142,7 @@ class Lines(Panel):
 
 
 @dataclass(frozen=True, eq=False)
-class Heat(Panel):
+class Heat(Titled):
     """A square matrix in colour, white where words are independent and grey where NaN."""
 
     matrix: Array
@@ -192,7 +179,7 @@ class Heat(Panel):
 
 
 @dataclass(frozen=True, eq=False)
-class Drawn(Panel):
+class Drawn(Titled):
     """A panel with a way of its own to draw a table."""
 
     table: Sequence[Row]
@@ -205,6 +192,9 @@ class Drawn(Panel):
     def draw(self, axes: Any) -> None:
         """Draw it."""
         self.pen(axes, self.table)
+
+
+Panel = Lines | Heat | Drawn
 
 
 def shades(names: Sequence[Any]) -> dict[Any, Look]:

@@ -14,16 +14,12 @@ from itertools import combinations
 
 import numpy as np
 
-from eigenlex.analysis.attributes.from_matrix import (
-    Chance,
-    affine_fit,
-    from_frequencies,
-    from_logarithms,
-    from_smoothed,
-)
+from eigenlex.analysis.attributes import from_matrix
+from eigenlex.analysis.attributes.from_matrix import affine_fit, from_frequencies
 from eigenlex.analysis.attributes.results import Estimate
 from eigenlex.analysis.attributes.unmixing import Request, candidates, standardize, whiten
 from eigenlex.arrays import Array
+from eigenlex.engine.counting.window import window_weights
 from eigenlex.engine.targets.standard import make_target
 from eigenlex.errors import EigenlexError
 from eigenlex.model.counts import Counts
@@ -47,8 +43,7 @@ class Cells:
     @cached_property
     def sums(self) -> Array:
         """The sum of each row."""
-        sums: Array = self.counts.sum(axis=1, dtype=float)
-        return sums
+        return np.asarray(self.counts.sum(axis=1, dtype=float))
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,14 +83,12 @@ class PoissonFit:
         mixed = moments[place, single[:, None]][:-1]
         shifts = moments[np.ix_(single, single)] + moments[place, single[-1]]
         matrix = np.block([[both, mixed], [mixed.T, shifts]])
-        ridged: Array = matrix + 1e-7 * matrix[-1, -1] * np.eye(len(matrix))
-        return ridged
+        return np.asarray(matrix + 1e-7 * matrix[-1, -1] * np.eye(len(matrix)))
 
     def gains(self) -> Array:
         """Estimate the log-likelihood that each attribute adds to the others (Wald's test)."""
         variances = np.diag(np.linalg.inv(self.information))[: len(self.couplings)]
-        gains: Array = np.sign(self.couplings) * self.couplings**2 / (2 * variances)
-        return gains
+        return np.asarray(np.sign(self.couplings) * self.couplings**2 / (2 * variances))
 
     def dispersion(self) -> float:
         """Return the deviance per cell, which is near 1 or below if only chance is left."""
@@ -116,12 +109,6 @@ def start(cells: Cells, values: Array, couplings: Array, biases: Array) -> Poiss
     expected *= scales.astype(dtype)
     expected *= scales.astype(dtype)[:, None]
     return PoissonFit(cells, values, couplings, biases + np.log(scales), expected)
-
-
-def independent(cells: Cells) -> PoissonFit:
-    """Return the fit with no attribute."""
-    biases = np.log(cells.sums / np.sqrt(cells.sums.sum()))
-    return start(cells, np.zeros((len(biases), 0)), np.zeros(0), biases)
 
 
 def refine(fit: PoissonFit, tolerance: float) -> PoissonFit:
@@ -156,8 +143,7 @@ def newton(fit: PoissonFit, tolerance: float) -> PoissonFit:
 def _flip(fit: PoissonFit) -> PoissonFit:
     """Flip for each word the value that helps it most. If flips clash, make fewer of them."""
     gains, shifts = flip_gains(fit)
-    best = gains.argmax(axis=1)
-    gain = gains.max(axis=1)
+    best, gain = gains.argmax(axis=1), gains.max(axis=1)
     words = np.argsort(-gain, kind="stable")[: (gain > 1e-3).sum()]
     while len(words):
         values, biases = fit.values.copy(), fit.biases.copy()
@@ -190,11 +176,6 @@ def adding(fit: PoissonFit, column: Array) -> PoissonFit:
     return replace(fit, values=values, couplings=np.append(fit.couplings, 0.0))
 
 
-def keeping(fit: PoissonFit, kept: Array) -> PoissonFit:
-    """Return the fit with only some of its attributes."""
-    return start(fit.cells, fit.values[:, kept], fit.couplings[kept], fit.biases)
-
-
 def _times(matrix: Array, block: Array) -> Array:
     return matmul(matrix, block.astype(matrix.dtype)).astype(float)
 
@@ -209,7 +190,8 @@ def heed_frequencies(fit: PoissonFit) -> PoissonFit:
     count = len(fit.couplings)
     if not 0 < count <= _MAX_ATTRIBUTES or len(fit.values) < 2 * (count + 1):
         return fit
-    moves = _moves(count)
+    chosen = (c for size in range(_MAX_FLIPS + 1) for c in combinations(range(count), size))
+    moves = np.array([np.isin(range(count), some) for some in chosen], float)  # 1 for a flip.
     for _ in range(_FREQUENCY_ROUNDS):
         flips = moves[_merits(fit, moves).argmax(axis=1)]
         if not flips.any():
@@ -221,12 +203,6 @@ def heed_frequencies(fit: PoissonFit) -> PoissonFit:
     return fit
 
 
-def _moves(count: int) -> Array:
-    """Return each way to flip a few values, as a row of 0 and 1. The first flips none."""
-    chosen = (c for size in range(_MAX_FLIPS + 1) for c in combinations(range(count), size))
-    return np.array([np.isin(range(count), some) for some in chosen], float)
-
-
 def _merits(fit: PoissonFit, moves: Array) -> Array:
     """Return the log-likelihood of each word after each move, up to a constant for the word."""
     sums = fit.cells.sums
@@ -234,8 +210,7 @@ def _merits(fit: PoissonFit, moves: Array) -> Array:
     slopes, misses = affine_fit(fit.values, fit.biases, sums)
     scatter = max(0.0, (sums @ misses**2 - len(sums)) / sums.sum())
     moved = misses[:, None] + (shifts + 2 * slopes * fit.values) @ moves.T
-    merits: Array = gains @ moves.T - moved**2 / (2 * (1 / sums + scatter))[:, None]
-    return merits
+    return np.asarray(gains @ moves.T - moved**2 / (2 * (1 / sums + scatter))[:, None])
 
 
 _MODES = 20
@@ -248,16 +223,14 @@ def search(
     cells: Cells, needed: float, least: int, most: int, rng: np.random.Generator
 ) -> PoissonFit:
     """Fit every attribute that gains `needed`, but no fewer than `least` if there are any."""
-    fit = independent(cells)
+    biases = np.log(cells.sums / np.sqrt(cells.sums.sum()))
+    fit = start(cells, np.zeros((len(biases), 0)), np.zeros(0), biases)
     for _ in range(2 * most):
-        count = len(fit.couplings)
-        grown = _grown(fit, needed, rng) if count < most else None
-        if grown is None:
+        if len(fit.couplings) >= most or (grown := _grown(fit, needed, rng)) is None:
             break
         fit = _pruned(grown, needed)
     while len(fit.couplings) < least and (columns := _proposals(fit, rng)):
-        fit = adding(fit, columns[0])
-        fit = refine(fit, needed / 50)
+        fit = refine(adding(fit, columns[0]), needed / 50)
     return refine(fit, 0.5) if len(fit.couplings) else fit
 
 
@@ -273,7 +246,8 @@ def _pruned(fit: PoissonFit, needed: float) -> PoissonFit:
     """Drop what later attributes have made needless, such as a product of two of them."""
     while len(fit.couplings) > 1 and (gains := fit.gains()).min() < needed:
         kept = np.arange(len(gains)) != gains.argmin()
-        fewer = refine(keeping(fit, kept), needed / 20)
+        fewer = start(fit.cells, fit.values[:, kept], fit.couplings[kept], fit.biases)
+        fewer = refine(fewer, needed / 20)
         if fit.likelihood - fewer.likelihood > needed:
             break
         fit = fewer
@@ -381,19 +355,35 @@ def _cells(table: Array) -> tuple[Cells, Array]:
     return Cells(table if len(ids) == len(table) else table[np.ix_(ids, ids)]), ids
 
 
+def _chance(counts: Counts, words: int) -> tuple[float, float]:
+    """Return a cell's variance over its mean in random text, and what a new attribute must gain.
+
+    The first is below 1 if far pairs count for less. The words of one window all meet each other,
+    so the noise is a sample covariance's, whose largest eigenvalue grows as the windows become few.
+    """
+    if counts.counting is None or counts.origin is None:
+        return 1.0, from_matrix.least_gain(words)
+    weights = window_weights(counts.counting.window, counts.counting.weighting) / counts.unit
+    length = max(2, counts.origin.tokens / counts.origin.documents)
+    pairs = np.maximum(length - 1 - np.arange(len(weights)), 0)
+    dispersion, contexts = pairs @ weights**2 / (pairs @ weights), 2 * pairs @ weights / length
+    inflation = dispersion * (1 + (words * ((contexts - 1) / counts.origin.tokens)) ** 0.5) ** 2
+    return dispersion, from_matrix.least_gain(words) * max(1.0, inflation)
+
+
 def _only_chance_is_left(counts: Counts, corner: Array, request: Request) -> bool:
-    chance, cells = Chance.of(counts), _cells(corner)[0]
-    fit = search(cells, chance.least_gain(len(cells.sums)), 0, _PROBED_ATTRIBUTES, request.rng())
-    limit = (_MAX_DISPERSION + 8 / len(corner)) * chance.dispersion
+    cells, ids = _cells(corner)
+    dispersion, needed = _chance(counts, len(ids))
+    fit = search(cells, needed, 0, _PROBED_ATTRIBUTES, request.rng())
+    limit = (_MAX_DISPERSION + 8 / len(corner)) * dispersion
     return len(fit.couplings) < _PROBED_ATTRIBUTES and fit.dispersion() < limit
 
 
 def _from_sample(counts: Counts, table: Array, request: Request) -> Estimate:
     size, (cells, ids) = len(table), _cells(table)
     del table
-    needed = Chance.of(counts).least_gain(len(ids))
-    fit = search(cells, needed, request.count or 0, request.most, request.rng())
-    fit = heed_frequencies(fit)
+    needed = _chance(counts, len(ids))[1]
+    fit = heed_frequencies(search(cells, needed, request.count or 0, request.most, request.rng()))
     varied = np.abs(fit.values.sum(axis=0)) < len(ids)
     fit = replace(fit, values=fit.values[:, varied], couplings=fit.couplings[varied])
     scores = _place(counts, fit, ids)
@@ -411,8 +401,7 @@ def _place(counts: Counts, fit: PoissonFit, ids: Array) -> Array:
     sums = _counts_times(counts, contexts, len(counts.vocabulary))
     means = sums / np.where(sums[:, -1:] > 0, sums[:, -1:], 1)
     roots = np.sqrt(fit.cells.sums)[:, None]
-    scores: Array = means @ np.linalg.lstsq(means[ids] * roots, fit.values * roots)[0]
-    return scores
+    return np.asarray(means @ np.linalg.lstsq(means[ids] * roots, fit.values * roots)[0])
 
 
 def _from_full_table(counts: Counts, logarithms: Array, request: Request) -> Estimate:
@@ -422,22 +411,24 @@ def _from_full_table(counts: Counts, logarithms: Array, request: Request) -> Est
         cells = counts.wide.take(ids).to_scipy(counts.contexts)[:, :size].toarray()
         return np.log(np.maximum(cells, np.exp(logarithms.min())))  # type: ignore[no-any-return]
 
-    estimate, biases = from_logarithms(counts.vocabulary, logarithms, rows, request)
+    estimate, biases = from_matrix.from_logarithms(counts.vocabulary, logarithms, rows, request)
     sums = np.exp(logarithms).sum(axis=1)
     incidences = from_frequencies(estimate.values[:size], estimate.couplings, biases, sums)
-    return replace(estimate, incidences=incidences)
+    return estimate._replace(incidences=incidences)
 
 
 def _from_text(counts: Counts, request: Request) -> Estimate:
     """Take values from the smoothed PMI, and strengths from the counts, which are not bent."""
-    estimate = from_smoothed(smoothed_pmi(counts), request)
+    target = smoothed_pmi(counts)
+    estimate = from_matrix.least_squares(target, request, target.project)
+    del target
     has = (estimate.values[: counts.contexts] > 0).astype(float)
     sums = _counts_times(counts, np.column_stack([has, np.ones(len(has))]), counts.contexts)
     total = sums[:, -1].sum()
     both, either = (has * sums[:, :-1]).sum(axis=0), sums[:, :-1].sum(axis=0)
     half = counts.unit / 2 if counts.wide.exact else total * 1e-12  # Keeps every cell above zero.
     odds = (both + half) * (total - 2 * either + both + half) / (either - both + half) ** 2
-    return replace(estimate, couplings=np.log(odds) / 4, incidences=(either + half) / total)
+    return estimate._replace(couplings=np.log(odds) / 4, incidences=(either + half) / total)
 
 
 def _counts_times(counts: Counts, block: Array, words: int) -> Array:
@@ -445,7 +436,6 @@ def _counts_times(counts: Counts, block: Array, words: int) -> Array:
 
     def multiply(ids: Array) -> Array:
         rows = counts.wide.take(ids)
-        product: Array = rows.with_values(rows.values.astype(float)).to_scipy(len(block)) @ block
-        return product
+        return np.asarray(rows.with_values(rows.values.astype(float)).to_scipy(len(block)) @ block)
 
     return np.concatenate(thread_map(multiply, row_blocks(counts.wide, 0, words)))

@@ -9,28 +9,19 @@ So the biases are used wherever they are affine in the attributes, as the model 
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.optimize import brentq
 
+from eigenlex.analysis.attributes import unmixing
 from eigenlex.analysis.attributes.results import Estimate
-from eigenlex.analysis.attributes.unmixing import (
-    Request,
-    couplings_of,
-    hold_most,
-    settle,
-    skewed,
-    two_valued,
-)
+from eigenlex.analysis.attributes.unmixing import Request
 from eigenlex.arrays import Array
-from eigenlex.engine.counting.window import window_weights
 from eigenlex.engine.solvers.decompose import solve
 from eigenlex.engine.solvers.eigenpairs import Eigenpairs
 from eigenlex.errors import EigenlexError
-from eigenlex.model.counts import Counts
 from eigenlex.model.target import DenseTarget, Target, dense_core
-from eigenlex.runtime.threads import slices, thread_map
+from eigenlex.runtime.threads import thread_map
 from eigenlex.text.vocabulary import Vocabulary
 
 
@@ -43,39 +34,6 @@ def least_gain(words: int) -> float:
     return words * float(np.log(2)) + 8
 
 
-@dataclass(frozen=True)
-class Chance:
-    """How the counts of random text differ from independent Poisson draws.
-
-    Attributes:
-        dispersion: A cell's variance over its mean. It is below 1 if far pairs count for less.
-        crowding: The weight of a token's contexts beyond the first, over the number of tokens.
-    """
-
-    dispersion: float = 1.0
-    crowding: float = 0.0
-
-    @classmethod
-    def of(cls, counts: Counts) -> "Chance":
-        """Work it out from the window and the documents' mean length, where they are known."""
-        if counts.counting is None or counts.origin is None:
-            return cls()
-        weights = window_weights(counts.counting.window, counts.counting.weighting) / counts.unit
-        length = max(2, counts.origin.tokens / counts.origin.documents)
-        pairs = np.maximum(length - 1 - np.arange(len(weights)), 0)
-        contexts = 2 * pairs @ weights / length
-        return cls(pairs @ weights**2 / (pairs @ weights), (contexts - 1) / counts.origin.tokens)
-
-    def least_gain(self, words: int) -> float:
-        """Return the log-likelihood that a new attribute of so many words must add.
-
-        The words of one window all meet each other, so the noise is a sample covariance's, whose
-        largest eigenvalue grows as the windows become few.
-        """
-        inflation = self.dispersion * (1 + (words * self.crowding) ** 0.5) ** 2
-        return least_gain(words) * max(1.0, inflation)
-
-
 _MAX_MISFIT = 0.2
 """The standard deviation, about an affine function, up to which biases follow the model."""
 _MAX_COUPLED = 0.1
@@ -84,8 +42,9 @@ _LEAST, _MAX_TERM = 1e-6, 50.0
 
 
 def shares(values: Array, frequencies: Array | None) -> Array:
-    """Return the share of +1 among the tokens or, with no frequencies, among the words."""
-    share = np.average(values > 0, axis=0, weights=frequencies) if values.size else np.zeros(0)
+    """Return the share of +1 among the first words' tokens or, with no frequencies, among them."""
+    weights = None if frequencies is None else frequencies[: len(values)]
+    share = np.average(values > 0, axis=0, weights=weights) if values.size else np.zeros(0)
     return np.clip(share, _LEAST, 1 - _LEAST)
 
 
@@ -170,12 +129,14 @@ def _slopes(values: Array, biases: Array, weights: Array) -> Array | None:
 
 _BLOCK = 512
 _MIN_COUPLING = 1e-5
+Project = Callable[[Array, Array], None]
+"""As `Target.project`."""
 
 
 def from_target(target: Target, request: Request) -> Estimate:
     """Read a target as the PMI or, if every entry is positive, as the ratio M."""
     size = min(target.size, 4096)
-    core = np.concatenate([target.rows(_ids(part))[:, :size] for part in slices(size, _BLOCK)])
+    core = np.concatenate([target.rows(ids)[:, :size] for ids in _blocks(size)])
     if not np.isfinite(core).all():
         raise EigenlexError("The target has entries that are not finite. Use a positive epsilon.")
     ratios = core.min() > 0
@@ -186,30 +147,22 @@ def from_target(target: Target, request: Request) -> Estimate:
 
     core = np.log(core) if ratios else core
     estimate, biases = from_logarithms(target.vocabulary, core, rows, request)
-    frequencies = target.vocabulary.counts
-    frequencies = None if frequencies is None else frequencies[:size]
-    incidences = from_pmi(estimate.values[:size], estimate.couplings, biases, frequencies)
-    return replace(estimate, incidences=incidences)
+    values, frequencies = estimate.values[:size], target.vocabulary.counts
+    return estimate._replace(incidences=from_pmi(values, estimate.couplings, biases, frequencies))
 
 
 def from_logarithms(
     vocabulary: Vocabulary, core: Array, rows: Callable[[Array], Array], request: Request
 ) -> tuple[Estimate, Array]:
     """Fit b_i + b_j + Σ γ α_i α_j to the first words' square; return the biases b too."""
-    square = DenseTarget(vocabulary, core)
 
     def project(basis: Array, out: Array) -> None:
-        for part in slices(len(out), _BLOCK):
-            out[part] = rows(_ids(part) + len(core)) @ basis
+        for ids in _blocks(len(out)):
+            out[ids] = rows(ids + len(core)) @ basis
 
-    estimate = _fit(square, project, request)
+    estimate = least_squares(DenseTarget(vocabulary, core), request, project)
     values = estimate.values[: len(core)]
     return estimate, core.mean(axis=1) - values @ (estimate.couplings * values.mean(axis=0))
-
-
-def from_smoothed(target: Target, request: Request) -> Estimate:
-    """Fit a target of real text, leaving its rare words' rows sparse."""
-    return _fit(target, target.project, request)
 
 
 def principal_axes(target: Target, count: int) -> Eigenpairs:
@@ -217,8 +170,7 @@ def principal_axes(target: Target, count: int) -> Eigenpairs:
 
     def multiply(block: Array) -> Array:
         product = target.matmat(block - block.mean(axis=0))
-        centred: Array = product - product.mean(axis=0)
-        return centred
+        return np.asarray(product - product.mean(axis=0))
 
     def dense() -> Array:
         core = dense_core(target)
@@ -230,9 +182,7 @@ def principal_axes(target: Target, count: int) -> Eigenpairs:
     return solve(multiply, dense, target.size, target.dtype, count, tolerance=0.02)
 
 
-def principal_coordinates(
-    target: Target, pairs: Eigenpairs, project: Callable[[Array, Array], None], dim: int
-) -> Array:
+def principal_coordinates(target: Target, pairs: Eigenpairs, project: Project, dim: int) -> Array:
     """Return every word on the first `dim` principal axes, each scaled by √λ."""
     size = target.size
     coordinates = np.empty((len(target.vocabulary), dim), target.dtype)
@@ -244,7 +194,8 @@ def principal_coordinates(
     return coordinates
 
 
-def _fit(target: Target, project: Callable[[Array, Array], None], request: Request) -> Estimate:
+def least_squares(target: Target, request: Request, project: Project) -> Estimate:
+    """Fit a target's core, and place the other words. The incidences are left to the caller."""
     size = target.size
     pairs = principal_axes(target, request.most)
     total = centred_product(target, target)
@@ -259,10 +210,8 @@ def _fit(target: Target, project: Callable[[Array, Array], None], request: Reque
         if request.count or gains.min(initial=np.inf) > least_gain(size):
             break
         values, scores = (np.delete(part, gains.argmin(), axis=1) for part in (values, scores))
-    frequencies = target.vocabulary.counts
-    incidences = shares(values[:size], None if frequencies is None else frequencies[:size])
     complete = found <= len(couplings) < request.most or not len(couplings)
-    return Estimate(values, scores, couplings, incidences, size, "pmi", complete)
+    return Estimate(values, scores, couplings, np.zeros(0), size, "pmi", complete)
 
 
 def _unmix(coordinates: Array, size: int, request: Request) -> tuple[Array, Array]:
@@ -270,10 +219,10 @@ def _unmix(coordinates: Array, size: int, request: Request) -> tuple[Array, Arra
     if not coordinates.size:
         return coordinates, coordinates
     core = coordinates[:size] - coordinates[:size].mean(axis=0)
-    values = two_valued(core, request.rng(), noisy=False)
-    if hold_most(core, values) and values.shape[1] >= (request.count or 1):
-        return settle(coordinates, values, steps=10)
-    return settle(coordinates[:, : request.count], skewed(core[:, : request.count]), steps=1)
+    values = unmixing.two_valued(core, request.rng(), noisy=False)
+    if unmixing.hold_most(core, values) and values.shape[1] >= (request.count or 1):
+        return unmixing.settle(coordinates, values)
+    return unmixing.settle_skewed(coordinates, core, request.count)
 
 
 def _noise(eigenvalues: Array, total: float, size: int) -> float:
@@ -294,19 +243,18 @@ def centred_product(first: Target, second: Target) -> float:
     size = first.size
     means = first.matmat(np.full((size, 1), 1 / size, first.dtype))[:, 0]
 
-    def multiply(part: slice) -> float:
-        rows = first.rows(_ids(part)) - (means - means.mean()) - means[part, None]
-        other = rows if second is first else second.rows(_ids(part))
+    def multiply(ids: Array) -> float:
+        rows = first.rows(ids) - (means - means.mean()) - means[ids, None]
+        other = rows if second is first else second.rows(ids)
         return float(np.einsum("ij,ij->i", rows, other).sum(dtype=float))
 
-    return sum(thread_map(multiply, slices(size, _BLOCK)))
+    return sum(thread_map(multiply, _blocks(size)))
 
 
 def agreement(target: Target, columns: Array) -> Array:
     """Return xᵀTx for each column x, once it is centred."""
     centred = columns - columns.mean(axis=0)
-    sums: Array = (centred * target.matmat(centred.astype(target.dtype))).sum(axis=0)
-    return sums
+    return np.asarray((centred * target.matmat(centred.astype(target.dtype))).sum(axis=0))
 
 
 def _couplings(target: Target, values: Array, total: float) -> tuple[Array, Array]:
@@ -314,11 +262,11 @@ def _couplings(target: Target, values: Array, total: float) -> tuple[Array, Arra
     if not values.size:
         return np.zeros(0), np.zeros(0)
     agreements = agreement(target, values)
-    couplings, variances = couplings_of(values, agreements)
+    couplings, variances = unmixing.couplings_of(values, agreements)
     left = max(total - couplings @ agreements, 1e-12) / (target.size - 1) ** 2
     gains = couplings**2 / (2 * np.maximum(variances * left, 1e-30))
     return couplings, np.where(couplings > _MIN_COUPLING, gains, 0)
 
 
-def _ids(part: slice) -> Array:
-    return np.arange(part.start, part.stop)
+def _blocks(size: int) -> list[Array]:
+    return np.split(np.arange(size), range(_BLOCK, size, _BLOCK))

@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Unpack, cast
 
 from eigenlex.analysis.attributes import recover
-from eigenlex.analysis.attributes.recover import score_held_out
 from eigenlex.analysis.attributes.results import Attributes
 from eigenlex.engine import stages
 from eigenlex.engine.inputs import input_kind
@@ -55,9 +54,7 @@ def attributes(
         recover.check_request(count, seed)
         if read_as is not None:
             require_choice("--read-as", read_as, KINDS)
-        data = (
-            cast(_Data, source) if hasattr(source, "vocabulary") else _open(source, read_as, recipe)
-        )
+        data = _open(source, read_as, recipe)
         ours = isinstance(data, Embedding) and data.provenance is not None and read_as != "vectors"
         _check_options(data, ours, corpus, read_as, recipe)
         text = data if isinstance(data, Corpus) else None
@@ -72,12 +69,11 @@ def attributes(
         if held_out and text is None:
             raise EigenlexError("--held-out splits documents, so it needs text or a model of ours.")
         found = recover.attributes(data, count=count, seed=seed)
-        if held_out and text is not None and found.count:
-            counting = cast(Counts, data).counting or Counting()
-            return replace(
-                found, held_out=score_held_out(text, counting, count=found.count, seed=seed)
-            )
-        return found
+        if not held_out or text is None or not found.count:
+            return found
+        counting = cast(Counts, data).counting or Counting()
+        held = recover.score_held_out(text, counting, count=found.count, seed=seed)
+        return replace(found, held_out=held)
 
 
 def _check_options(
@@ -101,7 +97,9 @@ def _counts_of(model: Embedding, corpus: Source) -> Counts:
         ) from error
 
 
-def _open(sources: object, read_as: str | None, recipe: Recipe) -> Corpus | Counts | Embedding:
+def _open(sources: object, read_as: str | None, recipe: Recipe) -> _Data:
+    if hasattr(sources, "vocabulary"):
+        return cast(_Data, sources)
     if not isinstance(sources, str | os.PathLike | Iterable):
         raise EigenlexError(
             f"Attributes come from text, counts, a target or vectors; got {type(sources).__name__}."

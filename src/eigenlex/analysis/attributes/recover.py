@@ -4,26 +4,11 @@ from dataclasses import replace
 
 import numpy as np
 
+from eigenlex.analysis.attributes import from_matrix, unmixing
 from eigenlex.analysis.attributes.from_counts import from_counts, smoothed_pmi
-from eigenlex.analysis.attributes.from_matrix import (
-    agreement,
-    centred_product,
-    from_factors,
-    from_target,
-    principal_axes,
-    shares,
-)
+from eigenlex.analysis.attributes.from_matrix import agreement, centred_product, principal_axes
 from eigenlex.analysis.attributes.results import Attributes, Estimate, HeldOut, describe
-from eigenlex.analysis.attributes.unmixing import (
-    Request,
-    couplings_of,
-    hold_most,
-    rotation,
-    settle,
-    skewed,
-    two_valued,
-    whiten,
-)
+from eigenlex.analysis.attributes.unmixing import Request, couplings_of
 from eigenlex.arrays import Array
 from eigenlex.engine.counting.count import count_corpus
 from eigenlex.engine.targets.counted import CountedTarget
@@ -37,7 +22,8 @@ from eigenlex.runtime.threads import blas_threads, inner, matmul
 from eigenlex.text.corpus import Corpus
 
 MAX_FITTED = 10_000
-_CONTROLS = 3
+MAX_COUNT = 100
+_CONTROLS, _ROUNDS = 3, 20
 
 
 def from_vectors(embedding: Embedding, request: Request) -> Estimate:
@@ -48,20 +34,20 @@ def from_vectors(embedding: Embedding, request: Request) -> Estimate:
     size = min(len(embedding), MAX_FITTED)
     coordinates, more = _principal_coordinates(embedding.vectors, size, request.most)
     core, rng = coordinates[:size], request.rng()
-    values = two_valued(core, rng, noisy=True) if core.size else core
+    values = unmixing.two_valued(core, rng, noisy=True) if core.size else core
     if values.shape[1] >= (request.count or 1):
-        more = not hold_most(core, values)
-        values, scores = settle(coordinates, values, steps=10)
+        more = not unmixing.hold_most(core, values)
+        values, scores = unmixing.settle(coordinates, values)
     elif dim := min(request.count or _skewed_axes(core, rng), core.shape[1]):
-        values, scores = settle(coordinates[:, :dim], skewed(core[:, :dim]), steps=1)
+        values, scores = unmixing.settle_skewed(coordinates, core, dim)
         more = more or dim < core.shape[1]
     else:
         values, scores, more = coordinates[:, :0], coordinates[:, :0], False
     top = values[:size]
     couplings, _ = couplings_of(top, ((core.T @ (top - top.mean(axis=0))) ** 2).sum(axis=0))
     frequencies = embedding.vocabulary.counts
-    incidences = shares(top, None if frequencies is None else frequencies[:size])
-    if (read := from_factors(embedding.vectors[:size], top)) is not None:
+    incidences = from_matrix.shares(top, frequencies)
+    if (read := from_matrix.from_factors(embedding.vectors[:size], top)) is not None:
         couplings, incidences = read[0], read[1] if frequencies is None else incidences
     return Estimate(values, scores, couplings, incidences, size, "vectors", not more)
 
@@ -79,33 +65,22 @@ def _principal_coordinates(vectors: Array, size: int, most: int) -> tuple[Array,
 
 def _skewed_axes(core: Array, rng: np.random.Generator) -> int:
     """Count the axes more skewed than any is once the coordinates get random signs."""
+
+    def skews(coordinates: Array) -> Array:
+        scores = np.clip(unmixing.skewed_scores(coordinates), -6, 6)
+        return np.asarray(np.abs((scores * scores * scores).mean(axis=0)))
+
     if not core.size:
         return 0
     controls = (core * rng.choice([-1, 1], core.shape) for _ in range(_CONTROLS))
-    chance = max(_skews(control).max() for control in controls)
-    return int((_skews(core) > 1.5 * chance).sum())
-
-
-def _skews(coordinates: Array) -> Array:
-    basis = whiten(coordinates, np.full(len(coordinates), 1 / len(coordinates)))
-    scores = np.clip(basis @ rotation(basis), -6, 6)
-    skews: Array = np.abs((scores * scores * scores).mean(axis=0))
-    return skews
-
-
-MAX_COUNT = 100
+    chance = max(skews(control).max() for control in controls)
+    return int((skews(core) > 1.5 * chance).sum())
 
 
 def attributes(
     source: Counts | Target | Embedding, *, count: int | None = None, seed: int = 0
 ) -> Attributes:
-    """Recover binary attributes: how many there are, each word's values, and their parameters.
-
-    Args:
-        source: Counts, a target, or vectors. Vectors are used as they are, with no text.
-        count: How many to give. By default, as many as stand out from noise, up to 32.
-        seed: The seed of the search's starting points.
-    """
+    """Recover attributes as `from_source.attributes` does, but take vectors without their text."""
     check_request(count, seed)
     if not isinstance(source, Counts | Embedding):
         require_target(source)
@@ -120,7 +95,7 @@ def attributes(
         elif isinstance(source, Embedding):
             estimate = from_vectors(source, request)
         else:
-            estimate = from_target(source, request)
+            estimate = from_matrix.from_target(source, request)
         found = describe(source.vocabulary, estimate, count)
     if count is not None and found.count < count:
         warn(f"The data has only {found.count} attributes to give, not {count}.")
@@ -142,9 +117,6 @@ def _counts_behind(target: CountedTarget) -> Counts:
     return Counts(target.vocabulary, table, unit=unit)
 
 
-_ROUNDS = 20
-
-
 def score_held_out(
     corpus: Corpus, counting: Counting, *, count: int | None = None, seed: int = 0
 ) -> HeldOut:
@@ -158,15 +130,10 @@ def score_held_out(
         fitted, scored = smoothed_pmi(seen), smoothed_pmi(unseen)
         axes = principal_axes(fitted, values.shape[1]).vectors.astype(float)
         total = centred_product(scored, scored)
-        return HeldOut(
-            count=values.shape[1],
-            attributes=_explained(values, fitted, scored) / total,
-            tuned=_explained(tune(values, fitted), fitted, scored) / total,
-            low_rank=_explained(axes, fitted, scored) / total,
-            signs=_explained(np.sign(axes), fitted, scored) / total,
-            shuffled=_explained(rng.permutation(values), fitted, scored) / total,
-            ceiling=centred_product(fitted, scored) / total,
-        )
+        fits = {"attributes": values, "tuned": tune(values, fitted), "low_rank": axes}
+        fits |= {"signs": np.sign(axes), "shuffled": rng.permutation(values)}
+        shares = {name: _explained(fit, fitted, scored) / total for name, fit in fits.items()}
+        return HeldOut(values.shape[1], **shares, ceiling=centred_product(fitted, scored) / total)
 
 
 def _halves(corpus: Corpus, counting: Counting, rng: np.random.Generator) -> list[Counts]:

@@ -22,6 +22,7 @@ _METHODS = {
     "vectors": "the vectors alone; strengths hold only if their dot products are the PMI",
 }
 _NUMBERS = ("strength", "incidence", "separation")
+_COLUMNS = ("attribute", *_NUMBERS, "positive", "negative")
 
 
 class Poles(NamedTuple):
@@ -106,18 +107,13 @@ class Attributes(Tabular):
         return len(self.strengths)
 
     def _rows(self) -> Iterator[dict[str, Any]]:
-        for k, poles in enumerate(self.poles):
-            yield {
-                "attribute": k + 1,
-                "strength": self.strengths[k],
-                "incidence": self.incidences[k],
-                "separation": self.separations[k],
-                "positive": " ".join(poles.positive),
-                "negative": " ".join(poles.negative),
-            }
+        poles = (map(" ".join, ends) for ends in self.poles)
+        table = zip(self.strengths, self.incidences, self.separations, poles, strict=True)
+        for k, (*numbers, ends) in enumerate(table, 1):
+            yield dict(zip(_COLUMNS, (k, *numbers, *ends), strict=True))
 
     def _csv(self) -> tuple[Sequence[str], Iterable[Any]]:
-        return ("attribute", *_NUMBERS, "positive", "negative"), self._rows()
+        return _COLUMNS, self._rows()
 
     def _json(self) -> dict[str, Any]:
         names = ("count", "strengths", "incidences", "separations", "method", "complete")
@@ -146,31 +142,24 @@ class Attributes(Tabular):
             yield TextTable(self.held_out._shares(), columns, headed=False)
 
     def save(self, path: StrPath, *, overwrite: bool = False) -> None:
-        """Write the values as CSV: a header, then each word with one column an attribute.
-
-        A word that a spreadsheet would run as a formula gets an apostrophe before it.
-        """
+        """Write the values as CSV: a header, then each word with one column an attribute."""
         with replacing(path, overwrite=overwrite) as file:
-            text = io.TextIOWrapper(file, encoding="utf-8", newline="")
-            table = csv.writer(text, lineterminator="\n")
-            table.writerow(["word", *(f"attribute-{k + 1}" for k in range(self.count))])
-            for word, row in zip(self.vocabulary, self.values.tolist(), strict=True):
-                table.writerow([guarded(word), *row])
-            text.detach()
+            file.write(values_csv(self.vocabulary, self.values))
 
 
-@dataclass(frozen=True, eq=False)
-class Estimate:
-    """Attributes in any order and with either sign, as a method finds them.
+def values_csv(words: Iterable[str], values: Array) -> bytes:
+    """Return that file. A word that a spreadsheet would run gets an apostrophe before it."""
+    text, header = io.StringIO(), [f"attribute-{k + 1}" for k in range(values.shape[1])]
+    rows = ([guarded(word), *row] for word, row in zip(words, values.tolist(), strict=True))
+    csv.writer(text, lineterminator="\n").writerows([["word", *header], *rows])
+    return text.getvalue().encode()
 
-    Attributes:
-        values: ±1 for every word.
-        scores: The same before rounding, on any scale.
-        couplings: γ, the coefficient of α_i·α_j in the PMI.
-        incidences: The share of +1.
-        fitted: How many of the first words were fitted; the others were placed afterwards.
-        method: As in `Attributes`.
-        complete: As in `Attributes`.
+
+class Estimate(NamedTuple):
+    """The fields of `Attributes` as a method finds them: in any order, sign and scale.
+
+    `couplings` are γ, the coefficients of α_i·α_j in the PMI. Only the first `fitted` words were
+    fitted; the others were placed afterwards.
     """
 
     values: Array
@@ -187,8 +176,7 @@ def strengths_of(couplings: Array, incidences: Array) -> Array:
     q, odds = incidences / (1 - incidences), np.exp(4 * np.clip(couplings, -10, 10))
     linear = 1 + q**2 + 2 * q * odds
     root = np.sqrt(linear**2 - (2 * q * (odds - 1)) ** 2)
-    strengths: Array = 2 * (odds - 1) / (linear + root)
-    return strengths
+    return np.asarray(2 * (odds - 1) / (linear + root))
 
 
 def describe(vocabulary: Vocabulary, estimate: Estimate, keep: int | None = None) -> Attributes:
@@ -206,17 +194,10 @@ def describe(vocabulary: Vocabulary, estimate: Estimate, keep: int | None = None
         column[:] = (2 * column - high - low) / (high - low or 1)
         separations.append(min(1.0, float(sides.var() / max(top.var(), 1e-30))))
         poles.append(Poles(*(_pole(vocabulary, s * top, s * sides) for s in (1, -1))))
-    return Attributes(
-        vocabulary,
-        values,
-        scores,
-        tuple(strengths[order].tolist()),
-        tuple(incidences[order].tolist()),
-        tuple(separations),
-        tuple(poles),
-        estimate.method,
-        estimate.complete and len(order) == len(strengths),
-    )
+    s, p = (tuple(column[order].tolist()) for column in (strengths, incidences))
+    numbers = s, p, tuple(separations)
+    complete = estimate.complete and len(order) == len(strengths)
+    return Attributes(vocabulary, values, scores, *numbers, tuple(poles), estimate.method, complete)
 
 
 def _pole(vocabulary: Vocabulary, scores: Array, sides: Array) -> tuple[str, ...]:

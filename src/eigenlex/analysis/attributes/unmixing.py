@@ -20,16 +20,14 @@ _CLIP = 6.0
 def whiten(coordinates: Array, weights: Array) -> Array:
     """Return a basis whose first k columns span the first k coordinates, for every k."""
     roots = np.sqrt(weights)[:, None]
-    basis: Array = np.linalg.qr((coordinates - weights @ coordinates) * roots)[0] / roots
-    return basis
+    return np.asarray(np.linalg.qr((coordinates - weights @ coordinates) * roots)[0] / roots)
 
 
 def standardize(values: Array, weights: Array) -> Array:
     """Give each column mean 0 and variance 1; a constant column becomes zero."""
     centred = values - weights @ values
     variances = weights @ centred**2
-    standard: Array = centred * (variances > 1e-10) / np.sqrt(np.maximum(variances, 1e-10))
-    return standard
+    return np.asarray(centred * (variances > 1e-10) / np.sqrt(np.maximum(variances, 1e-10)))
 
 
 def split(scores: Array, weights: Array, cuts: Array | None = None, steps: int = 12) -> Array:
@@ -47,8 +45,7 @@ def split(scores: Array, weights: Array, cuts: Array | None = None, steps: int =
 
 def sides(scores: Array, cuts: Array) -> Array:
     """Return +1 above each column's cut, and -1 elsewhere."""
-    signs: Array = 2 * (scores > cuts).astype(scores.dtype) - 1
-    return signs
+    return np.asarray(2 * (scores > cuts).astype(scores.dtype) - 1)
 
 
 def candidates(basis: Array, weights: Array, sizes: Array, rng: np.random.Generator) -> Array:
@@ -77,8 +74,9 @@ def candidates(basis: Array, weights: Array, sizes: Array, rng: np.random.Genera
     return values.astype(float)
 
 
-def rotation(basis: Array) -> Array:
-    """Return the rotation to the most skewed axes, by symmetric FastICA with equal weights."""
+def skewed_scores(coordinates: Array) -> Array:
+    """Return the words on the most skewed axes of a span, by symmetric FastICA."""
+    basis = whiten(coordinates, np.full(len(coordinates), 1 / len(coordinates)))
     turns = np.eye(basis.shape[1])
     for _ in range(_ROTATION_STEPS):
         squares = np.minimum((basis @ turns) ** 2, _CLIP**2)
@@ -86,7 +84,7 @@ def rotation(basis: Array) -> Array:
         turns, before = left @ right, turns
         if np.abs(turns - before).max() < 1e-4:
             break
-    return turns
+    return basis @ turns
 
 
 UNAIDED_LIMIT = 32
@@ -158,8 +156,7 @@ def _eigenvalues(coordinates: Array, standard: Array, purities: Array) -> Array:
     # Unlike the spread, neither of these is raised by a part shared with a stronger attribute.
     harmonic = 1 / np.maximum((np.linalg.lstsq(centred, standard)[0] ** 2).sum(axis=0), 1e-30)
     last = centred.var(axis=0)[(purities >= 0.9 * purities[-1]).argmax(axis=0)]
-    values: Array = np.sqrt(np.minimum(spread, harmonic) * last)
-    return values
+    return np.asarray(np.sqrt(np.minimum(spread, harmonic) * last))
 
 
 def _beyond_chance(purities: Array, words: int) -> Array:
@@ -167,8 +164,7 @@ def _beyond_chance(purities: Array, words: int) -> Array:
     dims = np.arange(1, len(purities) + 1)[:, None]
     tails = betainc(np.maximum(words - 1 - dims, 1) / 2, dims / 2, np.clip(1 - purities, 0, 1))
     # The tail underflows for many words, and by then MIN_PURITY is the stricter test.
-    beyond: Array = (tails <= 2.0 ** -(words + 3)).any(axis=0)
-    return beyond
+    return np.asarray((tails <= 2.0 ** -(words + 3)).any(axis=0))
 
 
 def _is_new(standard: Array, k: int, others: list[int]) -> bool:
@@ -204,15 +200,14 @@ def hold_most(centred: Array, values: Array) -> bool:
     return bool((left**2).sum() < (centred**2).sum() / 2)
 
 
-def skewed(coordinates: Array) -> Array:
-    """Return one column of ±1 a coordinate, by cutting the most skewed axes of their span."""
-    weights = np.full(len(coordinates), 1 / len(coordinates))
-    basis = whiten(coordinates, weights)
-    scores = basis @ rotation(basis)
-    return sides(scores, split(scores, weights))
+def settle_skewed(coordinates: Array, core: Array, dim: int | None) -> tuple[Array, Array]:
+    """Cut in two the most skewed axes of the first words' `dim` coordinates; then `settle`."""
+    scores = skewed_scores(core[:, :dim])
+    cuts = split(scores, np.full(len(core), 1 / len(core)))
+    return settle(coordinates[:, :dim], sides(scores, cuts), steps=1)
 
 
-def settle(coordinates: Array, values: Array, steps: int) -> tuple[Array, Array]:
+def settle(coordinates: Array, values: Array, steps: int = 10) -> tuple[Array, Array]:
     """Regress values on the first words' coordinates and round again; then place every word.
 
     Returns the values and scores of all words. A column that has become constant is dropped.
@@ -224,19 +219,15 @@ def settle(coordinates: Array, values: Array, steps: int) -> tuple[Array, Array]
     for _ in range(steps):
         loadings = inverse @ values
         scores = coordinates[:fitted] @ loadings
-        cuts = split(scores, weights, _midpoints(scores, values))
+        halves = values > 0, values < 0
+        high, low = ((scores * half).sum(0) / np.maximum(half.sum(0), 1) for half in halves)
+        cuts = split(scores, weights, (high + low) / 2)
         values, before = sides(scores, cuts), values
         if (values == before).all():
             break
     varied = np.abs(values.sum(axis=0)) < fitted
     scores = coordinates @ loadings[:, varied] - cuts[varied]
     return sides(scores, np.zeros(1)), scores
-
-
-def _midpoints(scores: Array, values: Array) -> Array:
-    high, low = ((scores * s).sum(0) / np.maximum(s.sum(0), 1) for s in (values > 0, values < 0))
-    midpoints: Array = (high + low) / 2
-    return midpoints
 
 
 def couplings_of(values: Array, agreement: Array) -> tuple[Array, Array]:

@@ -22,10 +22,7 @@ _STYLES = {r"(?m)^\S.*": "bold", ".*·.*": "dim", "[─╱→█]+": "cyan"}
 
 @verb()
 def demo(
-    *,
-    output: flags.OptionalOutput = None,
-    overwrite: flags.Overwrite = False,
-    form: Form,
+    *, output: flags.OptionalOutput = None, overwrite: flags.Overwrite = False, form: Form
 ) -> Reply:
     """Run the whole pipeline on built-in input, offline.
 

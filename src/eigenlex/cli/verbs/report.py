@@ -1,5 +1,6 @@
 """`eigenlex report`."""
 
+from eigenlex.analysis.word_sets.lookup import split_words
 from eigenlex.cli import flags
 from eigenlex.cli.console import working
 from eigenlex.cli.flags import given
@@ -33,12 +34,13 @@ def report(
     from eigenlex.report.page import write_report
 
     with working(**given(resources)):
+        vectors = Embedding.load(model)
         page = write_report(
-            Embedding.load(model),
+            vectors,
             output,
             questions=questions,
             corpus=corpus,
-            words=[word.strip() for word in words.split(",") if word.strip()],
+            words=split_words(words, vectors.vocabulary),
             max_words=max_words,
             title=title or model.resolve().name,
             overwrite=overwrite,

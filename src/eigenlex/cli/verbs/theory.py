@@ -15,8 +15,9 @@ from eigenlex.cli.render import Reply, verb
 from eigenlex.errors import EigenlexError, require_whole
 from eigenlex.model.results import Block, TextTable
 from eigenlex.paper.theory.attributes import AttributeModel, CorrelatedModel, TernaryModel
+from eigenlex.paper.theory.base import opaque_words
 from eigenlex.paper.theory.files import ATTRIBUTES, CORPUS, QUESTIONS, write_sample
-from eigenlex.paper.theory.grid import GridModel, made_up_words
+from eigenlex.paper.theory.grid import GridModel
 from eigenlex.paper.theory.product import ProductModel
 
 _ALL_UP_TO, _TOP = 4096, 1000
@@ -83,10 +84,7 @@ def _symmetric(diagonal: list[float], upper: list[float]) -> Array:
 
 @verb(csv=True)
 def spectrum(
-    *,
-    model: ModelFlags,
-    target: Literal["ratio", "pmi"] = "pmi",
-    top: int | None = None,
+    *, model: ModelFlags, target: Literal["ratio", "pmi"] = "pmi", top: int | None = None
 ) -> Reply:
     """List the exact eigenvalues of an attribute model.
 
@@ -97,8 +95,7 @@ def spectrum(
     built = model.build()
     modes = built.modes(target, top=_TOP if top is None and built.size > _ALL_UP_TO else top)
     carried = [{"band": m.band, "attributes": [k + 1 for k in m.attributes]} for m in modes]
-    ranked = enumerate(zip(modes, carried, strict=True), 1)
-    rows = [{"rank": k, "eigenvalue": mode.eigenvalue, **more} for k, (mode, more) in ranked]
+    rows = [{"rank": k + 1, "eigenvalue": m.eigenvalue, **carried[k]} for k, m in enumerate(modes)]
     attributes = _attributes(built, target)
     name = "M" if target == "ratio" else "log M"
     text: list[Block] = [f"Eigenvalues of {name}: the top {len(modes):,} of {built.size:,}."]
@@ -154,7 +151,7 @@ def simulate(
     require_whole("--seed", seed, 0)
     built = model.build()
     with working():
-        named = model.build(made_up_words(built, seed))
+        named = model.build(opaque_words(len(built.vocabulary), seed))
         analogies = write_sample(named, output, pairs=pairs, seed=seed, overwrite=overwrite)
     questions = sum(len(family.questions) for family in analogies)
     contents = {

@@ -55,11 +55,8 @@ def _sampled(seed: int) -> Iterator[Row]:
     def departures(data: Corpus | Counts) -> dict[str, float | None]:
         vectors = train(data, preset="plain", dim=ATTRIBUTES, window=1, damping=0, epsilon=0.1)
         *true, false = diagnose(vectors, questions, corpus=data, seed=seed).families
-        return {
-            "raw": _median([family.raw_departure for family in true]),
-            "corrected": _median([family.departure for family in true]),
-            "unrelated": false.departure,
-        }
+        raw, corrected = [f.raw_departure for f in true], [f.departure for f in true]
+        return {"raw": _median(raw), "corrected": _median(corrected), "unrelated": false.departure}
 
     exact = departures(model.counts())["raw"]
     for pairs in PAIRS:

@@ -15,21 +15,17 @@ from eigenlex.formats.files.streams import open_streams
 from eigenlex.formats.files.tables import Table, WordRows, column_key, find_column, read_table
 
 _WORDNET_FOLDER = "/usr/share/wordnet"
-_NOUNS = (
-    "Tops act animal artifact attribute body cognition communication event feeling food group"
-    " location motive object person phenomenon plant possession process quantity relation shape"
-    " state substance time"
+_PARTS = (
+    ("adj", "all pert"),
+    ("adv", "all"),
+    ("noun", "Tops act animal artifact attribute body cognition communication event feeling food"),
+    ("noun", "group location motive object person phenomenon plant possession process quantity"),
+    ("noun", "relation shape state substance time"),
+    ("verb", "body change cognition communication competition consumption contact creation"),
+    ("verb", "emotion motion perception possession social stative weather"),
+    ("adj", "ppl"),
 )
-_VERBS = (
-    "body change cognition communication competition consumption contact creation emotion motion"
-    " perception possession social stative weather"
-)
-_SUPERSENSES = (
-    *("adj.all", "adj.pert", "adv.all"),
-    *(f"noun.{name}" for name in _NOUNS.split()),
-    *(f"verb.{name}" for name in _VERBS.split()),
-    "adj.ppl",
-)
+_SUPERSENSES = [f"{part}.{name}" for part, names in _PARTS for name in names.split()]
 """WordNet's lexicographer files, by number."""
 _LAYOUTS = {
     "Glasgow": "Give a header with the column Words, and each mean in one such as Valence.M.",

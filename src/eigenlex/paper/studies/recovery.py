@@ -6,7 +6,6 @@ PMI's principal axes, and is told.
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict, dataclass
 from typing import Any
 
 import numpy as np
@@ -26,50 +25,6 @@ from eigenlex.paper.theory.attributes import AttributeModel
 from eigenlex.report.panels import Lines, Plate
 from eigenlex.report.style import DASHED, GREY, MARKED, Row
 from eigenlex.text.corpus import shuffled
-
-
-@dataclass(frozen=True)
-class Recovery:
-    """A recovery against the truth.
-
-    Attributes:
-        count: How many attributes were found.
-        values: The share of the true values that are right. A missed attribute has none right.
-        strength_error: The largest error in a strength; one that was missed is taken as 0.
-        incidence_error: The same for incidences.
-    """
-
-    count: int
-    values: float
-    strength_error: float
-    incidence_error: float
-
-
-def planted_model(attributes: int, seed: int) -> AttributeModel:
-    """Return a model with strengths from 0.2 to 0.8 and incidences from 0.25 to 0.5."""
-    rng = np.random.default_rng([seed, attributes])
-    return AttributeModel(rng.uniform(0.2, 0.8, attributes), rng.uniform(0.25, 0.5, attributes))
-
-
-def compare(found: Attributes, model: AttributeModel) -> Recovery:
-    """Pair the attributes found with the true ones, and measure the differences."""
-    planted, matched, right = match(model.values_of(found.vocabulary), found.values)
-
-    def error(true: Array, estimated: tuple[float, ...]) -> float:
-        paired = np.zeros(len(true))
-        paired[planted] = np.array(estimated)[matched]
-        return float(np.abs(paired - true).max())
-
-    errors = error(model.strengths, found.strengths), error(model.incidences, found.incidences)
-    return Recovery(found.count, right, *errors)
-
-
-def match(truth: Array, values: Array) -> tuple[Array, Array, float]:
-    """Pair columns of ±1 one to one, up to sign; also return the share of `truth` that agrees."""
-    agreement = (1 + np.abs(truth.T @ values.astype(float)) / len(truth)) / 2
-    planted, matched = linear_sum_assignment(agreement, maximize=True)
-    return planted, matched, float(agreement[planted, matched].sum() / truth.shape[1])
-
 
 ATTRIBUTES, THINNED_ATTRIBUTES, KEPT = 8, 12, 0.15
 NOISES = (0.5, 1.0, 2.0, 3.0, 4.0)
@@ -93,6 +48,36 @@ def study(setup: Setup) -> Study:
     yield from (_shuffled_finding(seeds), ("planted", rows), ("planted", Plate([noisy, sampled])))
 
 
+def planted_model(attributes: int, seed: int) -> AttributeModel:
+    """Return a model with strengths from 0.2 to 0.8 and incidences from 0.25 to 0.5."""
+    rng = np.random.default_rng([seed, attributes])
+    return AttributeModel(rng.uniform(0.2, 0.8, attributes), rng.uniform(0.25, 0.5, attributes))
+
+
+def compare(found: Attributes, model: AttributeModel) -> dict[str, float]:
+    """Return the count found, the share of the true values that are right, and the largest errors.
+
+    A missed attribute has no value right, and its strength and incidence are taken as 0.
+    """
+    planted, matched, right = match(model.values_of(found.vocabulary), found.values)
+
+    def error(true: Array, estimated: tuple[float, ...]) -> float:
+        paired = np.zeros(len(true))
+        paired[planted] = np.array(estimated)[matched]
+        return float(np.abs(paired - true).max())
+
+    errors = {"strength_error": error(model.strengths, found.strengths)}
+    errors["incidence_error"] = error(model.incidences, found.incidences)
+    return {"count": found.count, "values": right, **errors}
+
+
+def match(truth: Array, values: Array) -> tuple[Array, Array, float]:
+    """Pair columns of ±1 one to one, up to sign; also return the share of `truth` that agrees."""
+    agreement = (1 + np.abs(truth.T @ values.astype(float)) / len(truth)) / 2
+    planted, matched = linear_sum_assignment(agreement, maximize=True)
+    return planted, matched, float(agreement[planted, matched].sum() / truth.shape[1])
+
+
 def _cases(seed: int) -> Iterator[tuple[str, float, AttributeModel, Target | Counts]]:
     model, large = planted_model(ATTRIBUTES, seed), planted_model(THINNED_ATTRIBUTES, seed)
     yield "exact", 0.0, model, model.target()
@@ -111,7 +96,7 @@ def _score(kind: str, level: float, model: AttributeModel, data: Target | Counts
         "level": level,
         "seed": seed,
         "planted": model.attributes,
-        **asdict(compare(attributes(data, seed=seed), model)),
+        **compare(attributes(data, seed=seed), model),
         "control_values": match(model.values_of(data.vocabulary), signs)[2],
     }
 

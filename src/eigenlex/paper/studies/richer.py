@@ -37,7 +37,8 @@ def study(setup: Setup) -> Study:
         for table, row in _measure(model, setup.seed):
             tables[table].append({"model": name, **row})
     richer, families = list(models)[1:], tables["families"]
-    yield from (*(_finding(name, families) for name in richer), *tables.items())
+    yield from (_finding(name, families) for name in richer)
+    yield from tables.items()
     spectra = [_spectrum(name, tables["spectra"]) for name in richer]
     curves = [_curves(name, tables["accuracy"]) for name in richer]
     yield "spectra", Plate(spectra, "Grey is for flat attributes, and crosses are negative.")

@@ -24,25 +24,11 @@ from eigenlex.paper import harness
 from eigenlex.paper.harness import Finding, Setup, StudiedText, Study, columns, number
 from eigenlex.paper.theory.attributes import AttributeModel
 from eigenlex.paper.theory.base import as_corpus, as_lines
+from eigenlex.paper.theory.score_model import unspanned
 from eigenlex.report.panels import Lines, Plate
 from eigenlex.report.style import BLUE, COLORS, DOTTED, GREY, MARKED, ORANGE, Row
 from eigenlex.runtime.extras import require
 from eigenlex.text.vocabulary import Vocabulary
-
-
-def principal_components(vectors: Array, count: int | None = None) -> Array:
-    """Return the leading principal components of the rows, as orthonormal columns over words."""
-    centered = np.asarray(vectors, float) - np.mean(vectors, axis=0, dtype=float)
-    axes, sizes, _ = np.linalg.svd(centered, full_matrices=False)
-    kept: Array = axes[:, sizes > 1e-6 * sizes.max()][:, :count]
-    return kept
-
-
-def affine_share(vectors: Array, values: Array) -> float:
-    """Return the share of the vectors' variance that an affine map of `values` explains (R²)."""
-    centered = np.asarray(vectors, float) - np.mean(vectors, axis=0, dtype=float)
-    return float(((principal_components(values).T @ centered) ** 2).sum() / (centered**2).sum())
-
 
 ATTRIBUTES, PAIRS, EPOCHS = 8, 500_000, 3
 DIMS = (2, 4, 6, 8, 9, 12, 16, 32, 64)
@@ -52,6 +38,35 @@ _MEASURES = {
     "mean_angle": "Mean angle with our subspace, °",
     "accuracy": "Analogy accuracy",
 }
+COMPARED_WORDS, MIN_WORDS = 10_000, 100
+_COMPARED_DIMS = (3, 5, 10, 20, 30, 50, 100, 200, 300)
+_REPORTED = 100
+_BAND = 20
+"""The control shuffles vectors among this many words of neighbouring frequency."""
+
+
+def study(setup: Setup) -> Study:
+    """Train skip-gram on sampled text, and compare given vectors with ours on real text."""
+    try:
+        require("gensim.models", "studies", "Training skip-gram")
+    except EigenlexError as error:
+        yield Finding.not_run("Skip-gram on sampled text", for_command(error))
+    else:
+        rows = list(_sampled(setup.seed))
+        yield from _sampled_findings(rows)
+        yield "sampled", rows
+        yield "sampled", Plate([_sampled_panel(rows, measure) for measure in _MEASURES])
+    if setup.studied is None or not setup.vectors:
+        yield Finding.not_run("Trained vectors", "pass --corpus and --vectors")
+    else:
+        yield from _compare(setup.studied, setup.vectors, setup.seed)
+
+
+def principal_components(vectors: Array, count: int | None = None) -> Array:
+    """Return the leading principal components of the rows, as orthonormal columns over words."""
+    centered = np.asarray(vectors, float) - np.mean(vectors, axis=0, dtype=float)
+    axes, sizes, _ = np.linalg.svd(centered, full_matrices=False)
+    return axes[:, sizes > 1e-6 * sizes.max()][:, :count]
 
 
 def _sampled(seed: int) -> Iterator[Row]:
@@ -77,7 +92,7 @@ def _sampled(seed: int) -> Iterator[Row]:
             yield {
                 "method": method,
                 "dim": dim,
-                "affine": affine_share(vectors, model.values),
+                "affine": 1 - unspanned(model.values, vectors)[-1],
                 "largest_angle": angles.max(),
                 "mean_angle": angles.mean(),
                 "accuracy": score.accuracy,
@@ -104,6 +119,7 @@ def _sampled_findings(rows: Sequence[Row]) -> Iterator[Finding]:
     for dim in (ATTRIBUTES, DIMS[-1]):
         at = {row["method"]: row for row in rows if row["dim"] == dim}
         theirs, ours, control = at[_SKIP_GRAM], at[_OURS], at[_CONTROL]
+        kinds = {"": theirs, "our_": ours, "control_": control}
         names = ("affine", "mean_angle", "largest_angle", "accuracy")
         yield Finding(
             f"Skip-gram on sampled text, {dim} dimensions",
@@ -113,11 +129,7 @@ def _sampled_findings(rows: Sequence[Row]) -> Iterator[Finding]:
             f" {theirs['accuracy']:.1%} of the analogies (eigenvectors: {ours['accuracy']:.1%}).",
             f"On shuffled text: {control['affine']:.1%}, {control['mean_angle']:.1f}° and"
             f" {control['accuracy']:.1%}.",
-            {
-                prefix + name: float(row[name])
-                for prefix, row in (("", theirs), ("our_", ours), ("control_", control))
-                for name in names
-            },
+            {prefix + name: float(row[name]) for prefix, row in kinds.items() for name in names},
         )
 
 
@@ -127,29 +139,6 @@ def _sampled_panel(rows: Sequence[Row], measure: str) -> Lines:
         if (method, measure) != (_OURS, "mean_angle"):
             panel.add(method, color, MARKED, **columns(rows, method=method))
     return panel
-
-
-COMPARED_WORDS, MIN_WORDS = 10_000, 100
-_COMPARED_DIMS = (3, 5, 10, 20, 30, 50, 100, 200, 300)
-_REPORTED = 100
-_BAND = 20
-"""The control shuffles vectors among this many words of neighbouring frequency."""
-
-
-def study(setup: Setup) -> Study:
-    """Train skip-gram on sampled text, and compare given vectors with ours on real text."""
-    try:
-        require("gensim.models", "studies", "Training skip-gram")
-    except EigenlexError as error:
-        yield Finding.not_run("Skip-gram on sampled text", for_command(error))
-    else:
-        rows = list(_sampled(setup.seed))
-        plate = Plate([_sampled_panel(rows, measure) for measure in _MEASURES])
-        yield from (*_sampled_findings(rows), ("sampled", rows), ("sampled", plate))
-    if setup.studied is None or not setup.vectors:
-        yield Finding.not_run("Trained vectors", "pass --corpus and --vectors")
-    else:
-        yield from _compare(setup.studied, setup.vectors, setup.seed)
 
 
 def _compare(text: StudiedText, paths: Sequence[Path], seed: int) -> Study:

@@ -53,7 +53,7 @@ class AttributeModel(ProductModel):
         rule = "it must be at most (1 - p)/p for the incidence p, or a probability is negative"
         require_each("strength", s, s * (p / (1 - p)) <= 1 + 1e-12, rule)
         vars(self).update(strengths=s, incidences=p)
-        super().__init__(words=words)
+        super().__init__(len(s), words=words)
 
     @classmethod
     def random(
@@ -65,15 +65,9 @@ class AttributeModel(ProductModel):
         return cls(np.random.default_rng(seed).uniform(low, high, attributes))
 
     @property
-    def attributes(self) -> int:
-        """The number of attributes, d."""
-        return len(self.strengths)
-
-    @property
     def odds(self) -> Array:
         """The odds q = p/(1 - p) of each attribute."""
-        odds: Array = self.incidences / (1 - self.incidences)
-        return odds
+        return np.asarray(self.incidences / (1 - self.incidences))
 
     def factors(self, *, logarithm: bool = False) -> Array:
         """Return each attribute's factor of M, or its term of the PMI, of shape (d, 2, 2)."""
@@ -84,11 +78,9 @@ class AttributeModel(ProductModel):
             return 1 + excess
         rule = "the PMI needs it below (1 - p)/p for the incidence p, or it takes the log of 0"
         require_each("strength", s, q * s < 1 - 1e-15, rule)
-        terms: Array = np.log1p(excess)
-        return terms
+        return np.log1p(excess)
 
     def _joints(self) -> list[Array]:
-        """Return each attribute's joint distribution in two words."""
         shares = np.stack([self.incidences, 1 - self.incidences], axis=1)
         return list(self.factors() * shares[:, :, None] * shares[:, None, :])
 
@@ -128,15 +120,9 @@ class CorrelatedModel(GridModel):
             worst = table.flat[np.abs(table).argmax()]
             raise EigenlexError(f"Strengths and couplings must be between -1 and 1; got {worst:g}.")
         vars(self).update(couplings=table, normalized=normalized)
-        super().__init__(words=words)
-
-    @property
-    def attributes(self) -> int:
-        """The number of attributes, d."""
-        return len(self.couplings)
+        super().__init__(len(table), words=words)
 
     def _joints(self) -> list[Array]:
-        """Return the one table P(i, j)."""
         ratios = np.exp(self._logarithms)
         return [ratios / ratios.sum()]
 
@@ -207,12 +193,7 @@ class TernaryModel(ProductModel):
         rule = "it must be at least 0 and below 1 plus the neutrality"
         require_each("strength", s, (s >= 0) & (s < 1 + f), rule)
         vars(self).update(strengths=s, neutralities=f)
-        super().__init__(words=words)
-
-    @property
-    def attributes(self) -> int:
-        """The number of attributes, d."""
-        return len(self.strengths)
+        super().__init__(len(s), words=words)
 
     def factors(self, *, logarithm: bool = False) -> Array:
         """Return each attribute's factor of M, or its term of the PMI, of shape (d, 3, 3)."""
@@ -221,5 +202,4 @@ class TernaryModel(ProductModel):
         return np.log1p(excess) if logarithm else 1 + excess
 
     def _joints(self) -> list[Array]:
-        """Return each attribute's joint distribution in two words."""
         return list(self.factors() / 9)

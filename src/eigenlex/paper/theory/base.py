@@ -22,18 +22,18 @@ from eigenlex.text.settings import Reading
 from eigenlex.text.tokenizer import Tokenizer
 from eigenlex.text.vocabulary import Vocabulary
 
-EXACT_TARGETS = ("ratio", "pmi")
 MAX_TABLE_WORDS = 1 << 13
 """The most words for which a model fills in a table of all pairs."""
+MAX_PAIRS, MAX_PAIRS_HELD = 10**10, 10**9
+_BATCH = 1 << 18
+_TABLE_WORDS = 32
+_SYLLABLES = [consonant + vowel for consonant in "bdfghjklmnprstvz" for vowel in "aeiou"]
 
 
 class PairModel(ABC):
     """P(i, j), as sampled text (`sample`), expected counts (`counts`) or a matrix (`target`)."""
 
-    @property
-    @abstractmethod
-    def vocabulary(self) -> Vocabulary:
-        """Every word."""
+    vocabulary: Vocabulary
 
     @abstractmethod
     def _joints(self) -> list[Array]:
@@ -54,12 +54,24 @@ class PairModel(ABC):
     def counts(self, pairs: float = 1e9) -> Counts:
         """Return the counts that a sample of so many pairs has on average."""
         require_number("--pairs", pairs, 1, 1e30)
-        expected = 2 * pairs * self.joint
-        return Counts.from_matrix(self.vocabulary, expected)
+        return Counts.from_matrix(self.vocabulary, 2 * pairs * self.joint)
 
     def draw(self, pairs: int, *, seed: int = 0) -> Iterator[Array]:
         """Return independent pairs of word ids, in batches of shape (n, 2)."""
-        return draw_pairs(self._joints(), pairs, seed)
+        require_whole("--pairs", pairs, 1, MAX_PAIRS)
+        require_whole("--seed", seed, 0)
+        rng, joints = np.random.default_rng(seed), _merged(self._joints())
+        tables = [(len(joint), np.cumsum(joint / joint.sum())[:-1]) for joint in joints]
+
+        def batch(span: slice) -> Array:
+            ids = np.zeros((2, span.stop - span.start), np.int64)
+            for size, edges in tables:
+                ids *= size
+                ids += np.divmod(np.searchsorted(edges, rng.random(ids.shape[1]), "right"), size)
+            report(span.stop / pairs)
+            return ids.T
+
+        return map(batch, slices(pairs, _BATCH))
 
     def sample(self, pairs: int, *, seed: int = 0) -> Corpus:
         """Return text of two-word documents. Its vocabulary is in order of frequency."""
@@ -69,7 +81,7 @@ class PairModel(ABC):
 
 def is_logarithm(target: str) -> bool:
     """Say whether a target's name means log M rather than M."""
-    require_choice("--target", target, EXACT_TARGETS)
+    require_choice("--target", target, ("ratio", "pmi"))
     return target == "pmi"
 
 
@@ -104,9 +116,6 @@ def one_each(name: str, given: ArrayLike, attributes: int) -> Array:
     return numbers
 
 
-_SYLLABLES = [consonant + vowel for consonant in "bdfghjklmnprstvz" for vowel in "aeiou"]
-
-
 def opaque_words(count: int, seed: int = 0) -> list[str]:
     """Return distinct words of one length, drawn at random, so that a spelling tells nothing."""
     length = 3 if count <= 4096 else 4
@@ -117,46 +126,19 @@ def opaque_words(count: int, seed: int = 0) -> list[str]:
     return words
 
 
-MAX_PAIRS = 10**10
-MAX_PAIRS_HELD = 10**9
-_BATCH = 1 << 18
-_TABLE_WORDS = 32
-
-
-def draw_pairs(joints: Sequence[Array], pairs: int, seed: int) -> Iterator[Array]:
-    """Return batches of word ids, of shape (n, 2), from the Kronecker product of some tables."""
-    require_whole("--pairs", pairs, 1, MAX_PAIRS)
-    require_whole("--seed", seed, 0)
-    tables = [(len(joint), np.cumsum(joint / joint.sum())[:-1]) for joint in _merged(joints)]
-    rng = np.random.default_rng(seed)
-
-    def batch(span: slice) -> Array:
-        ids = np.zeros((2, span.stop - span.start), np.int64)
-        for size, edges in tables:
-            ids *= size
-            ids += np.divmod(np.searchsorted(edges, rng.random(ids.shape[1]), "right"), size)
-        report(span.stop / pairs)
-        return ids.T
-
-    return map(batch, slices(pairs, _BATCH))
-
-
 def as_corpus(words: Sequence[str], batches: Iterable[Array]) -> Corpus:
     """Return the corpus that reading these pairs, one a line, with a minimum count of 1 gives."""
     from eigenlex.text.tokenizing.encode import summarize
 
     drawn = [batch.astype(np.uint32) for batch in batches]
-    counts = np.zeros(len(words), np.int64)
-    for batch in drawn:
-        counts += np.bincount(batch.ravel(), minlength=len(words))
+    counts = reduce(np.add, (np.bincount(batch.ravel(), minlength=len(words)) for batch in drawn))
     order = np.lexsort((np.array(words), -counts))[: np.count_nonzero(counts)]
     ranks = np.zeros(len(words), np.uint32)
     ranks[order] = np.arange(len(order))
     ids = np.full(1 + 3 * sum(map(len, drawn)), BREAK, np.uint32)
-    lines, start = ids[1:].reshape(-1, 3), 0
-    for batch in drawn:
-        lines[start : start + len(batch), :2] = ranks[batch]
-        start += len(batch)
+    lines = np.concatenate(drawn, out=ids[1:].reshape(-1, 3)[:, :2])
+    for span in slices(len(lines), _BATCH):
+        lines[span] = ranks[lines[span]]
     vocabulary = Vocabulary([words[i] for i in order], counts[order], Tokenizer())
     fingerprint, documents = summarize(vocabulary, ids)
     origin = Origin((), fingerprint, 2 * len(lines), documents, Reading(min_count=1))

@@ -1,15 +1,15 @@
 """A sample on the disk: its text, its questions and its true attributes."""
 
-import csv
-import io
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
+from shutil import disk_usage
 
+from eigenlex.analysis.attributes.results import values_csv
 from eigenlex.errors import EigenlexError
-from eigenlex.formats.storage.atomic import StrPath, check_folder, replacing
+from eigenlex.formats.storage.atomic import StrPath, write_together
 from eigenlex.model.analogies import Analogies
 from eigenlex.paper.theory.base import as_lines
-from eigenlex.paper.theory.grid import GridModel, attribute_name
+from eigenlex.paper.theory.grid import GridModel
 from eigenlex.runtime.progress import stage
 
 CORPUS, QUESTIONS, ATTRIBUTES = "corpus.txt", "questions.txt", "attributes.csv"
@@ -20,19 +20,13 @@ def write_sample(
 ) -> Analogies:
     """Write `corpus.txt`, `questions.txt` and `attributes.csv`; return the questions."""
     folder, batches = Path(folder), model.draw(pairs, seed=seed)
-    check_folder(folder, [CORPUS, QUESTIONS, ATTRIBUTES], overwrite=overwrite)
     words, analogies = model.vocabulary.words, model.analogies(seed=seed)
     _require_room(folder, pairs * 2 * (1 + min(map(len, words))))
-    # Nested, so that a failure in the long part leaves all three files as they were.
-    with (
-        stage("sample"),
-        replacing(folder / ATTRIBUTES) as attributes,
-        replacing(folder / QUESTIONS) as questions,
-        replacing(folder / CORPUS) as corpus,
-    ):
-        attributes.write(_attribute_table(model).encode())
-        questions.write("".join(question_lines(analogies)).encode())
-        corpus.writelines(as_lines(words, batches))
+    truth = values_csv(sorted(words), model.values_of(sorted(words)))
+    text, asked = as_lines(words, batches), map(str.encode, question_lines(analogies))
+    files: dict[str, Iterable[bytes]] = {CORPUS: text, QUESTIONS: asked, ATTRIBUTES: [truth]}
+    with stage("sample"):
+        write_together(folder, files, overwrite=overwrite)
     return analogies
 
 
@@ -43,19 +37,7 @@ def question_lines(analogies: Analogies) -> Iterator[str]:
         yield from (f"{q.a} {q.b} {q.c} {q.answers[0]}\n" for q in family.questions)
 
 
-def _attribute_table(model: GridModel) -> str:
-    """Return the truth as CSV, in order of spelling."""
-    text = io.StringIO()
-    writer = csv.writer(text, lineterminator="\n")
-    writer.writerow(["word", *map(attribute_name, range(model.attributes))])
-    rows = sorted(zip(model.vocabulary.words, model.values.tolist(), strict=True))
-    writer.writerows([word, *values] for word, values in rows)
-    return text.getvalue()
-
-
 def _require_room(folder: Path, needed: int) -> None:
-    from shutil import disk_usage
-
     folder = folder.absolute()
     existing = next(path for path in (folder, *folder.parents) if path.exists())
     free = disk_usage(existing).free

@@ -16,6 +16,9 @@ from eigenlex.paper.theory.base import MAX_TABLE_WORDS, PairModel, is_logarithm,
 from eigenlex.text.vocabulary import Vocabulary
 
 MAX_QUESTIONS = 200_000
+MAX_ATTRIBUTES = 256
+MAX_MODES = 1 << 18
+MAX_WORDS = 1 << 20
 
 
 def quadruples(
@@ -32,7 +35,10 @@ def quadruples(
     rng, shape = np.random.default_rng(seed), (levels,) * attributes
     strides = levels ** np.arange(attributes)[::-1]
     changes = list(combinations(range(levels), 2))
-    kinds = [(pair, one, two) for pair in _rota(attributes) for one in changes for two in changes]
+    # Each pair is ordered so that all attributes come first about equally often.
+    pairs = combinations(range(attributes), 2)
+    ordered = sorted((j, k) if 2 * (k - j) <= attributes else (k, j) for j, k in pairs)
+    kinds = [(pair, one, two) for pair in ordered for one in changes for two in changes]
     others = levels ** max(attributes - 2, 0)
     share = min(others, max(1, most // max(1, len(kinds))))
     ids, changed = [np.zeros((0, 4), np.int64)], [np.zeros((0, 2), np.int64)]
@@ -54,22 +60,6 @@ def as_analogies(words: Sequence[str], families: Mapping[str, Array]) -> Analogi
     return Analogies([Family(name, ask(ids)) for name, ids in families.items()])
 
 
-def attribute_name(k: int) -> str:
-    """Return the name of the attribute at index k."""
-    return f"attribute-{k + 1}"
-
-
-def _rota(attributes: int) -> list[tuple[int, int]]:
-    """Order each pair of attributes so that all of them come first about equally often."""
-    pairs = combinations(range(attributes), 2)
-    return sorted((j, k) if 2 * (k - j) <= attributes else (k, j) for j, k in pairs)
-
-
-MAX_ATTRIBUTES = 256
-MAX_MODES = 1 << 18
-MAX_WORDS = 1 << 20
-
-
 @dataclass(frozen=True)
 class Mode:
     """An eigenvalue, with the attributes (from 0) that its eigenvector carries.
@@ -85,13 +75,14 @@ class Mode:
 
 @dataclass(frozen=True, eq=False)
 class GridModel(PairModel):
-    """A word for every combination of values, with the truth: attributes, spectrum and analogies.
+    """A word for every combination of values of d `attributes`; and its spectrum and analogies.
 
     Words are in the order of `LEVELS`, the first attribute varying slowest. Their spellings are
     made up, unless `words` gives them.
     """
 
     LEVELS: ClassVar[tuple[int, ...]] = (1, -1)
+    attributes: int = field(repr=False)
     words: Sequence[str] | None = field(default=None, kw_only=True, repr=False)
 
     def __post_init__(self) -> None:
@@ -102,11 +93,6 @@ class GridModel(PairModel):
                 f" got {len(self.words):,}, of which {len(set(self.words)):,} differ."
             )
 
-    @property
-    @abstractmethod
-    def attributes(self) -> int:
-        """The number of attributes, d."""
-
     @abstractmethod
     def _modes(self, top: int, *, logarithm: bool) -> list[Mode]: ...
 
@@ -116,7 +102,7 @@ class GridModel(PairModel):
         return int(len(self.LEVELS) ** self.attributes)
 
     @cached_property
-    def vocabulary(self) -> Vocabulary:
+    def vocabulary(self) -> Vocabulary:  # type: ignore[override]
         """Every word."""
         self._require_words(MAX_WORDS, "A vocabulary")
         return Vocabulary(opaque_words(self.size) if self.words is None else list(self.words))
@@ -172,8 +158,8 @@ class GridModel(PairModel):
         """Return the paper's questions by attribute; a random share, if there are over `most`."""
         words = self.vocabulary.words
         ids, changed = quadruples(self.attributes, len(self.LEVELS), most=most, seed=seed)
-        first = changed[:, 0]
-        return as_analogies(words, {attribute_name(k): ids[first == k] for k in np.unique(first)})
+        families = {f"attribute-{k + 1}": ids[changed[:, 0] == k] for k in np.unique(changed[:, 0])}
+        return as_analogies(words, families)
 
     def _require_words(self, most: int, purpose: str) -> None:
         """Refuse work that grows with the number of words, if there are over `most`."""
@@ -184,9 +170,3 @@ class GridModel(PairModel):
                 f"{purpose} is limited to {most:,} words, and {self.attributes} attributes make"
                 f" {levels}^{self.attributes}. Use at most {allowed} attributes."
             )
-
-
-def made_up_words(model: GridModel, seed: int) -> list[str]:
-    """Return a spelling for each of a model's words, or refuse a model that has too many."""
-    model._require_words(MAX_WORDS, "A vocabulary")
-    return opaque_words(model.size, seed)

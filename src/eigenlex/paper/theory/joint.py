@@ -14,14 +14,9 @@ from eigenlex.arrays import Array
 from eigenlex.errors import EigenlexError, require_number, require_whole
 from eigenlex.model.analogies import Analogies, Family
 from eigenlex.model.target import DenseTarget, Matrix, Target, as_target, dense_core
+from eigenlex.paper.theory import base
 from eigenlex.paper.theory.attributes import AttributeModel
-from eigenlex.paper.theory.base import (
-    MAX_TABLE_WORDS,
-    PairModel,
-    as_numbers,
-    opaque_words,
-    require_each,
-)
+from eigenlex.paper.theory.base import MAX_TABLE_WORDS, PairModel
 from eigenlex.paper.theory.grid import as_analogies, quadruples
 from eigenlex.text.vocabulary import Vocabulary
 
@@ -33,12 +28,16 @@ MAX_FAMILY_QUESTIONS = 2000
 class JointModel(PairModel):
     """Any distribution of word pairs, given by its table.
 
-    Attributes:
-        questions: For each family, the word ids (a, b, c, d) of its analogies, of shape (n, 4).
+    Args:
+        joint: P(i, j), or numbers in proportion to it: a symmetric NumPy or SciPy matrix.
+        questions: The analogies that should hold, if the model is to be scored. Give words, as for
+            `load_questions`; or rows of four word ids, alone or by the name of a family. They are
+            kept in the last form.
+        words: The word of each row; by default they are made up.
     """
 
     _table: Array
-    _vocabulary: Vocabulary
+    vocabulary: Vocabulary
     questions: Mapping[str, Array]
 
     def __init__(
@@ -48,25 +47,12 @@ class JointModel(PairModel):
         *,
         words: Sequence[str] | None = None,
     ) -> None:
-        """Check a table of pairs, and scale it to add up to one.
-
-        Args:
-            joint: P(i, j), or numbers in proportion to it: a symmetric NumPy or SciPy matrix.
-            questions: The analogies that should hold, if the model is to be scored. Give words, as
-                for `load_questions`; or rows of four word ids, alone or by the name of a family.
-            words: The word of each row; by default they are made up.
-        """
         table, vocabulary = _distribution(joint, words)
         asked = {} if questions is None else _question_ids(questions, vocabulary)
-        vars(self).update(_table=table, _vocabulary=vocabulary, questions=asked)
+        vars(self).update(_table=table, vocabulary=vocabulary, questions=asked)
 
     def __repr__(self) -> str:
         return f"JointModel({len(self.joint):,} words)"
-
-    @property
-    def vocabulary(self) -> Vocabulary:
-        """The words, in the order of the table."""
-        return self._vocabulary
 
     def _joints(self) -> list[Array]:
         return [self._table]
@@ -112,7 +98,7 @@ def _distribution(joint: Matrix, words: Sequence[str] | None) -> tuple[Array, Vo
     require_table(size := len(given.vocabulary))
     if given.size != size:
         raise EigenlexError(f"A table of pairs must be square; got {size:,} by {given.size:,}.")
-    vocabulary = Vocabulary(opaque_words(size)) if words is None else given.vocabulary
+    vocabulary = Vocabulary(base.opaque_words(size)) if words is None else given.vocabulary
     table = dense_core(given).astype(float, copy=False)
     if table.min() < 0:
         raise EigenlexError(f"A probability cannot be negative; the table has {table.min():g}.")
@@ -207,8 +193,9 @@ def tree_model(strengths: ArrayLike, *, sharing: float = 0.0) -> JointModel:
 
     The family `levels` changes the branch at one level, and at another.
     """
-    levels = as_numbers("strengths", strengths)
-    require_each("strength", levels, (levels >= 0) & (levels < 1), "it must be from 0 to below 1")
+    levels = base.as_numbers("strengths", strengths)
+    valid = (levels >= 0) & (levels < 1)
+    base.require_each("strength", levels, valid, "it must be from 0 to below 1")
     require_number("sharing", sharing, 0, 1)
     require_table(2 ** len(levels))
     ratios = np.ones((1, 1))
@@ -239,7 +226,10 @@ def random_hierarchy_model(
         siblings = np.einsum("a,arx,ary->xy", marginal / synonyms, parts[:, :, 0], parts[:, :, 1])
         marginal, pairs = marginal @ children, children.T @ pairs @ children + siblings + siblings.T
     joint = np.kron(pairs, np.ones((synonyms, synonyms)))
-    questions = {"synonyms": _synonym_questions(symbols, synonyms), "parts": _rectangles(rules[-1])}
+    swaps = np.array([(r, (r + 1) % synonyms) for r in range(synonyms) if synonyms > 1], np.int64)
+    parents = synonyms * np.array(list(permutations(range(symbols), 2)))
+    swapped = (parents[:, None, :, None] + swaps.reshape(-1, 1, 2)).reshape(-1, 4)
+    questions = {"synonyms": swapped, "parts": _rectangles(rules[-1])}
     # A symbol that no rule produces has no words.
     used = joint.sum(axis=1) > 0
     ids = np.cumsum(used) - 1
@@ -257,16 +247,6 @@ def production_rules(symbols: int, synonyms: int, depth: int, seed: int) -> Arra
     rng = np.random.default_rng(seed)
     codes = [rng.choice(symbols**2, (symbols, synonyms), replace=False) for _ in range(depth)]
     return np.stack(np.divmod(codes, symbols), axis=-1)
-
-
-def _synonym_questions(symbols: int, synonyms: int) -> Array:
-    rules = [(r, (r + 1) % synonyms) for r in range(synonyms) if synonyms > 1]
-    asked = [
-        (a * synonyms + r, a * synonyms + t, c * synonyms + r, c * synonyms + t)
-        for a, c in permutations(range(symbols), 2)
-        for r, t in rules
-    ]
-    return np.array(asked, np.int64).reshape(-1, 4)
 
 
 def _rectangles(level: Array) -> Array:

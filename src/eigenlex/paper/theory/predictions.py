@@ -66,20 +66,13 @@ def expected_accuracy(model: AttributeModel, scale: float, words: int, dims: Arr
     """
     power = np.interp(dims, *noise_power(model, scale, words))
     strong, d = (2 * _balanced(model)[:, None] > power).sum(axis=0), model.attributes
-    shares: Array = strong * (strong - 1) / (d * (d - 1))
-    return shares
+    return np.asarray(strong * (strong - 1) / (d * (d - 1)))
 
 
 def marchenko_pastur(attributes: int, words: int) -> tuple[float, float]:
     """Return the range of an attribute's eigenvalue, over m·γ, on m random words."""
     root = float(np.sqrt(attributes / words))
     return max(0, 1 - root) ** 2, (1 + root) ** 2
-
-
-def subspace_angle(first: Array, second: Array) -> float:
-    """Return ‖sin Θ‖_F between the spans of two sets of equally many independent columns."""
-    one, other = np.linalg.qr(first)[0], np.linalg.qr(second)[0]
-    return float(np.linalg.norm(other - one @ (one.T @ other)))
 
 
 def _balanced(model: AttributeModel) -> Array:

@@ -19,6 +19,10 @@ from eigenlex.paper.theory.base import is_logarithm
 from eigenlex.paper.theory.grid import GridModel, Mode
 from eigenlex.text.vocabulary import Vocabulary
 
+_MAX_CELLS, _MAX_SUMS = 1 << 28, 1 << 20
+_TIE = 1e-12
+_DOUBLE = np.dtype(np.float64)
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class KroneckerTarget:
@@ -31,6 +35,7 @@ class KroneckerTarget:
     factors: Sequence[Array]
     additive: bool = False
     weights: Array | None = None
+    dtype: np.dtype[Any] = _DOUBLE
 
     def __repr__(self) -> str:
         return f"KroneckerTarget({self.size:,} words, {len(self.factors)} attributes)"
@@ -39,11 +44,6 @@ class KroneckerTarget:
     def size(self) -> int:
         """The number of words."""
         return len(self.vocabulary)
-
-    @property
-    def dtype(self) -> np.dtype[Any]:
-        """The precision of the entries."""
-        return np.dtype(np.float64)
 
     def matmat(self, block: Array) -> Array:
         """Return the matrix times a block."""
@@ -72,10 +72,6 @@ class KroneckerTarget:
         """Do nothing: every word is in the core."""
 
 
-_MAX_CELLS = 1 << 28
-
-
-@dataclass(frozen=True, eq=False)
 class ProductModel(GridModel):
     """The closed forms that follow from having one factor for each attribute."""
 
@@ -85,8 +81,7 @@ class ProductModel(GridModel):
 
     def spectrum(self, target: str, dim: int) -> Spectrum:
         """Return the leading eigenpairs without a solver; for the PMI, none of its null space."""
-        operator = self.target(target)
-        logarithm = is_logarithm(target)
+        operator, logarithm = self.target(target), is_logarithm(target)
         require_whole("--dim", dim, 1, min(self.size, _MAX_CELLS // self.size))
         values, vectors = self._pmi_pairs(dim) if logarithm else self._ratio_pairs(dim)
         residuals = np.linalg.norm(operator.matmat(vectors) - vectors * values, axis=0)
@@ -109,8 +104,7 @@ class ProductModel(GridModel):
             values = factor_eigenpairs(self.factors())[0]
             ratios = [row[row > 1e-15][-1] / row[0] if row[1] > 1e-15 else 0 for row in values]
             ranks = product_ranks(values, np.array(ratios))
-        both: Array = np.maximum.outer(ranks, ranks)
-        return both
+        return np.asarray(np.maximum.outer(ranks, ranks))
 
     def ratio_gap(self, a: Array, b: Array, c: Array, d: Array) -> float:
         """Return how far four words, given as attribute values, are from the ratio condition.
@@ -139,9 +133,12 @@ class ProductModel(GridModel):
         return [Mode(v, len(k), k) for v, k in zip(values.tolist(), carried, strict=True)]
 
     def _ratio_pairs(self, dim: int) -> tuple[Array, Array]:
+        from scipy.linalg import khatri_rao
+
         values, vectors = factor_eigenpairs(self.factors())
         products, choices = product_top(values, dim)
-        return products, product_vectors(vectors, choices)
+        columns = (factor[:, chosen] for factor, chosen in zip(vectors, choices.T, strict=True))
+        return products, reduce(khatri_rao, columns)
 
     def _pmi_pairs(self, dim: int) -> tuple[Array, Array]:
         values, axes = np.linalg.eigh(sum_core(self.factors(logarithm=True)))
@@ -151,10 +148,6 @@ class ProductModel(GridModel):
         basis = contrasts(len(self.LEVELS))[levels, 1:].reshape(self.size, -1)
         axes = axes[:, ::-1][:, :dim]
         return self.size * values[::-1][:dim], (axes[0] + basis @ axes[1:]) / np.sqrt(self.size)
-
-
-_MAX_SUMS = 1 << 20
-_TIE = 1e-12
 
 
 def factor_eigenpairs(factors: Array) -> tuple[Array, Array]:
@@ -180,12 +173,6 @@ def product_top(values: Array, top: int) -> tuple[Array, Array]:
     for k, (sources, width) in reversed(list(enumerate(steps))):
         choices[:, k], places = np.divmod(sources[places], width)
     return products, choices
-
-
-def product_vectors(vectors: Array, choices: Array) -> Array:
-    """Return, as columns, the Kronecker products of the chosen eigenvectors of the factors."""
-    columns = (factor[:, chosen] for factor, chosen in zip(vectors, choices.T, strict=True))
-    return reduce(lambda left, right: (left[:, None] * right).reshape(-1, len(choices)), columns)
 
 
 def product_ranks(values: Array, ratios: Array) -> Array:
@@ -215,8 +202,7 @@ def product_ranks(values: Array, ratios: Array) -> Array:
 def contrasts(levels: int) -> Array:
     """Return orthogonal columns of mean square 1 over the levels; the first is constant."""
     columns = np.array([[1, 1, 1], [1, -1, 1], [1, 0, -2]], float)[:levels, :levels]
-    scaled: Array = columns / np.sqrt((columns**2).mean(axis=0))
-    return scaled
+    return np.asarray(columns / np.sqrt((columns**2).mean(axis=0)))
 
 
 def sum_core(terms: Array) -> Array:

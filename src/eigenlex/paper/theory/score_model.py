@@ -15,6 +15,8 @@ from eigenlex.paper.theory.joint import JointModel
 from eigenlex.runtime.jit import kernel
 from eigenlex.text.vocabulary import Vocabulary
 
+PROTOCOLS = ("paper", "excluded", "add")
+"""The nearest vector; the same with the query words excluded; and 3CosAdd, which excludes them."""
 _CORNERS = np.array([[0, 1, 2, 3], [1, 0, 3, 2], [2, 3, 0, 1], [3, 2, 1, 0]])
 """The order of a, b, c and d when a parallelogram is asked from each of its corners."""
 
@@ -62,7 +64,13 @@ def score_model(
     if corners not in (1, 4):
         raise EigenlexError(f"--corners must be 1 or 4; got {corners!r}.")
     places, vectors, lacking = _places(model, embedding.vocabulary), embedding.vectors, None
-    posed = _pose(_questions(model)[:, _CORNERS[: int(corners)]].reshape(-1, 4), places)
+    if isinstance(model, GridModel):
+        ids = quadruples(model.attributes, len(model.LEVELS))[0]
+    elif model.questions:
+        ids = np.concatenate(list(model.questions.values()))
+    else:
+        raise EigenlexError("This model has no analogies to score. Give `JointModel` `questions`.")
+    posed = _pose(ids[:, _CORNERS[: int(corners)]].reshape(-1, 4), places)
     if not len(posed.queries):
         raise EigenlexError("No analogy of the model has all four of its words among the vectors.")
     if isinstance(model, GridModel):
@@ -78,14 +86,6 @@ def pose_model(model: GridModel, vocabulary: Vocabulary) -> tuple[Posed, Array]:
     ids, changed = quadruples(model.attributes, len(model.LEVELS))
     posed = _pose(ids, _places(model, vocabulary))
     return posed, changed[posed.asked]
-
-
-def _questions(model: GridModel | JointModel) -> Array:
-    if isinstance(model, GridModel):
-        return quadruples(model.attributes, len(model.LEVELS))[0]
-    if not model.questions:
-        raise EigenlexError("This model has no analogies to score. Give `JointModel` `questions`.")
-    return np.concatenate(list(model.questions.values()))
 
 
 def _places(model: GridModel | JointModel, vocabulary: Vocabulary) -> Array:
@@ -111,8 +111,7 @@ def residuals(vectors: Array, posed: Posed) -> Array:
         gaps += ((a - b - c + vectors[posed.answers[start : start + 256, 0]]) ** 2).sum(axis=0)
         sides += ((b - a) ** 2).sum(axis=0)
     rounding = 1e-12 * float((vectors**2).sum()) + 1e-300
-    ratios: Array = np.sqrt(gaps.cumsum() / (sides.cumsum() + rounding))
-    return ratios
+    return np.asarray(np.sqrt(gaps.cumsum() / (sides.cumsum() + rounding)))
 
 
 def unspanned(vectors: Array, values: Array) -> Array:
@@ -122,12 +121,7 @@ def unspanned(vectors: Array, values: Array) -> Array:
     used &= used.cumsum() < len(vectors)
     spanned = np.zeros(vectors.shape[1])
     spanned[used] = ((np.linalg.qr(centred[:, used])[0].T @ truth) ** 2).sum(axis=1)
-    shares: Array = np.maximum(0, 1 - spanned.cumsum() / (truth**2).sum())
-    return shares
-
-
-PROTOCOLS = ("paper", "excluded", "add")
-"""The nearest vector; the same with the query words excluded; and 3CosAdd, which excludes them."""
+    return np.asarray(np.maximum(0, 1 - spanned.cumsum() / (truth**2).sum()))
 
 
 def credits_by_dim(vectors: Array, posed: Posed, dims: Array, protocol: str = "paper") -> Array:
