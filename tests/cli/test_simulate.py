@@ -120,7 +120,7 @@ def test_simulate_keeps_what_exists_and_refuses_what_cannot_fit(cli, tmp_path):
     cli(*command).refused("questions.txt", "--overwrite")
     cli(*command, "--overwrite", "--pairs", 10**12).refused("pairs")
     cli("simulate", "--strengths", ",".join(["0.5"] * 40), "-o", tmp_path).refused("20 attributes")
-    cli("simulate", "--strengths", "0.5", "-o", tmp_path / "questions.txt").refused("is a file")
+    cli("simulate", "--strengths", "0.5", "-o", tmp_path / "questions.txt").refused("folder")
     assert [path.read_text() for path in tmp_path.iterdir()] == ["mine"]
     assert cli(*command, "--overwrite", "--pairs", 10, "--json").json["questions"] == 1
 
