@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import chain, islice
+from statistics import multimode
 
 import numpy as np
 
@@ -104,47 +105,28 @@ def _layout(
     lines: Iterator[_Line], stream: Stream, header: bool | None
 ) -> tuple[_Layout, Iterator[_Line]]:
     """Find the header or the first row, under any title; return the lines from the first row."""
-    above: list[_Line] = []
-    for number, line in islice(lines, _TITLE_LINES):
+    top = list(islice(lines, _TITLE_LINES))
+    rows = [line.split() if len(line) <= 64 * limits.MAX_DIM else [] for _, line in top]
+    dim = max(multimode(filter(None, map(_trailing_numbers, rows))), default=0)
+    for place, ((number, line), row) in enumerate(zip(top, rows, strict=True)):
         if header is not False and (counts := _HEADER.fullmatch(line)):
             if header is None and int(counts[2]) == 1:
                 warn(
                     f"{stream.name}: line {number} is taken for a header. If it is a word with one"
                     " number, convert the file with `eigenlex export --no-input-header`."
                 )
-            return _claimed(counts, stream.name), lines
-        layout = None if header or len(line) > 64 * limits.MAX_DIM else _first_row(line)
-        if layout is not None and (layout.dim > 1 or not _wider_follows(stream.head, number)):
-            _check_titles(above, layout, stream.name)
-            return layout, chain([(number, line)], lines)
-        above.append((number, line))
+            return _claimed(counts, stream.name), chain(top[place + 1 :], lines)
+        # A line of which half is numbers is a row, if perhaps a broken one, and not a title.
+        is_row = 2 * sum(map(bool, map(_NUMBER.fullmatch, row[1:]))) >= dim
+        if is_row and not header and 0 < dim <= limits.MAX_DIM and (dim > 1 or len(row) == 2):
+            for above, title in top[:place]:
+                if not _COLUMNS.match(title):
+                    warn(f"{stream.name}, line {above}: this is taken for a title.")
+            return _Layout(None, dim), chain(top[place:], lines)
     raise EigenlexError(
         f"{stream.name} is not a model or a vector file: its lines are not words with numbers."
         " To make vectors from text, use `eigenlex train`."
     )
-
-
-def _check_titles(lines: list[_Line], layout: _Layout, name: str) -> None:
-    """Refuse a broken row above the first whole one, and warn of anything but column names."""
-    for number, line in lines:
-        fields = line.split()
-        if 2 * sum(_NUMBER.fullmatch(field) is not None for field in fields[1:]) >= layout.dim:
-            _row(line, layout, f"{name}, line {number}")
-        if not _COLUMNS.match(line):
-            warn(f"{name}, line {number}: this is taken for a title.")
-
-
-def _first_row(line: bytes) -> _Layout | None:
-    dim = _trailing_numbers(line.split())
-    return _Layout(None, dim) if 0 < dim <= limits.MAX_DIM else None
-
-
-def _wider_follows(head: bytes, number: int) -> bool:
-    """Tell a title that ends in a number from a row of one dimension."""
-    following = head.splitlines()[number : number + _TITLE_LINES]
-    widths = [layout.dim for line in following if (layout := _first_row(line))]
-    last = head.splitlines()[number - 1 : number]
-    return max(widths, default=0) > 1 or any(len(line.split()) > 2 for line in last)
 
 
 def _trailing_numbers(fields: list[bytes]) -> int:
