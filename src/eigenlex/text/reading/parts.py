@@ -80,6 +80,12 @@ class Part:
     block: Block
     fields: FieldColumns | None = None
 
+    def records(self) -> Iterator[tuple[str, dict[str, str]]]:
+        """Yield the text and the own fields of each line."""
+        fields = dict(self.fields or {})
+        for line, *values in zip(lines_of([self.block]), *fields.values(), strict=True):
+            yield line, dict(zip(fields, values, strict=True))
+
 
 def content_parts(
     source: Source,
