@@ -35,6 +35,7 @@ SWAPS = {
     r'(hf:)?distilbert/[^\s"]+': "token-table",
     r"--device cuda": "--device cpu",
     r" --scheduler \S+ --workdir \S+": "",
+    r"(?<=eigenlex reproduce -o paper )(?=--corpus)": "--attributes 6 --draws 1 --only figure-3 ",
     r"(?<=eigenlex reproduce )(?!.*--(beyond|only))": "--attributes 6 --draws 1 --noise 0.5 ",
 }
 """What needs the network, a GPU, a cluster or minutes, and what is run in its place."""
@@ -149,6 +150,10 @@ def norms(path):
     table(path / "glasgow.csv", [{"Words": w, "Valence.M": k % 9} for k, w in enumerate(words)])
 
 
+def scale(path):
+    table(path, [{"word": w, "valence": k} for k, w in enumerate(" ".join(PAIRS).split())])
+
+
 WEAT = {"x": ["king", "prince"], "y": ["queen", "princess"], "a": ["he"], "b": ["she"]}
 FILES = {
     "corpus.txt": lambda path: write(path, documents()),
@@ -174,6 +179,9 @@ FILES = {
     "questions-words.txt": questions,
     "BATS_3.0": lambda path: write(path / "gender.txt", PAIRS),
     "features": norms,
+    "years.csv": scale,
+    "months.csv": scale,
+    "ratings.csv": scale,
     "model": model,
     "counts": lambda path: eigenlex.count(documents()).save(path),
     "glove.6B.50d.txt": lambda path: vectors().export(path, "glove"),
