@@ -26,7 +26,7 @@ from eigenlex.runtime.memory import container_limits, format_size, mapped_file, 
 from eigenlex.runtime.resources import current
 from eigenlex.text.reading import blocks
 from eigenlex.text.settings import Reading
-from eigenlex.text.tokenizing import groups, tally
+from eigenlex.text.tokenizing import groups, lexicon
 from eigenlex.text.tokenizing.encode import encode
 
 TOKEN = plan.index_bytes(1, 200)
@@ -96,13 +96,13 @@ def test_distinct_words_are_added_exactly_within_a_limit():
     rng = np.random.default_rng(0)
     seen = [Counter(f"w{k}" for k in rng.zipf(1.1, 500)) for _ in range(30)]
     tallies = [
-        tally.Tally(np.frombuffer(" ".join([*c, ""]).encode(), np.uint8), np.array([*c.values()]))
+        lexicon.Tally(np.frombuffer(" ".join([*c, ""]).encode(), np.uint8), np.array([*c.values()]))
         for c in seen
     ]
-    limit = tally.stacked(tallies).footprint // 10
-    parts = list(tally.totals(lambda: tallies, limit))
+    limit = lexicon.stacked(tallies).footprint // 10
+    parts = list(lexicon.totals(lambda: tallies, limit))
     assert max(part.footprint for part in parts) <= limit
-    total = tally.stacked(parts)
+    total = lexicon.stacked(parts)
     assert sorted(zip(total.words(), total.counts, strict=True)) == sorted(
         sum(seen, Counter()).items()
     )

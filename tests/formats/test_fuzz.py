@@ -16,7 +16,6 @@ from files import PACKINGS, dump, put, tarred
 import eigenlex
 from eigenlex.engine.inputs import open_counts
 from eigenlex.formats.storage.manifest import sealed
-from eigenlex.text.account import Notes
 from eigenlex.text.reading.documents import text_blocks
 from eigenlex.text.settings import Reading
 
@@ -83,7 +82,7 @@ def test_text(tmp_path, name):
 
     def read():
         open_counts(path)
-        for block in text_blocks([path], Reading(), Notes()):
+        for block in text_blocks([path], Reading(), quiet=True):
             block.check_utf8()
 
     assert survives(read, path, name)

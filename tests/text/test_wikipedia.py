@@ -73,8 +73,7 @@ def test_processes_give_the_same_articles(tmp_path, monkeypatch):
     ("content", "phrase"),
     [
         (dump([(0, "a b")] * 3)[:-30], "cut short"),
-        ('<!DOCTYPE mediawiki [<!ENTITY a "aa">]>' + dump([(0, "a b")]), "DOCTYPE"),
-        ("<mediawiki>" + "<a>" * 100, "nested"),
+        ("<mediawiki>" + "<a>" * 300, "depth"),
     ],
 )
 def test_a_broken_dump_is_refused(tmp_path, content, phrase):

@@ -1,4 +1,4 @@
-"""The compiled scan: cut bytes into chunks at ASCII separators, and number the distinct ones."""
+"""The compiled passes over bytes: numbering the chunks between separators, and unwrapping lines."""
 
 import functools
 from dataclasses import dataclass
@@ -19,6 +19,8 @@ _EDGES = 24  # So many are written for each `LANES` bytes without a test; prose 
 _MASKS = np.tril(np.full((_KEY + 1, _KEY), 255, np.uint8), -1).view(np.uint64).ravel()
 """For each length, the two words that keep so many bytes."""
 _ZERO, _ONE, _TWO, _ODD = map(np.uint64, (0, 1, 2, 0x9E3779B97F4A7C15))
+_LF, _CR, _SPACE, _HYPHEN = b"\n\r -"
+_SOFT_END, _UNICODE_END = "\u00ad".encode()[-1], "\u2010".encode()[-1]
 _Known = tuple[Array, Array, Array, Array]
 """A hash table of numbers; and by number the keys, the spellings, and where each of those ends."""
 
@@ -151,9 +153,9 @@ def _number(
         for group in range(0, np.int64(found >> _ONE), LANES):
             bits = nonzero_bits(missed, group)
             while bits and group + lowest_bit(bits) < np.int64(found >> _ONE):
-                k, bits = np.uint64(group + lowest_bit(bits)), bits & (bits - _ONE)
-                new = _find(folded, edges[_TWO * k], edges[_TWO * k + _ONE], masks, known, distinct)
-                ids[missed[k] - _ONE], distinct = new, max(distinct, new)
+                m, bits = np.uint64(group + lowest_bit(bits)), bits & (bits - _ONE)
+                new = _find(folded, edges[_TWO * m], edges[_TWO * m + _ONE], masks, known, distinct)
+                ids[missed[m] - _ONE], distinct = new, max(distinct, new)
                 if _TWO * distinct >= mask:
                     return np.int64(-1), np.int64(0)
         edges[0], found = edges[found - np.uint64(found > 0)], found & _ONE
@@ -187,7 +189,7 @@ def _find(
     slots[slot & mask], keys[_TWO * number], keys[_TWO * number + _ONE] = number, low, high
     for k in range(size):
         spellings[at + k] = folded[start + k]
-    spellings[at + size], offsets[number] = 32, at + size + _ONE
+    spellings[at + size], offsets[number] = _SPACE, at + size + _ONE
     return number
 
 
@@ -195,3 +197,64 @@ def _find(
 def _tally(ids: Array, counts: Array) -> None:
     for k in range(len(ids)):
         counts[ids[k]] += 1
+
+
+def unwrap(data: bytes, gap: bytes, state: Array) -> tuple[bytes, list[int]]:
+    """Return a block's lines without their margins, each followed by a space.
+
+    Args:
+        data: The block, which is not empty.
+        gap: The byte that follows each paragraph.
+        state: Whether the line, and whether the paragraph, has begun. It is kept between blocks.
+
+    Returns:
+        The text, and the place in it of each space between a hyphen and the next line.
+    """
+    out, breaks = np.empty(len(data), np.uint8), np.empty(len(data) // 2 + 1, np.uint32)
+    marks = np.zeros(len(data) + LANES, np.uint8)
+    used, found = _unwrap(np.frombuffer(data, np.uint8), marks, gap[0], state, out, breaks)
+    return out[:used].tobytes(), breaks[:found].tolist()
+
+
+@inlined
+def _may_be_hyphen(raw: Array, start: np.int64, stop: np.int64) -> bool:
+    """Say whether a line ends as a hyphen does, and not in the dash that two of them make."""
+    last = raw[stop - 1]
+    if last == _HYPHEN:
+        return bool(stop - start > 1 and raw[stop - 2] != _HYPHEN)
+    return bool((last == _SOFT_END) | (last == _UNICODE_END))
+
+
+@lean_kernel
+def _unwrap(
+    raw: Array, marks: Array, gap: int, state: Array, out: Array, breaks: Array
+) -> tuple[np.int64, np.int64]:
+    for k in range(len(raw) - 1):
+        marks[k] = (raw[k] == _LF) | ((raw[k] == _CR) & (raw[k + 1] != _LF))
+    marks[len(raw) - 1], marks[len(raw)] = (raw[-1] == _LF) | (raw[-1] == _CR), 1
+    used = found = start = np.int64(0)
+    hyphenated = False
+    while start <= len(raw):
+        end = start
+        while nonzero_bits(marks, end) == 0:
+            end += LANES
+        stop = end = end + lowest_bit(nonzero_bits(marks, end))
+        is_whole = end < len(raw)
+        while not state[0] and start < stop and raw[start] <= _SPACE:
+            start += 1
+        while is_whole and start < stop and raw[stop - 1] <= _SPACE:
+            stop -= 1
+        if start < stop:
+            breaks[found] = used - 1
+            found += hyphenated
+            state[0] = state[1] = True
+            for k in range(np.uint64(stop - start)):
+                out[np.uint64(used) + k] = raw[np.uint64(start) + k]
+            used += stop - start
+        hyphenated = start < stop and _may_be_hyphen(raw, start, stop)
+        if is_whole and state[1]:
+            out[used] = _SPACE if state[0] else gap
+            used += 1
+            state[1], state[0] = state[0], False
+        start = end + 1
+    return used, found

@@ -1,6 +1,5 @@
-"""What counts as a word. The fast scan in `tokenizing` must agree with `Tokenizer.split`.
+"""What counts as a word. The fast scan must agree with `Tokenizer.split`.
 
-The regular expressions that find words, and the spellings that are made one.
 The expressions keep to the syntax that the `regex` package shares with Hugging Face's tokenizers,
 to which they are exported.
 """
@@ -89,8 +88,6 @@ def word_pattern(kind: str, language: str | None, version: int) -> str:
         others = rf"|{hashtag}|@(?<![A-Za-z0-9].){name}(?:[.@-]{name})*|{EMOJI}"
     return rf"[\p{{L}}\p{{Nd}}]{_REST}*(?:(?:{joint}){_REST}*)*{ending}{others}"
 
-
-__all__ = ["PAUSE", "TOKENIZERS", "UNSPACED", "Tokenizer"]
 
 TOKENIZERS = ("words", "social", "letters", "whitespace", "characters", "icu")
 PAUSE = "."

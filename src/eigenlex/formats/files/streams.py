@@ -4,10 +4,11 @@ import os
 import re
 import shutil
 import sys
+import tempfile
 from collections import Counter
 from collections.abc import Callable, Generator, Iterator
 from contextlib import ExitStack, closing, contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain
 from pathlib import Path, PurePosixPath
@@ -66,24 +67,17 @@ class Stream:
         """The name's ending, as by `packed_suffix`."""
         return packed_suffix(self.name)
 
-    def held(self) -> tuple["Stream", bool]:
-        """Return the stream again, and whether it is small enough to be parsed whole."""
-        first, size = [], 0
-        for piece in self.pieces:
-            first.append(piece)
-            if (size := size + len(piece)) > limits.MAX_WHOLE_BYTES:
-                break
-        return replace(self, pieces=chain(first, self.pieces)), size <= limits.MAX_WHOLE_BYTES
-
     def whole(self) -> bytes:
         """Return all the bytes, for a format that cannot be parsed in pieces."""
-        stream, fits = self.held()
-        if not fits:
-            raise EigenlexError(
-                f"{self.name} is over {limits.MAX_WHOLE_BYTES >> 20} MB, the limit for a file"
-                " that is parsed whole. Split it; or, if it is JSON, save it as JSON Lines."
-            )
-        return b"".join(stream.pieces)
+        pieces, size = [], 0
+        for piece in self.pieces:
+            pieces.append(piece)
+            if (size := size + len(piece)) > limits.MAX_WHOLE_BYTES:
+                raise EigenlexError(
+                    f"{self.name} is over {limits.MAX_WHOLE_BYTES >> 20} MB, the limit for a file"
+                    " that is parsed whole. Split it; or, if it is JSON, save it as JSON Lines."
+                )
+        return b"".join(pieces)
 
 
 def stream_name(path: Path) -> str:
@@ -144,7 +138,9 @@ def open_streams(
     with ExitStack() as files, reading_errors(name):
         raw: Any = sys.stdin.buffer if str(path) == "-" else files.enter_context(_open(path))
         if not raw.seekable() and _PACKING.match(raw.peek(512)):
-            raw = files.enter_context(_spooled(raw))
+            pipe, raw = raw, files.enter_context(tempfile.TemporaryFile())
+            shutil.copyfileobj(pipe, raw)
+            raw.seek(0)
         yield from _Unpacker(path, raw, free).streams(raw, name, 0, member=False)
 
 
@@ -188,9 +184,8 @@ class _Unpacker:
                 yield from self._office(book, name, workbook=True, member=member)
         elif packing is None:
             head, pieces = peeked(self._pieces(file, name, depth))
-            yield Stream(
-                name, head, pieces, member, self._progress, path=None if depth else self._path
-            )
+            path = None if depth else self._path
+            yield Stream(name, head, pieces, member, self._progress, path=path)
         elif depth >= limits.MAX_NESTING:
             raise EigenlexError(
                 f"{name} is packed more than {limits.MAX_NESTING} layers deep. Unpack it first."
@@ -227,8 +222,6 @@ class _Unpacker:
     @contextmanager
     def _seekable(self, file: Any, name: str, depth: int) -> Iterator[Any]:
         """Put a file on the disk, for a format that is not read from start to end."""
-        import tempfile
-
         if file is self._raw:
             yield file
             return
@@ -305,16 +298,6 @@ def _open(path: Path) -> Any:
         raise EigenlexError(f"{path} does not exist. Check the path.") from None
 
 
-@contextmanager
-def _spooled(pipe: Any) -> Iterator[Any]:
-    import tempfile
-
-    with tempfile.TemporaryFile() as file:
-        shutil.copyfileobj(pipe, file)
-        file.seek(0)
-        yield file
-
-
 def _zip_names(path: Path) -> list[str]:
     import zipfile
 
@@ -333,8 +316,7 @@ def _several(path: Path, names: list[str]) -> EigenlexError:
 
 def _is_hidden(name: str) -> bool:
     """Say whether a file, or a folder above it, is one that systems and editors leave behind."""
-    parts = (part for part in name.split("/") if part not in {".", ".."})
-    return any(_HIDDEN.match(part) for part in parts)
+    return any(_HIDDEN.match(part) for part in name.split("/") if part not in {".", ".."})
 
 
 def _zip_members(archive: Any) -> list[Any]:

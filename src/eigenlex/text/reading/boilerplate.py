@@ -97,8 +97,8 @@ def _spans(data: bytes, mentions: list[int]) -> Iterator[tuple[int, int]]:
             opened = mark.start() if mark["print"] is None else done or top
     if opened is not None:
         last = max(mentions[-1], opened, data.rfind(b"gutenberg", opened, mentions[-1] + _APART))
-        stop = _paragraph_end(data, last) or _paragraph_end(data, last, _LINE_END) or last
-        yield opened, len(data) if len(data) - stop < _NEAR else stop
+        end = _paragraph_end(data, last) or _paragraph_end(data, last, _LINE_END) or last
+        yield opened, len(data) if len(data) - end < _NEAR else end
     for at in mentions:
         if done <= at < (len(data) if opened is None else opened):
             start, stop = _paragraph_start(data, at), _paragraph_end(data, at)

@@ -2,21 +2,14 @@
 
 from collections.abc import Collection, Generator, Iterable, Iterator, Sequence
 from contextlib import suppress
-from copy import copy
 from dataclasses import dataclass, replace
-from itertools import count, groupby, pairwise, repeat
+from itertools import accumulate, count, groupby, pairwise, repeat
 from pathlib import Path
 
 from eigenlex.errors import EigenlexError, as_written
 from eigenlex.formats.files import limits, streams
 from eigenlex.formats.files.decoding import codec_of
-from eigenlex.formats.files.streams import (
-    NotTextError,
-    Stream,
-    UnreadableError,
-    open_streams,
-    stream_name,
-)
+from eigenlex.formats.files.streams import NotTextError, Stream, UnreadableError, open_streams
 from eigenlex.runtime.progress import report
 from eigenlex.runtime.resources import current
 from eigenlex.runtime.threads import chain_ahead
@@ -28,9 +21,9 @@ from eigenlex.text.reading.blocks import Block, joined, last_cut, lines_of, span
 from eigenlex.text.reading.columns import NoTextColumnError
 from eigenlex.text.reading.content import Content, Request
 from eigenlex.text.reading.delimited import sheet_title, workbook_content
-from eigenlex.text.reading.iterables import memory_content
+from eigenlex.text.reading.iterables import is_tokens, memory_content
 from eigenlex.text.reading.kinds import shared_unit, stream_content
-from eigenlex.text.reading.markup import MarkupWatch
+from eigenlex.text.reading.markup import note_markup
 from eigenlex.text.reading.metadata import Metadata, is_metadata
 from eigenlex.text.reading.parts import EXCLUDED, Part, Source, content_parts
 from eigenlex.text.reading.sources import File, Sources, Span, find_paths, list_files, sort_sources
@@ -41,49 +34,85 @@ _NOT_TEXT = "Left out what is not text: {}."
 _NO_COLUMN = "Left out {}, which has no clear text column. Name one with --text-column."
 
 
-class Reader:
-    """Reads files, and keeps what can be judged only when all of them have been read.
+@dataclass(frozen=True)
+class Document:
+    """One document as it was written, but with spaces for its line ends.
 
     Attributes:
-        request: How to read.
-        base: The folder in which relative paths start.
+        number: Its place among the documents, from 0, as in `Corpus.documents`.
+        text: Its text.
+        file: The file that holds it; empty for text from memory.
+        fields: Its fields.
     """
 
-    def __init__(self, request: Request, selection: Selection) -> None:
-        self.request, self.base = request, Path()
-        self._selection, self._markup = selection, MarkupWatch(request.reading.tokenizer)
+    number: int
+    text: str
+    file: str
+    fields: dict[str, str]
+
+
+class Reader:
+    """Reads sources once, and keeps what can be judged only when all of them have been read.
+
+    It keeps the named `fields`, or for None all. With `any_tokenizer`, lists of tokens stay as
+    they are.
+
+    Attributes:
+        paths: The files and folders; empty for text in memory.
+        request: How to read, with the warnings so far and what was left out.
+        base: The folder in which relative paths start.
+        share: How much of the files has been read; None if that is unknown.
+    """
+
+    def __init__(
+        self,
+        sources: Sources,
+        reading: Reading,
+        fields: Collection[str] | None = (),
+        *,
+        any_tokenizer: bool = False,
+    ) -> None:
+        self._first, self._documents = sort_sources(sources)
+        self.paths = find_paths(self._first) if self._documents is None else []
+        if any_tokenizer and not self.paths and self._first and is_tokens(self._first[0]):
+            reading = replace(reading, tokenizer="whitespace")
+        self._selection = Selection(reading.where, fields or ())
+        every = fields is None or GROUPING in fields
+        self.request = Request(reading, Notes(), frozenset(self._selection.asked), every)
+        self.base, self._several = Path(), False
+        self.share: float | None = None
         self._metadata: Metadata | None = None
-        self._several = False
         self._unit: str | None = None
 
-    def find(self, paths: Sequence[Path]) -> list[File]:
-        """Return the files to read under some paths, and join them to `--metadata`."""
-        folder, files = list_files(paths)
+    def __iter__(self) -> Iterator[Part]:
+        """Yield all the text. Refuse a field that it lacks."""
+        if self._documents is None:
+            for part in self.parts(self.find()):
+                report(self.share)
+                yield part
+        else:
+            content = memory_content(self._first, self._documents, _IN_MEMORY, self.request)
+            if self.request.reading.metadata is not None:
+                self._open_metadata("", [])
+            yield from self._chosen(Source.of(_IN_MEMORY, "", content, {}), content)
+        self.finish()
+
+    def find(self) -> list[File]:
+        """Return the files to read, and join them to `--metadata`."""
+        folder, files = list_files(self.paths)
         if (table := self.request.reading.metadata) is not None:
             files = [file for file in files if not is_metadata(file.path, table)]
             self._open_metadata(folder, [file.name for file in files])
         self._several, self._unit = len(files) > 1, shared_unit(files, self.request.reading)
         return files
 
-    def parts(self, files: Sequence[File]) -> Iterator[tuple[Part, float | None]]:
-        """Yield the text in order, with the share of it that has been read."""
-        total = sum(file.size for file in files)
-
-        def jobs() -> Iterator[tuple[Generator[tuple[Part, float], None, None], bool]]:
-            done = 0
-            for file in files:
-                yield self._placed(file, done), file.packed
-                done += file.size
-
-        for part, place in chain_ahead(jobs(), current().threads):
-            yield self._watched(part), place / total if total else None
-
-    def parts_of(self, source: Source, content: Content) -> Iterator[Part]:
-        """Yield the parts of a text that is in no file."""
-        if self.request.reading.metadata is not None:
-            self._open_metadata("", [])
-        parts = content_parts(source, content, self.request, self._selection, self._metadata)
-        return map(self._watched, parts)
+    def parts(self, files: Sequence[File]) -> Iterator[Part]:
+        """Yield the text of some files in order."""
+        *starts, total = accumulate((file.size for file in files), initial=0)
+        jobs = ((self._placed(f, start), f.packed) for f, start in zip(files, starts, strict=True))
+        for part, place in chain_ahead(jobs, current().threads):
+            self.share = place / total if total else None
+            yield part
 
     def in_spans(self, file: File) -> list[File]:
         """Return a file as spans of about a share, or whole if its parts depend on each other."""
@@ -114,17 +143,10 @@ class Reader:
                 return is_plain and not request.notes.omissions()
         return False
 
-    def elsewhere(self) -> "Reader":
-        """Return a reader to send to a process that works in another folder."""
-        other = copy(self)
-        other.base = Path.cwd()
-        return other
-
     def absorb(self, other: "Reader") -> None:
-        """Take in what such a reader has learnt."""
+        """Take in what a copy has learnt of other files."""
         self.request.notes.absorb(other.request.notes)
         self._selection.absorb(other._selection)
-        self._markup.absorb(other._markup)
         if self._metadata and other._metadata:
             self._metadata.absorb(other._metadata)
 
@@ -132,20 +154,14 @@ class Reader:
         """Warn of, or refuse, what only the whole text shows."""
         if self._metadata is not None:
             self._metadata.finish(self.request.notes)
-        self._markup.finish(self.request.notes)
         self.request.notes.types.update(self._selection.finish())
 
     def _open_metadata(self, folder: str, files: Sequence[str]) -> None:
         self._metadata = table = Metadata(self.request, folder, files)
         self._selection.preview(table.columns, table.separator)
 
-    def _watched(self, part: Part) -> Part:
-        if self.request.reading.markup is None and not part.source.stripped:
-            self._markup.add(part.block)
-        return part
-
     def _placed(self, file: File, start: int) -> Generator[tuple[Part, float], None, None]:
-        given = stream_name(file.path)
+        given = streams.stream_name(file.path)
         path = self.base / file.path if self.base.parts else file.path
         for name, group in _books_together(open_streams(path, limits.FREE_TEXT_BYTES, name=given)):
             first, label = group[0], file.name + name[len(given) :]
@@ -176,8 +192,14 @@ class Reader:
             content = stream_content(group[0], request, self._unit, alone=alone)
         if file.span is not None:
             content = replace(content, blocks=span_blocks(group[0], *file.span))
-        source = Source.of(name, label, content, given, file.share)
-        return content_parts(source, content, request, selection, self._metadata)
+        return self._chosen(Source.of(name, label, content, given, file.share), content)
+
+    def _chosen(self, source: Source, content: Content) -> Iterator[Part]:
+        request = self.request
+        for part in content_parts(source, content, request, self._selection, self._metadata):
+            if request.reading.markup is None and not source.stripped:
+                note_markup(part.block, request.reading.tokenizer, request.notes)
+            yield part
 
     def _leave_out(self, error: EigenlexError, name: str, label: str) -> None:
         message = _NOT_TEXT if isinstance(error, NotTextError) else _NO_COLUMN
@@ -196,83 +218,24 @@ def _books_together(files: Iterator[Stream]) -> Iterator[tuple[str, list[Stream]
             yield from ((stream.name, [stream]) for stream in group)
 
 
-@dataclass(frozen=True)
-class Document:
-    """One document as it was written, but with spaces for its line ends.
-
-    Attributes:
-        number: Its place among the documents, from 0, as in `Corpus.documents`.
-        text: Its text.
-        file: The file that holds it; empty for text from memory.
-        fields: Its fields.
-    """
-
-    number: int
-    text: str
-    file: str
-    fields: dict[str, str]
-
-
-class Text:
-    """Sources that are ready to be read, once.
-
-    Attributes:
-        paths: The files and folders; empty for text in memory.
-        first: The first few documents of text in memory.
-        notes: The warnings so far, and what was left out.
-        share: How much of the files has been read; None if that is unknown.
-    """
-
-    def __init__(self, sources: Sources) -> None:
-        first, self._documents = sort_sources(sources)
-        self.paths: list[Path] = find_paths(first) if self._documents is None else []
-        self.first = [] if self._documents is None else first
-        self.notes = Notes()
-        self.share: float | None = None
-
-    def reader(self, reading: Reading, fields: Collection[str] | None) -> Reader:
-        """Return a reader that keeps the named `fields`, or for None all."""
-        selection = Selection(reading.where, fields or ())
-        every = fields is None or GROUPING in fields
-        return Reader(Request(reading, self.notes, frozenset(selection.asked), every), selection)
-
-    def advance(self, share: float | None) -> None:
-        """Note and report how much of the files has been read."""
-        self.share = share
-        report(share)
-
-    def parts(self, reading: Reading, fields: Collection[str] | None = ()) -> Iterator[Part]:
-        """Yield the text with the named `fields`, or for None with all. Refuse an unknown one."""
-        reader = self.reader(reading, fields)
-        if self._documents is None:
-            for part, share in reader.parts(reader.find(self.paths)):
-                self.advance(share)
-                yield part
-        else:
-            content = memory_content(self.first, self._documents, _IN_MEMORY, reader.request)
-            yield from reader.parts_of(Source.of(_IN_MEMORY, "", content, {}), content)
-        reader.finish()
-
-
-def text_blocks(sources: Sources, reading: Reading, notes: Notes | None = None) -> Iterator[Block]:
-    """Yield text with one document a line. The warnings go to `notes`, or else are issued."""
-    text = Text(sources)
-    text.notes = text.notes if notes is None else notes
-    yield from joined(part.block for part in text.parts(reading))
-    if notes is None:
-        text.notes.tell()
+def text_blocks(sources: Sources, reading: Reading, *, quiet: bool = False) -> Iterator[Block]:
+    """Yield text with one document a line. Unless `quiet`, issue the warnings."""
+    reader = Reader(sources, reading)
+    yield from joined(part.block for part in reader)
+    if not quiet:
+        reader.request.notes.tell()
 
 
 def read_documents(sources: Sources, reading: Reading) -> Iterator[Document]:
     """Yield every document with all its fields, in the order and numbering of a `Corpus`."""
-    text, numbers = Text(sources), count()
+    reader, numbers = Reader(sources, reading, None), count()
     try:
-        for source, parts in groupby(text.parts(reading, None), lambda part: part.source):
+        for source, parts in groupby(reader, lambda part: part.source):
             for line, fields in _lines(parts):
                 whole = line.strip() if source.unit in {"paragraph", "file"} else line
                 yield Document(next(numbers), whole, source.label, {**fields, **source.fields})
     finally:
-        text.notes.tell()
+        reader.request.notes.tell()
 
 
 def _lines(parts: Iterator[Part]) -> Iterator[tuple[str, dict[str, str]]]:

@@ -3,7 +3,6 @@
 import io
 import re
 import threading
-from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import closing
 from dataclasses import replace
@@ -16,8 +15,7 @@ from eigenlex.text.account import Notes
 from eigenlex.text.reading.blocks import Block, by_line
 
 _SAMPLES, _SAMPLE_BYTES = 32, 512
-_MANY_TAGS = 20
-_BYTES_A_TAG = 2000
+_BYTES_A_TAG = 1000
 """Text with fewer tags and entities than one in so many bytes draws no warning."""
 _TAG = re.compile(rb"<(?:/(?!s>)[A-Za-z][\w:.-]*>|(?i:br\s*/?>|p>|!--|\?xml|a href|img |div\b))")
 _ENTITY = re.compile(rb"&(?:[A-Za-z]{2,8}|#\d{2,7}|#[xX][\dA-Fa-f]{2,6});")
@@ -217,32 +215,12 @@ def _with_text(stream: Stream, text: Iterator[bytes]) -> Stream:
     return replace(stream, head=head, pieces=pieces, unreadable=None)
 
 
-class MarkupWatch:
-    """Samples text, to warn if much of it is markup. Any large corpus has a stray tag or two."""
-
-    def __init__(self, tokenizer: str) -> None:
-        # The tokenizer `social` reads entities as the characters that they stand for.
-        self._patterns = {b"<": _TAG} | ({} if tokenizer == "social" else {b"&": _ENTITY})
-        self._found, self._sampled = Counter[str](), Counter[str]()
-
-    def add(self, block: Block) -> None:
-        """Take samples from all over a block."""
-        sample = block.data
-        if (step := len(sample) // _SAMPLES) > _SAMPLE_BYTES:
-            sample = b" ".join([sample[k : k + _SAMPLE_BYTES] for k in range(0, len(sample), step)])
-        self._sampled[block.source] += len(sample)
-        for start, pattern in self._patterns.items():
-            if start in sample:
-                self._found[block.source] += len(pattern.findall(sample))
-
-    def absorb(self, other: "MarkupWatch") -> None:
-        """Take in the samples of other blocks."""
-        self._found.update(other._found)
-        self._sampled.update(other._sampled)
-
-    def finish(self, notes: Notes) -> None:
-        """Note the files with much markup. A few tags count only if the whole text has them."""
-        everywhere = self._found.total() * _BYTES_A_TAG > self._sampled.total()
-        for file, found in self._found.items():
-            if found * _BYTES_A_TAG > self._sampled[file] and (everywhere or found >= _MANY_TAGS):
-                notes.add(_COUNTED, file)
+def note_markup(block: Block, tokenizer: str, notes: Notes) -> None:
+    """Warn if samples from all over a block hold much markup. Any text has a stray tag."""
+    sample = block.data
+    if (step := len(sample) // _SAMPLES) > _SAMPLE_BYTES:
+        sample = b" ".join([sample[k : k + _SAMPLE_BYTES] for k in range(0, len(sample), step)])
+    # The tokenizer `social` reads entities as the characters that they stand for.
+    found = len(_TAG.findall(sample)) + (tokenizer != "social") * len(_ENTITY.findall(sample))
+    if found > 1 + len(sample) / _BYTES_A_TAG:
+        notes.add(_COUNTED, block.source)

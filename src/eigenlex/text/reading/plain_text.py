@@ -15,7 +15,6 @@ from eigenlex.text.account import Notes
 from eigenlex.text.reading.blocks import Block, by_line
 from eigenlex.text.reading.boilerplate import has_boilerplate, without_boilerplate
 from eigenlex.text.reading.content import Content, Request
-from eigenlex.text.tokenizer import UNSPACED, Tokenizer
 
 _EVIDENCE_BYTES = 1 << 20
 _SOFT_HYPHEN = "\u00ad".encode()
@@ -49,7 +48,7 @@ def unwrapped(lines: Iterable[Block], unit: str) -> Iterator[Block]:
 
 
 def _flattened(lines: Iterable[Block], unit: str) -> Iterator[_Unwrapped]:
-    from eigenlex.text.reading.unwrapping import unwrap
+    from eigenlex.text.scan import unwrap
 
     state, gap, closed = np.zeros(2, bool), b"\n" if unit == "paragraph" else b" ", False
     for block in lines:
@@ -142,7 +141,7 @@ _WIDTHS = range(36, 133)
 _SENTENCE_END = re.compile(r"[.!?।؟][\"'”’»)]*$")
 _STOP = re.compile(r"[.!?।؟][\"'”’»)]* ")
 _PUNCTUATION = re.compile(r"\w[.,;!?।،] ")
-_SAMPLE_BYTES = 1 << 13
+_SAMPLE_BYTES = 1 << 14
 _BY_PARAGRAPH = (
     "{}: the lines are hard-wrapped, so each paragraph is read as a document."
     " Choose with --documents paragraph, line or file."
@@ -150,10 +149,6 @@ _BY_PARAGRAPH = (
 _BY_LINE = (
     "{}: the lines look hard-wrapped, and no context crosses a line end."
     " Pass --documents=file to read on across them, or --documents=line if this is right."
-)
-_UNSPLIT = (
-    "{}: the text has no spaces between its words, so whole clauses count as words. Pass"
-    " --language zh, ja or th to split it, or --tokenizer=characters, or split it beforehand."
 )
 
 
@@ -171,7 +166,7 @@ def prose_content(stream: Stream, request: Request, unit: str | None = None) -> 
 
 def unit_among(head: bytes, size: int, files: int) -> str:
     """Return what a document would best be in a file of some size, which is one of several."""
-    lines = _lines(head[-2 * _SAMPLE_BYTES :])
+    lines = _lines(head[-_SAMPLE_BYTES:])
     if size >= MAX_TEXT_BYTES:
         return "paragraph" if _is_wrapped(lines) and _has_paragraphs(lines) else "line"
     filled = [line for line in lines if line]
@@ -221,15 +216,3 @@ def _has_paragraphs(lines: list[str]) -> bool:
 
 def _holds_sentences(lines: list[str]) -> bool:
     return 10 * sum(_STOP.search(line) is not None for line in lines) > len(lines)
-
-
-def watch_spacing(blocks: Iterable[Block], tokenizer: Tokenizer, notes: Notes) -> Iterator[Block]:
-    """Pass blocks on, noting those that start in a script without spaces and stay unsplit."""
-    for block in blocks:
-        sample = block.data[:_SAMPLE_BYTES]
-        if not (tokenizer.segments or sample.isascii()):
-            text = sample.decode(errors="ignore")
-            letters = sum(map(len, re.findall(f"[{UNSPACED}]+", text)))
-            if letters > max(0.3 * len(text), 7 * text.count(" "), 2 * len(text.split())):
-                notes.add(_UNSPLIT, block.source)
-        yield block

@@ -7,7 +7,6 @@ from concurrent.futures import Future
 from dataclasses import dataclass, field
 from itertools import chain, islice
 from typing import Any
-from xml.parsers import expat
 
 from eigenlex.errors import EigenlexError, as_written
 from eigenlex.formats.files import limits
@@ -33,7 +32,7 @@ def is_dump(head: bytes) -> bool:
 
 def wikipedia_content(stream: Stream, request: Request) -> Content:
     """Return each article's prose, leaving out redirects and the pages of other namespaces."""
-    dump = _Dump(stream.name)
+    dump = _Dump()
 
     def articles() -> Iterator[Record]:
         for text in _cleaned(dump, stream, request):
@@ -78,74 +77,57 @@ def _pool(workers: int, name: str, notes: Notes) -> Any:
 
 @dataclass
 class _Dump:
-    """The state of the XML parser. Only the page in hand is held."""
+    """What a dump has shown so far. Only the page in hand is held."""
 
-    name: str
     namespaces: set[str] = field(default_factory=lambda: {"file", "image", "media", "category"})
     titles: deque[str] = field(default_factory=deque)
     others: int = 0
-    _page: dict[str, str] = field(default_factory=dict)
-    _text: list[str] = field(default_factory=list)
-    _batch: list[str] = field(default_factory=list)
-    _full: list[list[str]] = field(default_factory=list)
-    _size: int = 0
-    _depth: int = 0
-    _closed: bool = False
 
     def batches(self, stream: Stream) -> Iterator[list[str]]:
-        parser, waiting = expat.ParserCreate("utf-8"), 0
-        parser.buffer_text = True
-        parser.StartElementHandler, parser.EndElementHandler = self._start, self._end
-        parser.CharacterDataHandler = self._text.append
-        parser.StartDoctypeDeclHandler = lambda *_: self._refuse("a DOCTYPE")
-        try:
-            for piece in stream.pieces:
-                self._closed = False
-                parser.Parse(piece)
-                waiting = 0 if self._closed else waiting + len(piece)
-                if waiting > limits.MAX_LINE_BYTES:
-                    self._refuse(f"an element of over {limits.MAX_LINE_BYTES >> 20} MB")
-                yield from self._full
-                self._full.clear()
-            parser.Parse(b"", True)
-        except expat.ExpatError as error:
-            raise EigenlexError(
-                f"{self.name} is cut short or damaged ({error}). Get a whole copy."
-            ) from None
-        yield from [*self._full, self._batch]
+        batch, size, text = [], 0, None
+        for tag, element in _elements(stream):
+            if tag == "namespace":
+                self.namespaces.add((element.text or "file").lower())
+            elif tag == "revision":  # Of several, the last stays.
+                text = element.findtext("{*}text")
+            elif text is not None and self._is_article(element, text):
+                self.titles.append(element.findtext("{*}title", ""))
+                batch.append(text)
+                size, text = size + len(text) + 1, None
+            else:
+                self.others, text = self.others + 1, None
+            if size >= _BATCH_CHARACTERS:
+                yield batch
+                batch, size = [], 0
+        yield batch
 
-    def _refuse(self, what: str) -> None:
-        raise EigenlexError(f"{self.name} has {what}, which no dump has. Check the file.")
+    def _is_article(self, page: Any, text: str) -> bool:
+        prefix, colon, _ = page.findtext("{*}title", "").partition(":")
+        space = page.findtext("{*}ns")
+        main = not (colon and prefix.lower() in self.namespaces) if space is None else space == "0"
+        return main and page.find("{*}redirect") is None and text[:9].upper() != "#REDIRECT"
 
-    def _start(self, tag: str, _: dict[str, str]) -> None:
-        self._depth += 1
-        if self._depth > 32:
-            self._refuse("elements nested over 32 deep")
-        if tag == "page":
-            self._page.clear()
-        self._text.clear()
 
-    def _end(self, tag: str) -> None:
-        self._depth, self._closed = self._depth - 1, True
-        if tag in {"title", "ns", "redirect", "text"}:  # Of several revisions, the last stays.
-            self._page[tag] = "".join(self._text)
-        elif tag == "namespace" and self._text:
-            self.namespaces.add("".join(self._text).lower())
-        elif tag == "page" and not self._is_article():
-            self.others += 1
-        elif tag == "page":
-            self.titles.append(self._page.get("title", ""))
-            self._batch.append(self._page["text"])
-            self._size += len(self._page["text"]) + 1
-            if self._size >= _BATCH_CHARACTERS:
-                self._full.append(self._batch)
-                self._batch, self._size = [], 0
+def _elements(stream: Stream) -> Iterator[tuple[str, Any]]:
+    """Yield each namespace, revision and page with its tag, and then let it go."""
+    from lxml import etree
 
-    def _is_article(self) -> bool:
-        page = self._page
-        prefix, colon, _ = page.get("title", "").partition(":")
-        main = (
-            page["ns"] == "0" if "ns" in page else not (colon and prefix.lower() in self.namespaces)
-        )
-        redirect = "redirect" in page or page.get("text", "")[:9].upper() == "#REDIRECT"
-        return main and "text" in page and not redirect
+    tags, waiting = ["{*}namespace", "{*}revision", "{*}page"], 0
+    parser = etree.XMLPullParser(tag=tags, encoding="utf-8", resolve_entities=False)
+    try:
+        for piece in stream.pieces:
+            parser.feed(piece)
+            waiting += len(piece)
+            for _, element in parser.read_events():
+                yield element.tag.rpartition("}")[2], element
+                element.clear()
+                while (old := element.getprevious()) is not None and old.tag == element.tag:
+                    element.getparent().remove(old)
+                waiting = 0
+            if waiting > limits.MAX_LINE_BYTES:
+                raise SyntaxError(f"a page has over {limits.MAX_LINE_BYTES >> 20} MB")
+        parser.close()
+    except SyntaxError as error:
+        raise EigenlexError(
+            f"{stream.name} is cut short or damaged ({error.msg}). Get a whole copy."
+        ) from None

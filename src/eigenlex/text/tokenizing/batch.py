@@ -13,8 +13,7 @@ from eigenlex.text.corpus import BREAK
 from eigenlex.text.reading.blocks import Block
 from eigenlex.text.scan import Interned, intern
 from eigenlex.text.tokenizer import PAUSE, Tokenizer
-from eigenlex.text.tokenizing.lexicon import Lexicon, build_lexicon
-from eigenlex.text.tokenizing.tally import SPACE, Tally, merged, stacked
+from eigenlex.text.tokenizing.lexicon import SPACE, Lexicon, Tally, build_lexicon, merged, stacked
 
 _PAUSE = ord(PAUSE)
 

@@ -5,6 +5,7 @@ documents, the account and the warnings of a reading in one process.
 """
 
 from collections.abc import Iterator, Sequence
+from copy import copy
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import groupby
@@ -16,7 +17,6 @@ from eigenlex.runtime.cluster import spread
 from eigenlex.text.reading import sources
 from eigenlex.text.reading.blocks import Block, joined
 from eigenlex.text.reading.documents import Reader
-from eigenlex.text.reading.plain_text import watch_spacing
 from eigenlex.text.reading.sources import File, file_state
 from eigenlex.text.tokenizer import Tokenizer
 from eigenlex.text.tokenizing import groups
@@ -37,12 +37,13 @@ class _Outline:
     parts: list[groups.Part]
 
 
-def worker_shares(files: Sequence[File], reader: Reader) -> list[Share]:
+def worker_shares(reader: Reader) -> list[Share]:
     """Return the shares for the workers, or none if this process had better read.
 
     It had if a worker cannot see the files, or if most of the text is a single large share: the
     workers then at least tokenise that together.
     """
+    files = reader.find()
     if not files or not all(file.found or file.path.is_file() for file in files):
         return []
     shares: list[Share] = []
@@ -66,7 +67,9 @@ def read_shares(
 ) -> Iterator[tuple[list[groups.Part], float]]:
     """Yield each share's ids in files of a folder, and how much of the text has been read."""
     total, done, line = sum(map(_size, shares)), 0, 1
-    outlines = spread(partial(_try_share, reader.elsewhere(), tokenizer, folder), shares)
+    elsewhere = copy(reader)
+    elsewhere.base = Path.cwd()
+    outlines = spread(partial(_try_share, elsewhere, tokenizer, folder), shares)
     for share, remote in zip(shares, outlines, strict=True):
         span = share[0].span
         goes_on = span is not None and span.start > 0
@@ -101,15 +104,15 @@ def _try_share(reader: Reader, tokenizer: Tokenizer, folder: Path, share: Share)
 
 
 def _read_share(reader: Reader, tokenizer: Tokenizer, folder: Path, share: Share) -> _Outline:
-    request, entries = reader.request, []
-    lines, samples = Lines(tokenizer.byte_table()), Samples()
+    entries = []
+    lines, samples = Lines(tokenizer.byte_table()), Samples(tokenizer)
 
     def noted() -> Iterator[Block]:
-        for part, _ in reader.parts(share):
+        for part in reader.parts(share):
             fields = None if part.fields is None else dict(part.fields)
             entries.append(Entry(part.source, part.block.count_ends(), fields))
             yield part.block
 
-    blocks = watch_spacing(lines.watch(joined(noted())), tokenizer, request.notes)
-    parts = groups.store_group(tokenizer, spare_memory() // 2, folder, samples.watch(blocks))
+    blocks = samples.watch(lines.watch(joined(noted())), reader.request.notes)
+    parts = groups.store_group(tokenizer, spare_memory() // 2, folder, blocks)
     return _Outline(reader, entries, lines, samples, parts)

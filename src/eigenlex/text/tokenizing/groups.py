@@ -28,8 +28,16 @@ from eigenlex.text.reading.blocks import Block
 from eigenlex.text.settings import Reading
 from eigenlex.text.tokenizer import Tokenizer
 from eigenlex.text.tokenizing.batch import Batch, scan_batch
-from eigenlex.text.tokenizing.lexicon import add_occurrences, look_up, rank, shortlist, spelt
-from eigenlex.text.tokenizing.tally import Tally, stacked, totals
+from eigenlex.text.tokenizing.lexicon import (
+    Tally,
+    add_occurrences,
+    look_up,
+    rank,
+    shortlist,
+    spelt,
+    stacked,
+    totals,
+)
 from eigenlex.text.vocabulary import Vocabulary
 
 GROUP_BYTES = 1 << 26

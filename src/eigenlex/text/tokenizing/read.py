@@ -10,19 +10,17 @@ import numpy as np
 from eigenlex.formats.files.streams import STANDARD_INPUT, stream_name
 from eigenlex.runtime.budget import require_memory
 from eigenlex.runtime.memory import mapped_file
-from eigenlex.runtime.progress import stage
+from eigenlex.runtime.progress import report, stage
 from eigenlex.runtime.resources import current
 from eigenlex.runtime.workspace import Workspace, require_disk
 from eigenlex.text.account import Account, Input, Omission
 from eigenlex.text.corpus import Corpus
 from eigenlex.text.reading.blocks import Block
-from eigenlex.text.reading.documents import Text
-from eigenlex.text.reading.iterables import is_tokens
-from eigenlex.text.reading.plain_text import watch_spacing
+from eigenlex.text.reading.documents import Reader
 from eigenlex.text.reading.sources import Sources
 from eigenlex.text.settings import Reading, tokenizer_for
 from eigenlex.text.tokenizing import checkpoint
-from eigenlex.text.tokenizing.hints import Samples, warn_of_cuts
+from eigenlex.text.tokenizing.hints import Samples
 from eigenlex.text.vocabulary import Vocabulary
 
 if TYPE_CHECKING:
@@ -57,17 +55,19 @@ def read_corpus(
     from eigenlex.text.tokenizing.numbering import Ledger
     from eigenlex.text.tokenizing.selection import selects_words
 
-    text = Text(sources)
-    if any_tokenizer and text.first and is_tokens(text.first[0]):
-        reading = replace(reading, tokenizer="whitespace")
+    reader = Reader(sources, reading, fields, any_tokenizer=any_tokenizer)
+    reading, notes = reader.request.reading, reader.request.notes
     tokenizer = tokenizer_for(reading)
     tokenizer.split("")  # A missing extra is told now, not after the scan.
     require_memory(0, "Even the smallest run")
-    folder = checkpoint.corpus_folder(text.paths, reading, over, fields)
-    ledger, samples = Ledger(tokenizer.byte_table(), fields, text.notes), Samples()
+    folder = checkpoint.corpus_folder(reader.paths, reading, over, fields)
+    ledger, samples = (
+        Ledger(tokenizer.byte_table(), fields, notes),
+        Samples(tokenizer, chosen=not any_tokenizer),
+    )
 
     def check_disk(tokens: int) -> None:
-        expected = int(tokens / (text.share or 1))
+        expected = int(tokens / (reader.share or 1))
         own = (_DISK_BYTES + 4 * selects_words(reading)) * expected  # A second pass copies the ids.
         require_disk(own + (later_disk(expected) if later_disk else 0), folder)
 
@@ -76,33 +76,31 @@ def read_corpus(
         return Workspace(folder)
 
     def read_here() -> Iterator[Block]:
-        blocks = ledger.watch(text.parts(reading, fields))
-        yield from samples.watch(watch_spacing(blocks, tokenizer, text.notes))
-        warn_of_cuts(samples.text if any_tokenizer else b"", tokenizer)
+        yield from samples.watch(ledger.watch(reader), notes)
+        samples.warn_of_cuts()
 
     def read_on_cluster(groups: Path) -> Iterator["Part"]:
         done = by_workers.read_shares(shares, reader, ledger, samples, tokenizer, groups)
         for number, (parts, share) in enumerate(done):
-            text.advance(share)
+            reader.share = share
+            report(share)
             if number == 0:
                 check_disk(sum(part.tokens for part in parts))
             yield from parts
-        warn_of_cuts(samples.text if any_tokenizer else b"", tokenizer)
+        samples.warn_of_cuts()
 
-    names = [stream_name(p if p == STANDARD_INPUT else p.absolute()) for p in text.paths]
+    names = [stream_name(p if p == STANDARD_INPUT else p.absolute()) for p in reader.paths]
     with stage("read"):
         if folder is not None and (corpus := checkpoint.recover(folder)) is not None:
             return corpus
-        reader = text.reader(reading, fields)
-        on_cluster = current().scheduler and text.paths
-        shares = by_workers.worker_shares(reader.find(text.paths), reader) if on_cluster else []
+        shares = by_workers.worker_shares(reader) if current().scheduler and reader.paths else []
         try:
             source = read_on_cluster if shares else read_here()
             corpus = encode(source, reading, names, over=over, overflow=overflow)
         finally:
-            text.notes.tell()
+            notes.tell()
         documents = ledger.documents()
-        account = _account(corpus, ledger.inputs(documents), text.notes.omissions())
+        account = _account(corpus, ledger.inputs(documents), notes.omissions())
         origin = replace(corpus.origin, account=account)
         corpus = replace(corpus, origin=origin, documents=documents)
         if folder is not None and mapped_file(corpus.ids):

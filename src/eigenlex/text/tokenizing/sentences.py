@@ -9,7 +9,6 @@ import numpy as np
 
 from eigenlex.arrays import Array
 from eigenlex.errors import EigenlexError, suppress_warnings, warn
-from eigenlex.text.account import Notes
 from eigenlex.text.corpus import BREAK, Corpus
 from eigenlex.text.reading.blocks import Block
 from eigenlex.text.reading.documents import text_blocks
@@ -51,10 +50,10 @@ def find_sentences(corpus: Corpus, documents: Sequence[object] | None = None) ->
     parted, origin = corpus, corpus.origin
     if documents is not None:
         with suppress_warnings():
-            parted = _parted(text_blocks(InMemory(documents), origin.reading, Notes()), corpus)
+            parted = _parted(text_blocks(InMemory(documents), origin.reading, quiet=True), corpus)
     elif origin.sources:
         require_rereadable(origin.sources)
-        parted = _parted(text_blocks(origin.sources, origin.reading, Notes()), corpus)
+        parted = _parted(text_blocks(origin.sources, origin.reading, quiet=True), corpus)
     lengths = _capped(np.diff(parted.breaks) - 1)
     before = np.cumsum(lengths) - lengths
     before_breaks = corpus.breaks - np.arange(len(corpus.breaks))
