@@ -244,6 +244,4 @@ def _lines(parts: Iterator[Part]) -> Iterator[tuple[str, dict[str, str]]]:
             yield from zip(lines_of(part.block for part in alike), repeat({}))
             continue
         for part in alike:
-            fields = dict(part.fields or {})
-            for line, *values in zip(lines_of([part.block]), *fields.values(), strict=True):
-                yield line, dict(zip(fields, values, strict=True))
+            yield from part.records()

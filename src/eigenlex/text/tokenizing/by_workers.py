@@ -109,8 +109,7 @@ def _read_share(reader: Reader, tokenizer: Tokenizer, folder: Path, share: Share
 
     def noted() -> Iterator[Block]:
         for part in reader.parts(share):
-            fields = None if part.fields is None else dict(part.fields)
-            entries.append(Entry(part.source, part.block.count_ends(), fields))
+            entries.append(Entry(part.source, part.block.count_ends(), part.fields))
             yield part.block
 
     blocks = samples.watch(lines.watch(joined(noted())), reader.request.notes)
