@@ -65,6 +65,11 @@ def score_english(families: list[dict], words: set[str]) -> None:
             f" {len(found[k] & right) / len(found[k]):.0%} right by UniMorph,"
             f" {families[k]['false_share']:.0%} estimated false"
         )
+        forms, valued = {form for _, form in right} & words, set(families[k]["second_words"])
+        print(
+            f"{'':<14}its words: recall {len(valued & forms) / len(forms):.2f},"
+            f" precision {len(valued & forms) / len(valued):.2f}"
+        )
 
 
 def controls(text: Path, model: eigenlex.Embedding) -> None:
@@ -106,6 +111,9 @@ def main() -> None:
 
     families, model = run(raw_text(size), size)
     score_english(families, set(model.vocabulary.words[:WORDS]))
+    print("With --false 0.33:")
+    longer = eigenlex.relations(model, false=0.33)
+    score_english([vars(family) for family in longer.families], set(longer.vocabulary))
     if args.only_english:
         return
     controls(raw_text(size), model)

@@ -2,13 +2,15 @@
 
 import csv
 import io
+from dataclasses import replace
 from itertools import product
 
 import numpy as np
 import pytest
 
 import eigenlex
-from eigenlex.analysis.relations.find import change_of
+from eigenlex.analysis.relations.find import Listed, change_of, joined, without_names
+from eigenlex.analysis.relations.hypercube import word_values
 from eigenlex.analysis.relations.pairing import matching
 from eigenlex.arrays import unit_rows
 from eigenlex.engine.offsets.modes import leading_directions
@@ -95,7 +97,14 @@ def test_the_estimate_of_false_pairs_follows_the_truth_under_noise():
     for family in families:
         wrong = np.mean([pair not in right for pair in family.pairs])
         assert len({word for pair in family.pairs for word in pair}) == 2 * len(family.pairs)
-        assert wrong <= family.false_share + 0.1 <= 0.4
+        assert wrong <= family.false_share + 0.1 <= 0.2
+    for family, longer in zip(
+        families, eigenlex.relations(model, false=0.33).families, strict=True
+    ):
+        assert {*family.pairs} <= {*longer.pairs}
+        assert family.false_share <= longer.false_share <= 0.33
+    strict = eigenlex.relations(model, false=0).families
+    assert sum(len(f.pairs) for f in strict) < sum(len(f.pairs) for f in families)
 
 
 def test_words_get_their_values_partners_and_squares(planted):
@@ -110,7 +119,88 @@ def test_words_get_their_values_partners_and_squares(planted):
         assert (square.families[0], 1, a) in found.partners(b)
     for column, family in zip(found.values.T, found.families, strict=True):
         assert column[[found.vocabulary.index(w) for w in family.pairs[0]]].tolist() == [-1, 1]
-        assert np.count_nonzero(column) == 2 * len(family.pairs)
+        for side, words in ((-1, family.first_words), (1, family.second_words)):
+            assert {*words} == {*np.array(found.vocabulary.words)[column == side]}
+            assert {*words} >= {pair[side > 0] for pair in family.pairs}
+
+
+def marked(stems=400, dim=64, seed=0):
+    """Verbs and their past forms, among as many other words. A third of the verbs are absent."""
+    rng = np.random.default_rng(seed)
+    meanings, forms = (unit_rows(rng.standard_normal((size, dim))) for size in (3 * stems, 2))
+    rows = {f"other{k}": row for k, row in enumerate(meanings[stems:])}
+    for k, row in enumerate(meanings[:stems]):
+        rows |= {f"verb{k}": row + 0.6 * forms[0]} if k % 3 else {}
+        rows[f"verb{k}ed"] = row + 0.6 * forms[1]
+    words = rng.permutation(list(rows)).tolist()
+    vectors = np.array([rows[word] for word in words])
+    return eigenlex.Embedding(words, vectors + rng.normal(0, 0.02, vectors.shape))
+
+
+def test_a_word_without_a_partner_gets_its_value(cli, tmp_path):
+    model = marked()
+    found = eigenlex.relations(model)
+    (family,) = found.families
+    alone, second = {f"verb{k}ed" for k in range(0, 400, 3)}, {*family.second_words}
+    assert len(alone & second) > 0.7 * len(alone)
+    assert np.mean([word.endswith("ed") for word in second]) > 0.93
+    others = [k for k, word in enumerate(found.vocabulary) if word.startswith("other")]
+    assert found.probabilities[others].mean() < 0.05
+    model.export(tmp_path / "vectors.txt")
+    word = min(alone & second)
+    (row,) = cli("relations", tmp_path / "vectors.txt", "--words", word, "--json").json["partners"]
+    assert (row["value"], row["partner"]) == (1, None)
+    assert 0.5 <= row["probability"] <= 1
+
+
+def test_a_value_passes_along_a_family_that_composes():
+    white = np.random.default_rng(0).standard_normal((400, 200)).astype(np.float32)
+    corners = np.arange(40).reshape(10, 4)  # As king, kings, queen, queens.
+    plural = np.vstack([corners[:, :2], corners[:, 2:]])
+    gender = np.vstack([corners[:, ::2], corners[1:, 1::2]])
+    values = word_values(white, [plural, gender], [0.9, 0.8])
+    np.testing.assert_allclose(values[[1, 3], 1], [-0.72, 0.72], rtol=1e-6)
+
+
+def test_a_split_relation_is_joined_and_another_with_its_spelling_is_not():
+    rng = np.random.default_rng(0)
+    plural, topic, person = unit_rows(rng.standard_normal((3, 100)))
+    stems = rng.standard_normal((300, 100)) / 10
+    steps = np.repeat([plural, person, 0.5 * plural + topic], [200, 70, 30], axis=0)
+    words = [f"stem{k}{ending}" for ending in ("", "s") for k in range(300)]
+    parts = np.split(np.arange(600).reshape(2, -1).T, [200, 270])
+    found = joined([Listed(None, p, 0.1) for p in parts], np.vstack([stems, stems + steps]), words)
+    assert [len(each.pairs) for each in found] == [230, 70]
+
+
+def test_halves_of_names_and_the_characters_of_books_are_no_relations():
+    rng, words = np.random.default_rng(0), [f"word{k}" for k in range(100)]
+    books = [rng.choice(words, 500).tolist() for _ in range(40)]
+
+    def kept(extra, spell=str):
+        text = eigenlex.read([book + more for book, more in zip(books, extra, strict=True)])
+        ids = np.array([text.vocabulary.index(word) for word in spelling])
+        vocabulary = eigenlex.Vocabulary([spell(word) for word in text.vocabulary])
+        return without_names([Listed(None, pairs, 0)], replace(text, vocabulary=vocabulary), ids)
+
+    spelling = [f"{name}{k}" for k in range(10) for name in ("dick", "sand")]
+    pairs, names = np.arange(20).reshape(10, 2), np.reshape(spelling, (10, 2)).tolist()
+    apart = [word for name in spelling for word in (name, "and")]
+    local = [[a, "and", b, "and"] * 20 for a, b in names] + [[]] * 30
+    assert len(kept([apart] * 40)[0].pairs) == 10
+    assert not kept([spelling] * 40)
+    assert not kept(local)
+    assert kept(local, lambda word: word.replace("sand", "dicks"))
+    assert len(kept([apart + spelling[:2] * 3] * 40)[0].pairs) == 9
+
+
+def test_an_alphabetical_file_is_not_searched_from_its_start(data):
+    glove = eigenlex.load(data / "vectors" / "glove.6B.50d.top30000.txt.gz")
+    words = sorted(glove.vocabulary.words)
+    with pytest.warns(eigenlex.EigenlexWarning, match="alphabetical"):
+        found = eigenlex.relations(eigenlex.Embedding(words, glove[words]), max_words=4000)
+    assert np.mean([glove.vocabulary.index(word) < 8000 for word in found.vocabulary]) > 0.8
+    assert max(sum(a + "s" == b or b + "s" == a for a, b in f.pairs) for f in found.families) > 25
 
 
 @pytest.mark.parametrize("attributes", [4, 6, 9])
@@ -263,12 +353,8 @@ def test_the_command_shows_families_pairs_and_partners(cli, planted, stored):
     assert len(rows) == sum(len(family.pairs) for family in found.families)
     first, second = found.families[0].pairs[0]
     partners = cli("relations", stored, "--words", first, "--json").json["partners"]
-    assert {
-        "word": first,
-        "family": found.families[0].name,
-        "value": -1,
-        "partner": second,
-    } in partners
+    (row,) = (row for row in partners if row["family"] == found.families[0].name)
+    assert (row["word"], row["value"], row["partner"]) == (first, -1, second)
     assert second in cli("relations", stored, "--words", first).out
 
 
@@ -277,6 +363,8 @@ def test_the_command_refuses_what_it_cannot_do(cli, planted, stored, tmp_path):
     cli("relations", stored, "--words", last, "--max-words", 50).refused(last, "--max-words")
     cli("relations", stored, "--words", "absent").refused("absent")
     cli("relations", stored, "--max-words", 3).refused("--max-words")
+    cli("relations", stored, "--false", 0.9).refused("--false")
+    cli("relations", stored, "--memory", "200M").refused("--memory", "--max-words")
     empty = cli("relations", stored, "--max-words", 12, "-o", tmp_path / "none")
     assert "No family" in empty.out
     assert "nothing was written" in empty.err
@@ -294,7 +382,7 @@ def test_words_stay_text_in_the_questions(planted, tmp_path):
 
 def test_glove_has_its_plural_and_its_tenses(data):
     vectors = data / "vectors" / "glove.6B.50d.top30000.txt.gz"
-    families = eigenlex.relations(vectors, max_words=4000).families
+    families = eigenlex.relations(vectors, max_words=4000, false=0.33).families
     for ending in ("s", "ed", "ing"):
         regular = [sum(a + ending == b or b + ending == a for a, b in f.pairs) for f in families]
         assert max(regular) > 25 > sorted(regular)[-3]

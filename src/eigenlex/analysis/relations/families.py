@@ -268,7 +268,8 @@ class Family:
     @property
     def right_pairs(self) -> float:
         """The estimated number of pairs that are right."""
-        return len(self.pairing.pairs) * (1 - self.pairing.false_share)
+        pairs, false_share = self.pairing.cut()
+        return len(pairs) * (1 - false_share)
 
 
 def grow(points: Array, found: Survey, rng: np.random.Generator) -> list[Family]:

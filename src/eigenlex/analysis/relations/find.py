@@ -1,19 +1,22 @@
 """From vectors to their relations.
 
-Spelling counts only here, for a family's name and for which way round it reads.
+Spelling counts only here, after the search: for a family's name, for which way round it reads, and
+to see that two families are one.
 """
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from itertools import compress, pairwise
+from typing import NamedTuple
 
 import numpy as np
 
 from eigenlex.analysis.relations import hypercube
-from eigenlex.analysis.relations.families import Family, grow, survey
+from eigenlex.analysis.relations.families import Family, grow, survey, without_swaps
 from eigenlex.analysis.relations.hypercube import diagonals
 from eigenlex.analysis.relations.pairing import Candidates, direction_of, pair_up
-from eigenlex.analysis.relations.results import Composition, Relation, Relations
-from eigenlex.arrays import Array, unit_rows
+from eigenlex.analysis.relations.results import LIKELY, Composition, Relation, Relations
+from eigenlex.arrays import Array, row_norms, unit_rows
 from eigenlex.engine.offsets.modes import MIN_PAIRS
 from eigenlex.engine.offsets.neighbors import (
     centred,
@@ -23,12 +26,16 @@ from eigenlex.engine.offsets.neighbors import (
     principal_axes,
     viewed,
 )
-from eigenlex.errors import EigenlexError, require_whole
+from eigenlex.engine.training_data import Source, text_of
+from eigenlex.errors import EigenlexError, require_number, require_whole, warn
 from eigenlex.formats.storage.atomic import StrPath
+from eigenlex.formats.storage.disk_array import unmapped
 from eigenlex.model.embedding import Embedding, as_embedding
-from eigenlex.model.search.resamples import Resamples
+from eigenlex.model.encoding.encoder import word_shares
+from eigenlex.runtime.budget import require_memory
 from eigenlex.runtime.progress import silence, stage
-from eigenlex.runtime.threads import blas_threads, matmul
+from eigenlex.runtime.threads import blas_threads, matmul, slices
+from eigenlex.text.corpus import Corpus
 
 _SHARED = 0.25
 """A change of spelling names a family if this share of its pairs have it, and at least four."""
@@ -52,10 +59,11 @@ def is_backwards(pairs: Array, words: Sequence[str]) -> bool:
     return bool(np.sign(pairs[:, 0] - pairs[:, 1]).sum() > 0)
 
 
-def name_and_change(pairs: Array, words: Sequence[str]) -> tuple[str, str]:
+def name_and_change(pairs: Array, white: Array, words: Sequence[str]) -> tuple[str, str]:
     """Return a name such as `take:taking (+ing)`, and the change in it.
 
-    The pair is the commonest of the best few that have the change.
+    The pair is the commonest of the best few that have the change, and whose words are like the
+    others on their side.
     """
     spelling = spelt(pairs, words)
     changes = [change_of(*pair) for pair in spelling]
@@ -63,7 +71,10 @@ def name_and_change(pairs: Array, words: Sequence[str]) -> tuple[str, str]:
     if times < max(4, _SHARED * len(pairs)):
         change = ""
     typical = [k for k, own in enumerate(changes) if own == change or not change]
-    typical = typical[: min(_NAMING_PAIRS, 1 + len(typical) // 4)]
+    own = white[pairs[typical]]
+    alike = np.vecdot(own, white[pairs].sum(axis=0) - own).min(axis=1)
+    typical = list(compress(typical, alike >= np.quantile(alike, 0.25)))
+    typical = typical[: min(_NAMING_PAIRS, 1 + len(typical) // 8)]
     name = ":".join(spelling[min(typical, key=lambda k: pairs[k].max())])
     return f"{name} ({change})" if change else name, change
 
@@ -86,41 +97,6 @@ def _common(first: str, second: str) -> int:
     """Return how many letters two words start with alike."""
     differing = (k for k, (a, b) in enumerate(zip(first, second, strict=False)) if a != b)
     return next(differing, min(len(first), len(second)))
-
-
-MAX_RESAMPLES = 8
-"""A share of many pairs settles with few resamples."""
-
-
-def stabilities(
-    families: Sequence[Family], resamples: Resamples, ids: Array, view: Array
-) -> list[float]:
-    """Return the mean share of each family's pairs that are paired again.
-
-    Each resample fits the direction anew and pairs the family's candidates by its own vectors.
-    `ids` are the words that were searched, and `view` is how they were seen.
-    """
-    shares = [
-        _found_again(viewed(centred(resamples.vectors(k, ids)), view), families)
-        for k in range(min(len(resamples), MAX_RESAMPLES))
-    ]
-    means: list[float] = np.mean(shares, axis=0).tolist()
-    return means
-
-
-def _found_again(points: Array, families: Sequence[Family]) -> list[float]:
-    sure, codes = [family.pairing.sure for family in families], [len(points), 1]
-    heights = matmul(points, np.array([direction_of(points, pairs) for pairs in sure]).T)
-    passing = []
-    for family, height in zip(families, heights.T, strict=True):
-        among = Candidates(family.candidates, pair_cosines(points, family.candidates))
-        steps = np.abs(np.diff(height[among.pairs]))[:, 0]
-        passing.append(among.take(steps > family.gate * distances(among.cosines)))
-    again = pair_up(points, sure, passing, known=[family.pairing.pairs for family in families])
-    return [
-        float(np.isin(family.pairing.pairs @ codes, pairing.pairs @ codes).mean())
-        for family, pairing in zip(families, again, strict=True)
-    ]
 
 
 MAX_FAMILIES = 200
@@ -175,65 +151,245 @@ def _families(points: Array, seed: int) -> list[Family]:
     return sorted(kept, key=lambda f: -len(f.pairing.sure) * f.alignment**2)[:MAX_FAMILIES]
 
 
+DEFAULT_FALSE = 0.1
+
+
+class Listed(NamedTuple):
+    """A family as it is reported: its `pairs` of word ids, best first and the right way round."""
+
+    family: Family
+    pairs: Array
+    false_share: float
+
+
+def listed(families: Sequence[Family], words: Sequence[str], false: float) -> list[Listed]:
+    """Cut each family's list, and keep those with enough pairs that are not one pair's forms."""
+    found = []
+    for family in families:
+        pairs, share = family.pairing.cut(false)
+        turn = -1 if is_backwards(family.pairing.pairs, words) else 1
+        found += [Listed(family, pairs[:, ::turn], share)] * (len(pairs) >= MIN_PAIRS)
+    kept = {id(pairs) for pairs in without_swaps([each.pairs for each in found])}
+    return [each for each in found if id(each.pairs) in kept]
+
+
+def joined(found: Sequence[Listed], white: Array, words: Sequence[str]) -> list[Listed]:
+    """Move the pairs that repeat a better family's change of spelling into it, as `greek:greeks`.
+
+    If most of a family's pairs are others, as `poet:poetry` is, those remain a family.
+    """
+    kept: list[tuple[str, Listed]] = []
+    for each in found:
+        pairs, change = each.pairs, name_and_change(each.pairs, white, words)[1]
+        for k, (named, parent) in enumerate(kept):
+            if change and change == named and _one_relation(white, parent.pairs, pairs):
+                same = np.array([change_of(*pair) == change for pair in spelt(pairs, words)])
+                new = pairs[same & ~np.isin(pairs, parent.pairs).any(axis=1)]
+                shares, sizes = (
+                    (parent.false_share, each.false_share),
+                    (len(parent.pairs), len(new)),
+                )
+                share = float(np.average(shares, weights=sizes))
+                kept[k] = named, Listed(parent.family, np.vstack([parent.pairs, new]), share)
+                pairs, change = pairs[~same & (same.mean() < 0.5)], ""
+        kept += [(change, each._replace(pairs=pairs))] * (len(pairs) >= MIN_PAIRS)
+    return [each for _, each in kept]
+
+
+def _one_relation(white: Array, parent: Array, pairs: Array) -> bool:
+    """Say whether whitened offsets agree, as those of the plural and the third person do not.
+
+    A few pairs have a direction that is mostly their topic's, so less is asked of them.
+    """
+    least = 0.08 + min(len(pairs) / len(parent), 0.5) / 2
+    return bool(direction_of(white, parent) @ direction_of(white, pairs) > least)
+
+
+_ADJACENT = 0.25
+"""Two words are halves of a name if this share of the rarer one's uses are beside the other."""
+_PARTS, _HOME_PARTS, _AT_HOME = 200, 20, 0.85
+"""Two words are local if, with the text cut in so many parts, so many hold this share of each."""
+_MOSTLY_NAMES = 1 / 3
+
+
+def without_names(found: Sequence[Listed], text: Corpus, ids: Array) -> list[Listed]:
+    """Leave out the halves of fixed names, and the families that rest on those or on local words.
+
+    The characters of a book are local. A local word and its plural are not held against a family.
+    `ids` are the places of the searched words in the text's vocabulary.
+    """
+    size, every = len(ids) + 1, np.vstack([each.pairs for each in found])
+    places = np.full(len(text.vocabulary) + 1, len(ids))
+    places[ids] = np.arange(len(ids))
+    partners = hypercube.partner_table([every], len(ids))[0] >= 0
+    codes = np.unique(np.vstack([every, every[:, ::-1]]) @ [size, 1])
+    uses, beside, tokens = (
+        np.zeros((size, _PARTS), np.int32),
+        np.zeros(len(codes)),
+        unmapped(text.ids),
+    )
+    for span in slices(len(tokens), min(-(-len(tokens) // _PARTS), 1 << 20)):
+        run = places[np.minimum(tokens[span], len(places) - 1)]
+        uses[:, span.start * _PARTS // len(tokens)] += np.bincount(run, minlength=size)
+        at = np.flatnonzero(partners[run[:-1]] & partners[run[1:]])
+        seen, times = np.unique(run[at] * size + run[at + 1], return_counts=True)
+        known = np.isin(seen, codes, assume_unique=True)
+        beside[np.searchsorted(codes, seen[known])] += times[known]
+    kept = []
+    for each in found:
+        totals = np.maximum(uses[each.pairs].sum(axis=2), 1)
+        together = beside[np.searchsorted(codes, each.pairs @ [[size, 1], [1, size]])].max(axis=1)
+        fixed, shares = (
+            together > _ADJACENT * totals.min(axis=1),
+            uses[each.pairs] / totals[..., None],
+        )
+        home = np.argsort(-shares.sum(axis=1), kind="stable")[:, None, :_HOME_PARTS]
+        local = np.take_along_axis(shares, home, 2).sum(axis=2).min(axis=1) > _AT_HOME
+        local &= [not change_of(*pair) for pair in spelt(ids[each.pairs], text.vocabulary.words)]
+        if (fixed | local).mean() < _MOSTLY_NAMES and (~fixed).sum() >= MIN_PAIRS:
+            kept.append(each._replace(pairs=each.pairs[~fixed]))
+    return kept
+
+
+MAX_RESAMPLES = 8
+"""A share of many pairs settles with few resamples."""
+
+
+def _paired_again(points: Array, families: Sequence[Family], false: float) -> Array:
+    """Fit each direction anew to other vectors, and return the pairs that are then listed."""
+    sure = [family.pairing.sure for family in families]
+    heights = matmul(points, np.array([direction_of(points, pairs) for pairs in sure]).T)
+    passing = []
+    for family, height in zip(families, heights.T, strict=True):
+        among = Candidates(family.candidates, pair_cosines(points, family.candidates))
+        steps = np.abs(np.diff(height[among.pairs]))[:, 0]
+        passing.append(among.take(steps > family.gate * distances(among.cosines)))
+    again = pair_up(points, sure, passing, known=[family.pairing.pairs for family in families])
+    return np.vstack([pairing.cut(false)[0] for pairing in again])
+
+
+def _share_among(pairs: Array, others: Array) -> float:
+    codes = [np.sort(each, axis=1) @ [MAX_WORDS, 1] for each in (pairs, others)]
+    return float(np.isin(*codes).mean())
+
+
 DEFAULT_WORDS, MAX_WORDS = 20_000, 100_000
+_WORD_BYTES, _CELL_BYTES = 6000, 24
+"""The memory of the search for each word, and for each number of its vector."""
 
 
 def relations(
-    embedding: Embedding | StrPath, *, max_words: int | None = None, seed: int = 0
+    embedding: Embedding | StrPath,
+    *,
+    max_words: int | None = None,
+    false: float = DEFAULT_FALSE,
+    corpus: Source = None,
+    seed: int = 0,
 ) -> Relations:
     """Find the families of word pairs that share an offset, such as the plural.
 
-    The search uses the vectors alone: no questions, no spelling and no rule of any language.
+    The search uses the vectors alone: no questions, no spelling and no rule of any language. A
+    model's text, where it can be had, then shows which families are only names.
 
     Args:
-        embedding: Our model or another tool's vectors, with frequent words first; or their path.
-        max_words: Search this many of the first words: 20,000 by default, at most 100,000. The
-            time grows with its square.
+        embedding: Our model or another tool's vectors, or their path.
+        max_words: Search this many of the most frequent words: 20,000 by default, at most 100,000.
+            The time grows with its square.
+        false: Cut each list where this share of its pairs is estimated to be false; at most 0.5.
+        corpus: The model's text, if it is no longer where the model recorded it.
         seed: The seed of the search.
     """
     model = as_embedding(embedding)
+    require_number("--false", false, 0, 0.5)
+    require_whole("--seed", seed, 0)
+    searched = frequent_words(model, max_words)
+    needed = 2 * model.vectors.nbytes + len(searched) * (_WORD_BYTES + _CELL_BYTES * model.dim)
+    purpose = f"Searching {len(searched):,} words"
+    require_memory(needed, purpose, words=len(model), fix="lower --max-words")
+    text = None if corpus is None else text_of(model, corpus)
+    measured = model.unstretched()
+    rows, resamples = np.asarray(measured.vectors[searched], np.float32), measured.resamples
+    del measured
+    usable = np.flatnonzero(rows.any(axis=1))
+    ids, rows = searched[usable], unit_rows(rows[usable])
+    words = [model.vocabulary.words[i] for i in ids]
+    with stage("relations"), blas_threads(1):
+        families, view = search(rows, seed)
+    found = listed(families, words, false)
+    if found and (text := text if corpus is not None else text_of(model)):
+        found = without_names(found, text, ids)
+    checked, text = text is not None, None
+    described, values = [], np.zeros((len(searched), 0), np.float32)
+    if found:
+        with stage("relations"), blas_threads(1), silence():
+            white, again = hypercube.whitened(rows), []
+            found = joined(found, white, words)
+            right = [1 - each.false_share for each in found]
+            values = np.zeros((len(searched), len(found)), np.float32)
+            values[usable] = hypercube.word_values(white, [each.pairs for each in found], right)
+            if resamples is not None:
+                drawn = (resamples.vectors(k, ids) for k in range(len(resamples))[:MAX_RESAMPLES])
+                again = [_paired_again(viewed(centred(v), view), families, false) for v in drawn]
+            for each, column in zip(found, values[usable].T, strict=True):
+                described.append(_relation(each, column, rows, white, words, again))
+
+    def named(closed: hypercube.Closed) -> Composition:
+        names = tuple(described[k].name for k in closed.families)
+        return Composition(names, closed.times, tuple(words[i] for i in closed.words))
+
+    pairs = [each.pairs for each in found]
+    return Relations(
+        tuple(described),
+        tuple(map(named, hypercube.squares(pairs, len(words)))),
+        tuple(map(named, hypercube.paradigms(pairs))),
+        model.vocabulary.take(searched),
+        bool(model.provenance and model.provenance.fitting.spelling),
+        checked,
+        values,
+    )
+
+
+def _relation(
+    each: Listed, values: Array, rows: Array, white: Array, words: list[str], again: list[Array]
+) -> Relation:
+    family, pairs, false_share = each
+    order = np.argsort(-np.abs(values), kind="stable")
+    first, second = (order[side * values[order] >= LIKELY] for side in (-1, 1))
+    return Relation(
+        *name_and_change(pairs, white, words),
+        tuple(spelt(pairs, words)),
+        direction_of(rows, pairs),
+        family.alignment,
+        family.chance,
+        false_share,
+        float(np.mean([_share_among(pairs, others) for others in again])) if again else None,
+        tuple(words[i] for i in first),
+        tuple(words[i] for i in second),
+    )
+
+
+def frequent_words(model: Embedding, max_words: int | None) -> Array:
+    """Return the ids of the words to search, the most frequent first.
+
+    An alphabetical file does not say which those are. But a word's place along the mean vector
+    follows its frequency, up or down, and frequent words more often begin the next word.
+    """
     max_words = DEFAULT_WORDS if max_words is None else max_words
     require_whole("--max-words", max_words, 2 * MIN_PAIRS)
     if min(max_words, len(model)) > MAX_WORDS:
         raise EigenlexError(f"At most {MAX_WORDS:,} words can be searched. Lower --max-words.")
-    require_whole("--seed", seed, 0)
-    vocabulary = model.vocabulary.take(range(min(max_words, len(model))))
-    ids = _usable(model, max_words)
-    measured = model.unstretched()
-    rows = unit_rows(np.asarray(measured.vectors[:max_words], np.float32))
-    resamples = measured.resamples
-    with stage("relations"), blas_threads(1):
-        families, view = search(rows[ids], seed)
-        stable: list[float | None] = [None] * len(families)
-        if families and resamples is not None:
-            with silence():
-                stable[:] = stabilities(families, resamples, ids, view)
-    pairs = [ids[family.pairing.pairs] for family in families]
-    pairs = [own[:, ::-1] if is_backwards(own, vocabulary.words) else own for own in pairs]
-    found = []
-    for family, own, stability in zip(families, pairs, stable, strict=True):
-        name, change = name_and_change(own, vocabulary.words)
-        numbers = family.alignment, family.chance, family.pairing.false_share, stability
-        words = tuple(spelt(own, vocabulary.words))
-        found.append(Relation(name, change, words, direction_of(rows, own), *numbers))
-
-    def named(closed: hypercube.Closed) -> Composition:
-        names = tuple(found[k].name for k in closed.families)
-        return Composition(names, closed.times, tuple(vocabulary.words[i] for i in closed.words))
-
-    return Relations(
-        tuple(found),
-        tuple(map(named, hypercube.squares(pairs, len(vocabulary)))),
-        tuple(map(named, hypercube.paradigms(pairs))),
-        vocabulary,
-        bool(model.provenance and model.provenance.fitting.spelling),
-    )
-
-
-def _usable(model: Embedding, max_words: int) -> Array:
-    """Return the ids of the first words that have a vector."""
-    rows = model.vectors[:max_words]
-    if not (finite := np.isfinite(rows).all(axis=1)).all():
+    if not (finite := np.isfinite(lengths := row_norms(model.vectors))).all():
         word = model.vocabulary.words[int(finite.argmin())]
         raise EigenlexError(f"The vector of {word!r} is not finite. Mend it, or leave it out.")
-    return np.flatnonzero(rows.any(axis=1))
+    shares = word_shares(model.vocabulary)
+    if model.vocabulary.counts is None and len(model) > 1 and shares[0] == shares[-1]:
+        with blas_threads(1):
+            shares = model.vectors @ (1 / lengths @ model.vectors) / lengths
+        stems = [len(a) > 3 and b.startswith(a) for a, b in pairwise([*model.vocabulary, ""])]
+        shares *= -1 if (shares - shares.mean()) @ stems < 0 else 1
+        if len(model) > max_words:
+            warn(
+                f"The words are in alphabetical order, so the {max_words:,} most frequent are"
+                " guessed from the vectors. To choose them, list the file by falling frequency."
+            )
+    return np.argsort(-shares, kind="stable")[:max_words]

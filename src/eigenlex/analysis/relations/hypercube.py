@@ -1,4 +1,4 @@
-"""Which families compose: in squares, as two attributes do, or as the forms of one word."""
+"""The hypercube: which families compose, and which value each word has in each of them."""
 
 from collections.abc import Sequence
 from itertools import combinations
@@ -7,6 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from eigenlex.arrays import Array
+from eigenlex.engine.offsets.neighbors import principal_axes
+from eigenlex.runtime.threads import matmul
 
 MIN_CLOSED = 3
 """It takes this many squares, or this many words with all their forms."""
@@ -103,3 +105,71 @@ def paradigms(families: Sequence[Array]) -> list[Closed]:
         if len(rows) >= MIN_CLOSED and 2 * shared < len(joined):
             found.append(Closed(joined, len(rows), min(rows, key=max)))
     return found
+
+
+_RIDGE = 1e-3
+"""Whitening adds this share of the mean variance to each axis, so that empty ones stay empty."""
+_APART, _MOST_WORDS, _STEPS = 1, 10, 30
+"""A side is given other words if it lies this many deviations out, and at most so many for each."""
+
+
+def whitened(points: Array) -> Array:
+    """Return centred rows with unit variance along every axis."""
+    points = points - points.mean(axis=0)
+    variances, axes = principal_axes(points)
+    return matmul(points, (axes / np.sqrt(variances + _RIDGE * variances.mean())).astype("f4"))
+
+
+def side_probabilities(white: Array, pairs: Array) -> Array:
+    """Return for each side of a family the probability that each `whitened` row is of its kind.
+
+    A word is placed in a plane, by Fisher's discriminant for each side; the words of a pair are
+    placed without that pair. Words without a partner are unlabelled, not negative, so the plane is
+    taken for a mixture whose weights are unknown: a Gaussian for each side, one between them for
+    words of their topic that lean to neither, and a long-tailed rest.
+    """
+    own = white[pairs]
+    places = (white @ own.mean(axis=0).T).astype(float)
+    places[pairs] = own @ (own.sum(axis=0) - own).transpose(0, 2, 1) / (len(pairs) - 1)
+    spread = np.cov(places.T) + 1e-9 * np.eye(2)
+    places = np.linalg.solve(np.linalg.cholesky(spread), places.T).T
+    means = places[pairs].mean(axis=0)
+    shapes = [np.cov(places[side].T) + 0.01 * np.eye(2) for side in pairs.T]
+
+    def density(mean: Array, shape: Array) -> Array:
+        away = places - mean
+        heights: Array = np.exp(-np.vecdot(away @ np.linalg.inv(shape), away) / 2)
+        return heights / np.sqrt(np.linalg.det(shape))
+
+    parts = [*map(density, means, shapes), density(means.mean(axis=0), sum(shapes) / 2)]
+    parts += [density(np.zeros(2), size**2 * np.eye(2)) for size in (0.25, 0.5, 1, 2)]
+    densities = np.array(parts) + 1e-300
+    most = (np.linalg.norm(means, axis=1) > _APART) * _MOST_WORDS * len(pairs) / len(white)
+    weights = np.ones(len(parts)) / len(parts)
+    for _ in range(_STEPS):
+        weights *= densities @ (1 / (weights @ densities)) / len(white)
+        weights[:2] = np.minimum(weights[:2], most)
+    probabilities: Array = weights[:2, None] * densities[:2] / (weights @ densities)
+    return probabilities
+
+
+def word_values(white: Array, families: Sequence[Array], right: Sequence[float]) -> Array:
+    """Return the probability of each word's likelier value in each family, negative for the first.
+
+    A word with a partner has its side's value as surely as the family's pairs are `right`, and no
+    other word is surer. A value also passes along the pairs of a family that composes with its own:
+    `queens` is female since `queen` is.
+    """
+    values = np.zeros((len(families), len(white)), np.float32)
+    for row, pairs, share in zip(values, families, right, strict=True):
+        first, second = side_probabilities(white, pairs)
+        row[:] = share * np.where(second > first, second, -first)
+        row[pairs] = -share, share
+    direct = values.copy()
+    for (one, other), _, _ in squares(families, len(white)):
+        for own, along in ((one, other), (other, one)):
+            for start, end in (families[along].T, families[along].T[::-1]):
+                passed = right[along] * direct[own, start]
+                surer = (np.abs(passed) > np.abs(values[own, end])) & ~np.isin(end, families[own])
+                values[own, end[surer]] = passed[surer]
+    return values.T

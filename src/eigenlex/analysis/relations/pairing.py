@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -41,6 +42,11 @@ class _Cut(NamedTuple):
         merits: Array = scores + np.minimum(scores - rivals, self.lead)
         return merits
 
+    def size(self, decoys: Array) -> int:
+        """Return the length of a list whose first k pairs come with `decoys[k]`."""
+        sizes = np.arange(len(decoys))
+        return int(np.where(decoys <= self.share * sizes, sizes - self.worth * decoys, 0).argmax())
+
 
 _ALL, _SURE = _Cut(1 / 3, 1.0, 0.07), _Cut(0.15, 3.0, 0.2)
 
@@ -61,14 +67,27 @@ class Pairing:
     """The pairs of word ids of one family. No word is in two.
 
     Attributes:
-        pairs: Best first.
+        ranked: Every pair, the least likely to be false first.
+        decoys: For each k from 0, the decoys that score as well as the first k of `ranked`.
+        quality: How alike the words of each are, plus how well it lies along the family.
         sure: Those that no other partner comes near.
-        false_share: The decoys that score as well as `pairs` do, for each of them.
     """
 
-    pairs: Array
+    ranked: Array
+    decoys: Array
+    quality: Array
     sure: Array
-    false_share: float
+
+    def cut(self, false: float = _ALL.share) -> tuple[Array, float]:
+        """Return the pairs, best first, of which at most a share are `false`; and that share."""
+        size = _ALL._replace(share=false).size(self.decoys)
+        order = np.argsort(-self.quality[:size], kind="stable")
+        return self.ranked[order], float(self.decoys[size] / max(size, 1))
+
+    @cached_property
+    def pairs(self) -> Array:
+        """The pairs that the search works with, wherever a user's list is cut."""
+        return self.cut()[0]
 
 
 def direction_of(points: Array, pairs: Array) -> Array:
@@ -123,19 +142,17 @@ def _chosen(pairs: Array, scores: Array, along: Array, words: int) -> Pairing:
         rivals.append(_best_two(own[free], scores[free], words)[:, own[won]])
     seconds, thirds = np.stack(rivals, axis=1)
 
-    def cut(rule: _Cut, least: int, most: int) -> tuple[Array, float]:
+    def ranking(rule: _Cut) -> tuple[Array, Array]:
         merits = rule.merits(scores[won], seconds.max(axis=0))
         order = np.argsort(-merits, kind="stable")
         decoys = np.sort(-rule.merits(seconds, thirds), axis=None)
-        false = np.append(0, np.searchsorted(decoys, -merits[order], "right") / 2)
-        false, sizes = false[: most + 1], np.arange(min(len(false), most + 1))
-        size = np.where(false <= rule.share * sizes, sizes - rule.worth * false, 0).argmax()
-        return winners[order[: max(size, least)]], float(false[size] / max(size, 1))
+        return winners[order], np.append(0, np.searchsorted(decoys, -merits[order], "right") / 2)
 
-    sure = cut(_SURE, MIN_PAIRS, words)[0]
-    kept, false_share = cut(_ALL, 0, _MAX_GROWTH * len(sure))
-    kept = kept[np.argsort(-(scores + along)[kept], kind="stable")]
-    return Pairing(pairs[kept], pairs[sure], false_share)
+    sure, decoys = ranking(_SURE)
+    sure = sure[: max(_SURE.size(decoys), MIN_PAIRS)]
+    kept, decoys = ranking(_ALL)
+    kept = kept[: _MAX_GROWTH * len(sure)]
+    return Pairing(pairs[kept], decoys[: len(kept) + 1], (scores + along)[kept], pairs[sure])
 
 
 def matching(pairs: Array, scores: Array, words: int) -> tuple[Array, Array]:

@@ -20,8 +20,11 @@ from eigenlex.text.vocabulary import Vocabulary
 
 ASKED_PAIRS = 50
 """Each pair is asked with every other, so a family's questions take only its best pairs."""
+LIKELY = 0.5
+"""A word has a value from this probability on."""
 QUESTIONS_FILE = "relations.csv"
 _PAIR_COLUMNS = ("family", "word1", "word2")
+_LONG = ("direction", "first_words", "second_words")
 _EXAMPLES, _COMPOSITIONS = 3, 5
 _COLUMNS = {
     "family": "{name}",
@@ -44,11 +47,14 @@ class Relation:
             pairs have it; or else "".
         pairs: Best first. No word is in two.
         direction: The unit vector from first words to second, among the model's unit rows.
-        alignment: The median cosine of a pair's offset with the mean of the others.
+        alignment: The median cosine of a pair's offset with the mean of the others, in the list
+            that is a third false.
         chance: The alignment of as many close pairs, the best along a direction that means nothing.
-        false_share: The estimated share of pairs with a wrong partner, at most a third.
+        false_share: The estimated share of pairs with a wrong partner.
         stability: The mean share of its pairs that a resampled corpus gives again; None for a
             model without resamples.
+        first_words: All the words that have the value -1, with a partner or without; surest first.
+        second_words: Likewise for +1.
     """
 
     name: str
@@ -59,6 +65,8 @@ class Relation:
     chance: float
     false_share: float
     stability: float | None
+    first_words: tuple[str, ...] = field(default=(), repr=False)
+    second_words: tuple[str, ...] = field(default=(), repr=False)
 
 
 @dataclass(frozen=True)
@@ -90,6 +98,7 @@ class Relations(Tabular):
         vocabulary: The words that were searched.
         spelling: Whether training pulled together words that are spelt alike. If so, a family of
             endings may come from that, and not from the text.
+        names_checked: Whether the text was at hand, to leave out families that are only names.
     """
 
     families: tuple[Relation, ...]
@@ -97,6 +106,8 @@ class Relations(Tabular):
     paradigms: tuple[Composition, ...]
     vocabulary: Vocabulary
     spelling: bool
+    names_checked: bool
+    _signed: Array
 
     def __repr__(self) -> str:
         return f"Relations({len(self.families)} families among {self.words:,} words)"
@@ -109,11 +120,13 @@ class Relations(Tabular):
     @cached_property
     def values(self) -> Array:
         """For each word (rows) and family (columns): -1 if first, +1 if second, 0 if neutral."""
-        rows = {word: row for row, word in enumerate(self.vocabulary.words)}
-        values = np.zeros((self.words, len(self.families)), np.int8)
-        for column, family in zip(values.T, self.families, strict=True):
-            column[[[rows[word] for word in pair] for pair in family.pairs]] = -1, 1
-        return values
+        return np.where(self.probabilities >= LIKELY, np.sign(self._signed), 0).astype(np.int8)
+
+    @cached_property
+    def probabilities(self) -> Array:
+        """Like `values`: the probability of the likelier of -1 and +1."""
+        probabilities: Array = np.abs(self._signed)
+        return probabilities
 
     def partners(self, word: str) -> Listing[Partner]:
         """Return a word's partner in each family that it is in."""
@@ -149,7 +162,7 @@ class Relations(Tabular):
 
     def _rows(self) -> Iterator[dict[str, object]]:
         for family in self.families:
-            row = {name: value for name, value in vars(family).items() if name != "direction"}
+            row = {name: value for name, value in vars(family).items() if name not in _LONG}
             yield {
                 **row,
                 "pairs": len(family.pairs),
@@ -162,7 +175,7 @@ class Relations(Tabular):
 
     def _json(self) -> dict[str, Any]:
         families = [vars(f) | {"direction": f.direction.tolist()} for f in self.families]
-        plain = ("words", "spelling", "squares", "paradigms")
+        plain = ("words", "spelling", "names_checked", "squares", "paradigms")
         return {"families": families} | {name: getattr(self, name) for name in plain}
 
     def _text(self, top: int | None = None) -> Iterator[Block]:
@@ -177,7 +190,9 @@ class Relations(Tabular):
         more = f" --top {total} lists all." if total > len(rows) else ""
         yield f"\n{total} families among {self.words:,} words.{more}"
         yield "Alignment is a pair's cosine with its family."
-        yield "False is the estimated share of wrong pairs."
+        yield "False is the estimated share of wrong pairs; --false sets where a list is cut."
+        if not self.names_checked:
+            yield "The text is not at hand, so a family may be only names, as hong:kong is."
         if self.spelling:
             yield "The model was trained with spelling, which can itself make a family of endings."
             yield "To see what the text alone holds, train with --spelling 0."
