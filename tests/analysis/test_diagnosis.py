@@ -30,7 +30,8 @@ QUESTIONS = Analogies([*MODEL.analogies(), UNRELATED])
 
 
 def diagnosed(data, questions=QUESTIONS, *, epsilon=0.1, **options):
-    model = eigenlex.train(data, epsilon=epsilon, **SETTINGS)
+    settings = SETTINGS | ({"window": None} if isinstance(data, eigenlex.Counts) else {})
+    model = eigenlex.train(data, epsilon=epsilon, **settings)
     return diagnose(model, questions, corpus=data, **options)
 
 
@@ -136,15 +137,34 @@ def test_families_that_cannot_be_measured_say_why(sample):
     assert "share too many words" in found[1].note
 
 
-def test_one_analogy_is_set_against_look_alikes():
+def test_one_analogy_names_its_winner_and_the_contexts_behind_it():
     def single(*ids):
-        words = [WORDS[i] for i in ids]
-        return diagnosed(MODEL.counts(), None, epsilon=0, analogy=words).families[0]
+        return diagnosed(MODEL.counts(), None, epsilon=0, analogy=[WORDS[i] for i in ids])
 
     true, false = single(0, 32, 8, 40), single(0, 32, 8, 12)
-    assert (true.accuracy, false.accuracy) == (1, 0)
-    assert (true.departure, false.departure) == pytest.approx((0, 1), abs=1e-6)
-    assert true.predicted > 0.9 > 0.3 > false.predicted
+    assert (true.families[0].departure, false.families[0].departure) == pytest.approx((0, 1))
+    assert true.families[0].predicted is None
+    assert (true.winner, true.rank, true.rival_contexts) == (WORDS[40], 1, ())
+    assert false.winner == false.rival == WORDS[40]
+    model = eigenlex.train(MODEL.counts(), epsilon=0, **SETTINGS | {"window": None})
+    scores = dict(model.analogy(WORDS[0], WORDS[32], WORDS[8], top=64))
+    assert false.rank == list(scores).index(WORDS[12]) + 1 > 1
+    assert false.margin == pytest.approx(scores[WORDS[12]] - scores[WORDS[40]])
+    assert true.margin == pytest.approx(scores[WORDS[40]] - scores[true.rival])
+    # The two words differ most in the attribute 32, where the contexts side with the winner.
+    assert {WORDS.index(context) & 32 for context in false.rival_contexts} == {32}
+    assert {WORDS.index(context) & 32 for context in false.expected_contexts} == {0}
+
+
+def test_the_command_explains_one_analogy_in_sentences(cli, files):
+    asked = ("diagnose", files[2], "--analogy", *(WORDS[i] for i in (0, 32, 8, 12)))
+    found, shown = cli(*asked, "--json").json, cli(*asked).out
+    assert f"as {WORDS[8]} is to {found['winner']}" in shown
+    assert f"{WORDS[12]} has rank {found['rank']}" in shown
+    assert ", ".join(found["rival_contexts"]) in shown
+    assert len(found["counts"]) == 5
+    assert "redicted" not in shown
+    assert "rival_contexts" in cli(*asked, "--csv").out
 
 
 def test_the_departure_and_the_advantage_equal_their_definitions():

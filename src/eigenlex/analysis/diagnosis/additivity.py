@@ -292,11 +292,6 @@ def advantage(rows: Array, true: Array, false: Array) -> float | None:
     return max(0.0, float(1 - closer.mean() / len(bad)))
 
 
-def reciprocal_rank(rows: Array, true: Array, false: Array) -> float | None:
-    """Return 1/n for one true analogy whose gap is the nth smallest; it loses any tie."""
-    return 1 / (1 + int((_gaps(rows, false) <= _gaps(rows, true)).sum())) if len(false) else None
-
-
 def _gaps(rows: Array, analogies: Array) -> Array:
     unit, signs = unit_rows(rows.astype(float)), np.array([-1, 1, 1, -1])
     products = (unit @ unit.T)[analogies[:, :, None], analogies[:, None]]

@@ -1,8 +1,8 @@
 """From a model and its questions to a diagnosis of each family."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -16,19 +16,20 @@ from eigenlex.analysis.scoring.questions import (
     load_analogies,
     rank_correlation,
 )
-from eigenlex.arrays import Array, row_norms
+from eigenlex.arrays import Array, unit_rows
 from eigenlex.engine.targets.counted import CountedTarget
 from eigenlex.engine.targets.standard import make_target
-from eigenlex.engine.training_data import Source, corpus_of, counts_of, provenance_of
+from eigenlex.engine.training_data import Source, counts_of, provenance_of, text_of
 from eigenlex.errors import EigenlexError, require_whole
 from eigenlex.formats.storage.atomic import StrPath
 from eigenlex.model.analogies import Analogies, Family, Question
 from eigenlex.model.embedding import Embedding, as_embedding
 from eigenlex.model.results import Block, Tabular, TextTable
+from eigenlex.model.search.matches import Matches
 from eigenlex.model.search.rules import find_rule
 from eigenlex.model.sketches import dot_plot
 from eigenlex.runtime.progress import stage
-from eigenlex.runtime.threads import slices, thread_map
+from eigenlex.runtime.threads import thread_map
 
 _NOISE = {
     "documents": "measured between two halves of the documents",
@@ -67,7 +68,6 @@ class FamilyDiagnosis:
         pairs: The number of pairs whose words are known.
         predicted: How much better the rows of true pairs close into parallelograms than those of
             false pairs, from 0 (chance) to 1. It ranks families, and is no estimate of accuracy.
-            For one analogy, 1 over its rank among itself and the analogies of look-alike words.
         departure: 0 if the rows are additive, 1 if the differences are unrelated; free of noise.
         raw_departure: The same with the counting noise left in.
         noise: The share of the raw differences between pairs that is counting noise.
@@ -148,11 +148,61 @@ class Diagnosis(Tabular):
         return dot_plot(known, title="predicted")
 
 
+@dataclass(frozen=True)
+class AnalogyDiagnosis(Diagnosis):
+    """Why "a is to b as c is to d" succeeds or fails. Its one family has no `predicted`.
+
+    Attributes:
+        winner: The model's answer.
+        rank: That of d among the answers, from 1.
+        margin: The score of d less that of the best other word: negative if d loses.
+        rival: That other word: the winner, or else the runner-up.
+        counts: How often a, b, c, d and the rival occur in the text, if that is known.
+        rival_contexts: The contexts of b - a + c that most favour the winner over d.
+        expected_contexts: Those that most favour d over the rival.
+        nearest: Whether the winner is also the nearest word to c, and so needs no analogy.
+    """
+
+    winner: str
+    rank: int
+    margin: float
+    rival: str
+    counts: dict[str, int]
+    rival_contexts: tuple[str, ...]
+    expected_contexts: tuple[str, ...]
+    nearest: bool
+    _words: tuple[str, ...]
+
+    def _rows(self) -> Iterator[dict[str, object]]:
+        own = {name: getattr(self, name) for name in AnalogyDiagnosis.__annotations__}
+        for row in super()._rows():
+            yield row | {name: v for name, v in own.items() if name not in ("counts", "_words")}
+
+    def _text(self) -> Iterator[Block]:
+        (a, b, c, d), (family,) = self._words, self.families
+        yield f"{a} is to {b} as {c} is to {self.winner}, the model says."
+        if self.rank == 1:
+            yield f"That is right. It leads {self.rival} by {self.margin:.3f}."
+        else:
+            yield f"{d} has rank {self.rank:,}, and its score is {-self.margin:.3f} lower."
+        if self.nearest:
+            yield f"{self.winner} is also the nearest word to {c}, without {a} and {b}."
+        if self.counts:
+            yield f"Uses in the text: {', '.join(f'{w} {n:,}' for w, n in self.counts.items())}."
+        for word, contexts in ((self.rival, self.rival_contexts), (d, self.expected_contexts)):
+            if contexts:
+                yield f"Contexts that favour {word}: {', '.join(contexts)}."
+        if all(family.carrying):
+            first, second = map(", ".join, family.carrying)
+            yield f"Both pairs lead away from {first}, and toward {second}."
+
+    def _caption(self) -> str:
+        return " ".join(map(str, self._text()))
+
+
 MIN_PAIRS = 4
 MAX_PAIRS = 400
 """A larger family is measured on a random sample of its pairs."""
-STAND_INS = 20
-"""One analogy is set against this many look-alikes of each of b and d."""
 NO_SIGNAL = "its rows differ by no more than counting noise"
 
 
@@ -185,34 +235,39 @@ class Examiner:
         note = "its pairs share too many words to be paired anew" if predicted is None else None
         return replace(found, predicted=predicted, note=note)
 
-    def analogy(self, words: Sequence[str], score: FamilyScore) -> FamilyDiagnosis:
-        """With no family to shuffle, b and then d give way to the words most like them."""
-        ids = np.array([self.model.vocabulary.index(word) for word in words])
+    def analogy(
+        self, answers: Matches, nearest: str, score: FamilyScore, ids: list[int]
+    ) -> Diagnosis:
+        """Set d against the best other of all the `answers`, context by context."""
+        words, counts = self.model.vocabulary.words, self.model.vocabulary.counts
+        expected = [k for k, m in enumerate(answers) if m.word.upper() == words[ids[3]].upper()]
+        rival = next((m for k, m in enumerate(answers) if k not in expected), None)
+        if not expected or rival is None:
+            raise EigenlexError(
+                f"{words[ids[3]]!r} and a rival must be among the first --max-words."
+            )
+        pairs, five = (
+            np.reshape(ids, (2, 2)),
+            np.array([*ids, self.model.vocabulary.ids[rival.word]]),
+        )
+        offsets = self.halves.rows(five).differences(np.arange(4).reshape(2, 2))
         found = FamilyDiagnosis(score.name, score.accuracy, score.answered, 2)
-        rows, true = self.halves.rows(ids), np.arange(4).reshape(1, 4)
-        found = self._measured(found, ids.reshape(2, 2), rows.differences(true.reshape(2, 2)))
-        if found.note is not None:
-            return found
-        others = self._look_alikes(ids)
-        false = np.repeat(true, others.size, axis=0)
-        lines = np.arange(others.size)
-        false[lines, np.repeat([1, 3], others.shape[1])] = 4 + lines
-        rivals = self.halves.fitted(np.append(ids, others))
-        predicted = additivity.reciprocal_rank(rivals, true, false)
-        note = "there are no other words to compare with" if predicted is None else None
-        return replace(found, predicted=predicted, note=note)
-
-    def _look_alikes(self, ids: Array) -> Array:
-        """Return the context words whose rows are nearest to that of b, and to that of d."""
-        wanted, size = self.halves.fitted(ids[1::2]), self.halves.target.size
-
-        def likeness(span: slice) -> Array:
-            rows = self.halves.fitted(np.arange(span.start, span.stop))
-            cosines: Array = wanted @ rows.T / row_norms(rows)
-            return cosines
-
-        order = np.argsort(-np.hstack(thread_map(likeness, slices(size, 256))), kind="stable")
-        return np.array([line[~np.isin(line, ids)][:STAND_INS] for line in order])
+        a, b, c, d, other = unit_rows(self.halves.fitted(five))
+        # A context counts where the question asks for it, and one of the two has more than chance.
+        pull = np.maximum(b - a + c, 0) * (np.maximum(other, 0) - np.maximum(d, 0))
+        pull[five[3:][five[3:] < len(pull)]] = 0
+        return AnalogyDiagnosis(
+            *((self._measured(found, pairs, offsets),), None, None, self.halves.method, ""),
+            winner=answers[0].word,
+            rank=expected[0] + 1,
+            margin=answers[expected[0]].score - rival.score,
+            rival=rival.word,
+            counts={} if counts is None else {words[i]: int(counts[i]) for i in five},
+            rival_contexts=tuple(words[k] for k in self._leading(pull * bool(expected[0]))),
+            expected_contexts=tuple(words[k] for k in self._leading(-pull)),
+            nearest=answers[0].word == nearest,
+            _words=tuple(words[i] for i in ids),
+        )
 
     def _measured(
         self, found: FamilyDiagnosis, pairs: Array, offsets: SplitRows
@@ -271,7 +326,8 @@ def diagnose(
         embedding: A model that `train` made, or its path.
         questions: A path, or as for `load_questions`; by default a small English set.
         corpus: The model's text or counts, if they are no longer where it recorded them.
-        analogy: Four words a, b, c, d to diagnose in place of `questions`.
+        analogy: Four words a, b, c, d to diagnose in place of `questions`. The result then also
+            has `winner`, the `rank` and `margin` of d, and `rival_contexts`.
         rule: The rule by which `accuracy` is scored.
         max_words: Limit pairs and candidates to this many of the most frequent words.
         top: How many contexts to list.
@@ -290,12 +346,15 @@ def diagnose(
     examiner = Examiner(model.unstretched(), _halves(model, corpus, seed), max_words, top, seed)
     with stage("evaluate"):
         score = score_analogies(model, analogies, rule=rule, max_words=max_words)
+    if analogy is not None:
+        ask = partial(model.analogy, *analogy[:3], max_words=max_words, intervals=False)
+        answers, ids = ask(top=len(model), rule=rule), list(map(model.vocabulary.index, analogy))
+        nearest = "".join(match.word for match in ask(top=1, rule="only-b"))
+        found = examiner.analogy(answers, nearest, score.families[0], ids)
+        return replace(found, protocol=score.protocol)
     with stage("diagnose"):
-        if analogy is None:
-            scored = list(zip(analogies, score.families, strict=True))
-            families = thread_map(lambda both: examiner.family(*both), scored)
-        else:
-            families = [examiner.analogy(analogy, score.families[0])]
+        scored = list(zip(analogies, score.families, strict=True))
+        families = thread_map(lambda both: examiner.family(*both), scored)
     ranked = [f for f in families if f.predicted is not None and f.accuracy is not None]
     accuracies = [f.accuracy for f in ranked]
     return Diagnosis(
@@ -318,9 +377,7 @@ def _single(model: Embedding, words: Sequence[str]) -> Analogies:
 
 def _halves(model: Embedding, source: Source, seed: int) -> Halves:
     """Find the counts again, and the text too if it can be had."""
-    text = None
-    with suppress(EigenlexError):  # If there are no counts either, `counts_of` says what is wrong.
-        text = corpus_of(model, source)
+    text = text_of(model, source)
     counts = counts_of(model, source if text is None else text)
     target = make_target(counts, provenance_of(model).fitting)
     assert isinstance(target, CountedTarget)
