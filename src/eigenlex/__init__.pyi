@@ -37,7 +37,7 @@ from .engine.train import train as train
 from .errors import EigenlexError as EigenlexError
 from .errors import EigenlexWarning as EigenlexWarning
 from .errors import UnknownWordError as UnknownWordError
-from .formats.datasets.fetch import fetch as fetch
+from .formats.fetch import fetch as fetch
 from .gensim import KeyedVectors as KeyedVectors
 from .gensim import Word2Vec as Word2Vec
 from .model.analogies import Analogies as Analogies
@@ -51,6 +51,9 @@ from .model.spectrum import Spectrum as Spectrum
 from .model.target import Target as Target
 from .paper.ablation import Ablation as Ablation
 from .paper.ablation import ablate as ablate
+from .paper.geometry.block import block as block
+from .paper.geometry.geometry import Geometry as Geometry
+from .paper.geometry.geometry import geometry as geometry
 from .paper.layers import Layers as Layers
 from .paper.layers import layers as layers
 from .paper.perturb import add_noise as add_noise

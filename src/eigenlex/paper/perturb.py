@@ -98,9 +98,11 @@ def remove_pairs(
     ids = _ids(words, pairs).reshape(-1, 2)
     cells = np.unique(np.concatenate([ids, ids[:, ::-1]]), axis=0)
     rows, columns = cells[cells[:, 1] < target.size].T
-    old = np.empty(len(rows), target.dtype)
-    for span in slices(len(rows), _ROWS):
-        old[span] = target.rows(rows[span])[np.arange(span.stop - span.start), columns[span]]
+    old, (changed, places) = np.empty(len(rows), target.dtype), np.unique(rows, return_inverse=True)
+    core = int(np.searchsorted(changed, target.size))  # Read apart, its rows stay symmetric.
+    for span in [*slices(core, _ROWS), *slices(len(changed), _ROWS, core)]:
+        own = slice(*np.searchsorted(places, [span.start, span.stop]))
+        old[own] = target.rows(changed[span])[places[own] - span.start, columns[own]]
     change = sparse.csr_array((value - old, (rows, columns)), shape=(len(words), target.size))
     return _Edited(target, change)
 

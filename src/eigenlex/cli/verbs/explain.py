@@ -1,4 +1,4 @@
-"""`eigenlex attributes`, `diagnose` and `ablate`: the theory, put to a user's own data."""
+"""`eigenlex attributes`, `diagnose`, `ablate` and `geometry`: the theory, on a user's data."""
 
 from pathlib import Path
 from typing import Literal
@@ -81,7 +81,7 @@ def diagnose(
 
     Args:
         model: A model that `train` wrote.
-        analogy: Diagnose one analogy instead, as in `--analogy man king woman queen`.
+        analogy: Say why one analogy succeeds or fails instead: `--analogy man king woman queen`.
         corpus: The model's text or stored counts, if they have moved.
         top: How many contexts to list for each family (default 5).
         rule: The rule by which accuracy is scored, as in `evaluate` (default `add`).
@@ -101,7 +101,7 @@ def diagnose(
             seed=seed,
         )
     for family in found.families:
-        if family.note is not None:
+        if family.note is not None and analogy is None:
             warn(f"No prediction for {family.name}: {family.note}.")
     return found
 
@@ -151,3 +151,52 @@ def ablate(
     for note in dict.fromkeys(family.note for family in found.families if family.note):
         warn(f"{', '.join(f.name for f in found.families if f.note == note)}: {note}.")
     return found
+
+
+@verb(csv=True)
+def geometry(
+    vectors: flags.Vectors,
+    table: Path,
+    /,
+    *,
+    columns: flags.WordList = None,
+    period: float | None = None,
+    remove: bool = False,
+    predict: bool = False,
+    plot: Path | None = None,
+    corpus: flags.Paths = None,
+    seed: int = 0,
+    resources: flags.ResourceFlags = None,
+    overwrite: flags.Overwrite = False,
+) -> Reply:
+    """Say what shape a line, a cycle, a map, ratings or a tree takes in the vectors.
+
+    Args:
+        table: A column of words, and columns of numbers, or of categories from coarse to fine.
+        columns: Which to use, with commas between; by default every column of numbers.
+        period: The scale is a cycle of this length, such as 12 for months.
+        remove: Also fit again without the words' own block, by the model's recipe.
+        predict: Give every word of the vocabulary its predicted values, in --csv and --json.
+        plot: Draw the words on their leading axes, in this .png, .svg or .pdf file.
+        corpus: The model's text or stored counts, if they have moved.
+        seed: The seed of the shuffles (default 0).
+    """
+    from eigenlex.paper.geometry import geometry as shapes
+    from eigenlex.report.plots import check_plot
+
+    if plot is not None:
+        check_plot(plot, overwrite=overwrite)
+    with working(**given(resources)):
+        found = shapes.geometry(
+            vectors,
+            table,
+            columns=columns and ",".join(columns),
+            period=period,
+            remove=remove,
+            predict=predict,
+            corpus=corpus,
+            seed=seed,
+        )
+    if plot is not None:
+        found.plot(plot, overwrite=overwrite)
+    return extended(found, after=[f"Wrote {plot}."] * (plot is not None))
