@@ -114,9 +114,6 @@ def test_spellings_of_one_value_are_one_group():
     names = ["Zoë A", "1990", "ZOE\u0308\xa0A", "1990.0", "Zoe A"]
     field = read([{"by": name, "text": "a b c d e"} for name in names]).documents.field("by")
     assert (field.values, field.codes.tolist()) == (("Zoë A", "1990", "Zoe A"), [0, 1, 0, 1, 2])
-    assert field.code("zoë a") == 0
-    with pytest.raises(EigenlexError, match="values are '1990', 'Zoe A', 'Zoë A'"):
-        field.code("Jo")
 
 
 def test_only_the_named_fields_are_held_even_if_they_come_late():

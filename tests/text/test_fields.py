@@ -123,6 +123,22 @@ def test_what_cannot_be_compared_is_refused(tmp_path, name, values, where, phras
         kept(table(tmp_path, values, name, ";"), name + where)
 
 
+@pytest.mark.parametrize(
+    ("name", "values", "kind"),
+    [
+        ("candidate_votes", ["12000", "35000"], "number"),
+        ("response_time", ["12000", "35000"], "number"),
+        ("userId", ["1577836799", "1577836800"], "number"),
+        ("PubDate", ["12000", "35000"], "date"),
+        ("given", ["-1293667200000", "0", "86400000"], "date"),
+        ("season", ["2019-20", "2020-21"], "category"),
+        ("year", ["", "n/a"], "category"),
+    ],
+)
+def test_what_only_looks_like_a_date(name, values, kind):
+    assert Scale.of(name, values).type == kind
+
+
 def test_one_value_settles_how_the_others_are_meant(tmp_path, monkeypatch):
     assert kept(table(tmp_path, ["1.200", "950", "2,5"], "likes", ";"), "likes>=900") == [0, 1]
     monkeypatch.setattr(streams, "PIECE_BYTES", 1000)

@@ -87,6 +87,7 @@ def test_there_are_as_many_documents_as_pandas_has_rows(tmp_path, small_pieces, 
     [
         "title,text\na,war\n,\nb,army\n",
         "text\nwar\n\narmy\n",
+        "Title\nwar\n\narmy\n",
         "title,text\n\na,war\n,\n\nb,army\n\n",
     ],
 )
@@ -111,8 +112,10 @@ def test_rows_in_bulk_are_those_of_the_csv_module(small_pieces, seed):
     for line, cells in cutter.rows():
         lines[len(found)] = line
         found.append(cells)
-        for grid in cutter.grids(width, lambda _: False):
-            columns = [grid.column(k).decode().split("\n")[:-1] for k in range(width)]
+        for batch in (
+            cutter.columns(width, {*range(width)}, lambda _: False) if cutter.fresh else ()
+        ):
+            columns = [batch[k].decode().split("\n")[:-1] for k in range(width)]
             found += zip(*columns, strict=True)
             in_bulk += len(columns[0])
     reader = csv.reader(io.StringIO(out.getvalue(), newline=""), skipinitialspace=True)

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import reduce
 from itertools import islice
 
 import numpy as np
@@ -14,6 +15,8 @@ from eigenlex.formats.files.tables import column_key
 from eigenlex.text.documents import GROUPING, find_name, unknown_value, value_key
 from eigenlex.text.field_types import Scale
 
+Values = Mapping[str, Sequence[str]]
+"""For each field, the value of each document, or one that they all share."""
 _REMEMBERED = 10_000
 _CONDITION = re.compile(r"\s*(\S.*?)\s*(!=|<=|>=|==?|<|>)\s*(.*?)\s*", re.DOTALL)
 
@@ -155,37 +158,30 @@ class Selection:
             for name in names:
                 self._known.setdefault(column_key(name), name)
 
-    def preview(self, columns: Mapping[str, Sequence[str]], separator: str) -> None:
-        """See values ahead of their documents, since they bear on their fields' types."""
-        for name in columns:
-            if test := self._tests.get(column_key(name)):
-                test.passes(columns[name], separator, wait=True)
+    def compares(self, name: str) -> bool:
+        """Say whether a field has a condition."""
+        return column_key(name) in self._tests
+
+    def preview(
+        self, fields: Values, separator: str = "", *, wait: bool = True
+    ) -> list[Array | None]:
+        """Judge values by their own conditions. They bear on their fields' types from now on."""
+        tested = filter(self.compares, fields)
+        return [self._tests[column_key(n)].passes(fields[n], separator, wait=wait) for n in tested]
 
     def allows(self, fields: Mapping[str, str]) -> bool:
         """Say whether a document that has these fields, and perhaps others, may be kept."""
         self.learn(fields)
-        tests = ((self._tests.get(column_key(name)), value) for name, value in fields.items())
-        verdicts = [test.passes([value], "", wait=False) for test, value in tests if test]
-        return all(verdicts)
+        return all(self.preview({name: [value] for name, value in fields.items()}, wait=False))
 
-    def keeps(
-        self,
-        shared: Mapping[str, str],
-        own: Mapping[str, Sequence[str]],
-        count: int,
-        separator: str = "",
-        *,
-        wait: bool = False,
-    ) -> Array | None:
-        """Mark which of `count` documents are kept. With `wait`, None if it is too soon to say."""
-        self.learn([*own, *shared])
-        names, kept = {column_key(name): name for name in (*own, *shared)}, np.ones(count, bool)
-        for key, test in self._tests.items():  # Each sees its values, to tell later which exist.
-            name = names.get(key, "")
-            values = own[name] if name in own and name not in shared else [shared.get(name, "")]
-            if (verdicts := test.passes(values, separator, wait=wait)) is None:
-                return None
-            kept &= verdicts
+    def keeps(self, fields: Values, separator: str = "", *, wait: bool = False) -> Array | None:
+        """Mark the documents that are kept. With `wait`, return None if it is too soon to say."""
+        self.learn(fields)
+        lacking = dict.fromkeys(self._tests.keys() - map(column_key, fields), ("",))
+        verdicts = self.preview({**fields, **lacking}, separator, wait=wait)
+        if any(marks is None for marks in verdicts):
+            return None
+        kept: Array = reduce(np.logical_and, verdicts)  # type: ignore[arg-type]
         self._any_kept |= bool(kept.any())
         return kept
 

@@ -47,15 +47,6 @@ class Field:
         """For each document, the place of its value in `values`."""
         return np.repeat(self.run_codes.astype(np.int32), np.diff(self.run_ends, prepend=0))
 
-    def code(self, value: object) -> int:
-        """Return the place of a value, in any case; or say which values there are."""
-        if (text := str(value)) in self.values:
-            return self.values.index(text)
-        keys = list(map(value_key, self.values))
-        if value_key(text) not in keys:
-            raise unknown_value(self.name, text, self.values)
-        return keys.index(value_key(text))
-
     @cached_property
     def type(self) -> FieldType:
         """`number`, `date`, `time` or `category`: the one that fits all the values."""

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from functools import lru_cache
 from typing import Any, Literal
+from unicodedata import normalize
 
 import numpy as np
 
@@ -28,16 +29,17 @@ _EPOCH, _DAY = datetime(1970, 1, 1), 86_400
 _COUNTS = {"days": _DAY, "s": 1, "ms": 1e-3, "us": 1e-6, "ns": 1e-9}
 """The seconds in each unit by which a time is counted: Excel's days, and Unix time."""
 _EXCEL_DAYS = 25_569  # At the start of Unix time.
-_DATE_NAME = re.compile(
-    r"date|datum|fecha|stamp|creat|publish|posted|epoch|unix|utc"
-    r"|(?:\b|_)(?:day|month|year|time|when|ts|dt|at|data|sent)(?:\b|_)"
+_DAY_NAME = re.compile(
+    r"(?<!candi)(?<!man)(?<!up)date\b|stamp\b|\b(?:datum|fecha|datetime|created|published|posted)\b"
+    r"|^(?:day|when|data|dt)$"
 )
+_TIME_NAME = re.compile(rf"{_DAY_NAME.pattern}|\b(?:year|month|time|ts|at|epoch|unix|utc)\b")
 _NUMBER = r"[-+]?(?:[1-9]\d{0,2}(?:[G '’]\d{3})+|\d*)(?:D\d*)?(?:[eE][-+]?\d+)?"
 _NUMBERS = {
     "point": re.compile(_NUMBER.replace("G", ",").replace("D", r"\.")),
     "comma": re.compile(_NUMBER.replace("G", ".").replace("D", ",")),
 }
-_SIGNS = {**dict.fromkeys(map(ord, "$€£¥%")), 0x2212: "-", 0xA0: " ", 0x202F: " "}
+_SIGNS = {**dict.fromkeys(map(ord, "$€£¥%")), 0x2212: "-"}
 _PLAIN = {
     "point": str.maketrans("", "", ", '’"),
     "comma": str.maketrans(",", ".", ". '’"),
@@ -124,7 +126,7 @@ class Scale:
         if notation is None:
             self.numbers()
         notation, text = notation or next(iter(self.readings)), bound.strip()
-        with suppress(ValueError):
+        with suppress(ValueError, OverflowError):
             return self._span(text, notation)
         example = next(value for value in self.values if value.casefold() not in _GAPS)
         forms = "1990, 1990-12-31 or '1990-12-31 18:00'"
@@ -148,7 +150,7 @@ class Scale:
             for own in dict.fromkeys((notation, *_NUMBERS)):
                 with suppress(ValueError):
                     return (number := _number(text, own)), math.nextafter(number, math.inf)
-            low, high = (-4000, 2200) if _DATE_NAME.search(self.name.casefold()) else (1400, 2200)
+            low, high = (-4000, 2200) if _TIME_NAME.search(_words(self.name)) else (1400, 2200)
             if np.nanmin(numbers) < low or np.nanmax(numbers) > high:  # Or else they are years.
                 raise ValueError(text)
         if notation == "clock":
@@ -211,7 +213,7 @@ def _read_one(value: str, notation: str) -> float:
 
 
 def _number(text: str, notation: str) -> float:
-    if not _NUMBERS[notation].fullmatch(text := text.translate(_SIGNS).strip()):
+    if not _NUMBERS[notation].fullmatch(text := normalize("NFKC", text).translate(_SIGNS).strip()):
         raise ValueError(text)
     return float(text.translate(_PLAIN[notation]))
 
@@ -226,22 +228,27 @@ def _has_points(values: Sequence[str], separator: str) -> bool:
 
 def _counted_dates(name: str, values: Sequence[str], numbers: Array) -> dict[str, Array]:
     """Read numbers as dates if they all are: 19290102, Unix time, or Excel's days."""
-    name = name.casefold()
-    if np.isnan(numbers).all() or re.search(r"(?:\b|_)id$|id_str", name):
+    name = _words(name)
+    if np.isnan(numbers).all() or re.search(r"\bid\b", name):
         return {}
-    low, high, named = np.nanmin(numbers), np.nanmax(numbers), _DATE_NAME.search(name)
+    low, high, named = np.nanmin(numbers), np.nanmax(numbers), _TIME_NAME.search(name)
     size = max(high, -low)
     if low >= (100_001 if named else 15_000_101) and str(int(high))[:4] <= "2200":
         with suppress(ValueError):  # Ten or thirteen digits are Unix time.
             if {len(str(int(low))), len(str(int(high)))} <= {6, 8, 14}:
                 return {"day first": _read(values, "day first")}
-    if named and 3000 < size < 80_000 and (low > 10_000 or "dat" in name):
+    if _DAY_NAME.search(name) and 3000 < size < 80_000:
         return {"days": _read(values, "days")}
     for unit in ("s", "ms", "us", "ns") if named else ("s", "ms"):
         first, last = low * _COUNTS[unit], size * _COUNTS[unit]
-        if (1e8 < last < 2e10) if named else (first > 8e8 and last < 2.2e9):
+        midnights = len(values) > 2 and not np.nansum(numbers % (_DAY / _COUNTS[unit]))
+        if (1e8 < last < 2e10) if named or midnights else (first > 8e8 and last < 2.2e9):
             return {unit: _read(values, unit)}
     return {}
+
+
+def _words(name: str) -> str:
+    return re.sub(r"_|(?<=[a-z])(?=[A-Z])", " ", name).casefold()
 
 
 def _clock(text: str) -> tuple[str, float, float, float | None]:
@@ -297,8 +304,10 @@ def _day(text: str, day_first: bool) -> tuple[float, int]:
         parse(spelt, default=default, **order)
         for default in (datetime(1, 1, 1), datetime(1, 12, 31))
     )
+    # The parser tries the other order if the one that is asked for fails.
     swapped = len(places) == 3 and first.month != int(places[year_first or order["dayfirst"]])
-    if swapped or first.year != int(_YEAR.findall(text)[0]):  # The parser tries the other order.
+    monthless = first.month != last_day.month and first.day == last_day.day  # As in 2019-20.
+    if swapped or monthless or first.year != int(_YEAR.findall(text)[0]):
         raise ValueError(text)
     return (first - _EPOCH).total_seconds(), (last_day - first).days + 1
 

@@ -1,6 +1,6 @@
 """The kernel that cuts the regular rows of a large table. `csv` reads whatever it stops at."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable
 
 import numpy as np
 
@@ -10,37 +10,26 @@ from eigenlex.runtime.jit import lean_kernel
 _LF, _CR, _QUOTE, _SPACE = b'\n\r" '
 
 
-@dataclass(frozen=True, eq=False)
-class Grid:
-    """Rows, as bytes in which each cell is a line. Cell k starts at `edges[k]`."""
-
-    cells: Array
-    edges: Array
-    width: int
-
-    def column(self, place: int) -> bytes:
-        """Return a column, with a cell on each line."""
-        out = np.empty_like(self.cells)
-        return out[: _gather(self.cells, self.edges, place, self.width, out)].tobytes()
-
-
-def cut_grid(
-    data: bytes, separator: str, width: int, *, quoted: bool, multiline: bool
-) -> tuple[Grid, int, int]:
-    """Return the regular rows that start some text, and how many bytes and lines they took."""
+def cut_columns(
+    data: bytes, separator: str, width: int, places: Iterable[int], *, quoted: bool, multiline: bool
+) -> tuple[dict[int, bytes], int, int]:
+    """Return columns of the regular rows that start some text, and their bytes and lines."""
     raw = np.frombuffer(data, np.uint8, data.rfind(b"\n") + 1)
     plain = np.arange(256) < 128
     plain[[_LF, _CR, ord(separator), _QUOTE]] = False, False, False, not quoted
-    cells, edges = np.empty(len(raw), np.uint8), np.empty(len(raw) + 1, np.int32)
+    (cells, out), edges = np.empty((2, len(raw)), np.uint8), np.empty(len(raw) + 1, np.int32)
     count, size, lines = _cut(raw, plain, ord(separator), width, multiline, cells, edges)
-    return Grid(cells, edges[: count + 1], width), size, lines
+    columns = {
+        k: out[: _gather(cells, edges[: count + 1], k, width, out)].tobytes() for k in places
+    }
+    return columns, size, lines
 
 
 @lean_kernel
 def _cut(  # noqa: C901
     raw: Array, plain: Array, separator: int, width: int, multiline: bool, out: Array, edges: Array
 ) -> tuple[int, int, int]:
-    """Copy cells without their quotes, and with spaces for their line ends. `raw` ends in LF."""
+    """Copy each cell to a line, which starts at its edge, without quotes. `raw` ends in LF."""
     at, used, one = np.uint64(0), np.uint64(0), np.uint64(1)
     done, cell, lines, inside, edges[0] = (0, 0, 0), 0, 0, False, 0
     while at < len(raw):

@@ -7,16 +7,14 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cache
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from eigenlex.errors import EigenlexError
 from eigenlex.formats.files import limits, streams
 from eigenlex.formats.files.decoding import bad_bytes
 from eigenlex.formats.files.streams import Stream
 
-if TYPE_CHECKING:
-    from eigenlex.formats.files.grids import Grid
-
+BytesTest = Callable[[bytes], bool]
 Row = tuple[int, list[str]]
 """The line on which a row starts, and its cells."""
 
@@ -39,7 +37,7 @@ class Cutter:
             the line, and quotes are text from there on.
         advice: One more way to mend a broken row.
         bytes_advice: What to do about bytes that are not UTF-8, if no flag helps.
-        fresh: Whether lines have come that `grids` has not tried, and enough to load its kernel.
+        fresh: Whether lines have come that `columns` has not tried, and enough to load its kernel.
     """
 
     stream: Stream
@@ -55,7 +53,7 @@ class Cutter:
         self._waiting, self._rest, self._line = deque[bytes](), b"", 0
 
     def rows(self) -> Iterator[Row]:
-        """Yield the rows that `grids` does not take."""
+        """Yield the rows that `columns` does not take."""
         held: list[str] = []
         width, sep = 0, self.separator
         try:
@@ -81,22 +79,22 @@ class Cutter:
         for line in self._lines(deque(maxlen=0)):
             yield self._line, line.rstrip("\r\n").split(sep) if line.strip("\r\n") else []
 
-    def grids(self, width: int, by_row: Callable[[bytes], bool]) -> Iterator["Grid"]:
-        """Yield the next rows in bulk, up to one that is not regular, or is wanted `by_row`."""
-        if not self.fresh:
-            return
-        from eigenlex.formats.files.grids import cut_grid
+    def columns(
+        self, width: int, places: set[int], by_row: BytesTest
+    ) -> Iterator[dict[int, bytes]]:
+        """Yield columns, a cell a line, up to a row that is irregular or is wanted `by_row`."""
+        from eigenlex.formats.files.grids import cut_columns
 
         data, rules = (
             b"".join(self._waiting),
             {"quoted": self.quoted, "multiline": not self.on_stray},
         )
         while not by_row(data):
-            grid, size, lines = cut_grid(data, self.separator, width, **rules)
+            columns, size, lines = cut_columns(data, self.separator, width, places, **rules)
             if not size:
                 break
             self._line += lines
-            yield grid
+            yield columns
             data = data[size:] + self._piece()
         self._waiting, self.fresh = deque(data.splitlines(keepends=True)), False
 

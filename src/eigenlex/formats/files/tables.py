@@ -5,15 +5,11 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain, dropwhile, islice
-from typing import TYPE_CHECKING
 
 from eigenlex.errors import EigenlexError, warn
 from eigenlex.formats.files.decoding import Note, tell, text_lines
-from eigenlex.formats.files.rows import Cutter, QuoteError, Row, line_rows
+from eigenlex.formats.files.rows import BytesTest, Cutter, QuoteError, Row, line_rows
 from eigenlex.formats.files.streams import HEAD_BYTES, Stream
-
-if TYPE_CHECKING:
-    from eigenlex.formats.files.grids import Grid
 
 RowTest = Callable[[list[str]], bool]
 
@@ -23,6 +19,7 @@ _SAMPLE_ROWS = 200
 _TITLE_ROWS = 10
 _BATCH_ROWS = 20_000
 _OFTEN_UNQUOTED = "\t|"
+_HEADINGS = {"title", "headline", "question", "answer", "response", "description", "summary"}
 _DECLARED = re.compile(r"sep=([\t,;|])\s*\n")
 _INDEX_NAME = re.compile(r"|#|no\.?|nr\.?|index|idx|(.+[_.])?id|row(_?names?)?|unnamed:_.*|\.\.\.1")
 _SECOND_HEADER = re.compile(r'\{"ImportId":.*|Response ?ID|Start Date|Open-Ended Response')
@@ -119,11 +116,14 @@ class Table:
                     f" around text that holds {self.separator!r}{self._cutter.advice}."
                 )
 
-    def batches(self, by_row: Callable[[bytes], bool]) -> Iterator["Grid | list[Row]"]:
-        """Yield the rows of a table of text, in bulk unless they are irregular or `by_row`."""
+    def batches(
+        self, places: set[int], by_row: BytesTest
+    ) -> Iterator[dict[int, bytes] | list[Row]]:
+        """Yield the rows of a table of text. Many regular ones come as the columns at `places`."""
         yield list(islice(self.rows, len(self.sample)))
         while True:
-            yield from self._cutter.grids(len(self.names), by_row)
+            if self._cutter.fresh:
+                yield from self._cutter.columns(len(self.names), places, by_row)
             batch = []
             for row in self.rows:
                 batch.append(row)
@@ -238,9 +238,10 @@ def find_start(
     if not rows[(place := next(full, 0)) + 1 :]:
         return place, False
     first, below = rows[place], rows[place + 1 :]
-    if dialect.width == 1:  # One word stands over sentences.
+    if dialect.width == 1:  # One word stands over sentences, or is a usual heading.
         spaces = sum(" ".join(row).count(" ") for row in below)
-        return place, len(first) == 1 and first[0].isidentifier() and spaces >= 2 * len(below)
+        heads = spaces >= 2 * len(below) or first[0].casefold() in _HEADINGS
+        return place, len(first) == 1 and first[0].isidentifier() and heads
     # A form names its columns by whole questions, but one of them is over numbers or dates.
     numbered = any(all(map(_is_numbered, column)) for column in zip(*below, strict=False))
     return place, all(map(_could_name, first)) or (numbered and not any(map(_is_numbered, first)))

@@ -1,46 +1,20 @@
 """What each reader is asked for, and what it gives back."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 from eigenlex.formats.files.tables import column_key
 from eigenlex.text.account import Notes
 from eigenlex.text.reading.blocks import Block
 from eigenlex.text.settings import Reading
 
-if TYPE_CHECKING:
-    from eigenlex.formats.files.grids import Grid
-
 Fields = Mapping[str, str]
 Record = tuple[str, Fields]
 """A document's text, and its fields."""
-FieldColumns = Mapping[str, Sequence[str]]
-"""For each field, the value of each of some documents."""
+FieldColumns = Mapping[str, bytes]
+"""For each field, the values of some documents, one a line."""
 Batch = tuple[Block, FieldColumns]
 """Documents, one a line, and their fields."""
-
-
-@dataclass(frozen=True, eq=False)
-class GridFields(Mapping[str, Sequence[str]]):
-    """Columns that become strings only when they are asked for."""
-
-    grid: "Grid"
-    places: Mapping[str, int]
-
-    def __getitem__(self, name: str) -> list[str]:
-        column = self.grid.column(self.places[name]).decode()
-        cells = column.split("\n")[:-1]
-        return list(map(str.strip, cells)) if " " in column or "\t" in column else cells
-
-    def __contains__(self, name: object) -> bool:
-        return name in self.places
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self.places)
-
-    def __len__(self) -> int:
-        return len(self.places)
 
 
 @dataclass(frozen=True)
@@ -116,3 +90,14 @@ class Content:
     blocks: Iterable[Block] | None = None
     stripped: bool = False
     batches: Iterable[Batch] | None = None
+
+
+def to_column(values: Iterable[str]) -> bytes:
+    """Put each value on a line."""
+    lines = [value.replace("\n", " ").replace("\r", " ") for value in values]
+    return "\n".join([*lines, ""]).encode(errors="replace")
+
+
+def from_column(column: bytes) -> list[str]:
+    """Undo `to_column`, and strip the values."""
+    return list(map(str.strip, column.decode(errors="replace").split("\n")[:-1]))

@@ -1,7 +1,7 @@
 """The text of CSV and TSV files and of workbooks: one document a row."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -17,7 +17,7 @@ from eigenlex.text.reading.columns import (
     is_header,
     is_prose,
 )
-from eigenlex.text.reading.content import Batch, Columns, Content, GridFields, Record, Request
+from eigenlex.text.reading.content import Batch, Columns, Content, Record, Request
 from eigenlex.text.reading.metadata import names_files
 from eigenlex.text.reading.parts import batched
 from eigenlex.text.settings import Reading
@@ -119,7 +119,7 @@ def workbook_content(sheets: Sequence[Stream], request: Request) -> Content:
     if program := _PROGRAMS.get(packed_suffix(sheets[0].name.rpartition("/")[0])[1:]):
         return replace(main, kind=program)
     batches = (
-        (block, {"sheet": [sheet_title(name)] * block.count_ends(), **fields})
+        (block, {"sheet": f"{sheet_title(name)}\n".encode() * block.count_ends(), **fields})
         for name, table in alike.items()
         for block, fields in table.batches or ()
     )
@@ -149,36 +149,27 @@ def _batches(table: Table, columns: Columns, request: Request, *, guessed: bool)
         notes.add(_TITLES, table.name)
     if not table.sample:
         notes.add(_NO_ROWS, table.name)
-    for batch in table.batches(has_boilerplate):  # A licence is found by its line ends.
-        if not isinstance(batch, list):
-            text, *others = map(batch.column, columns.text)
-            if others:
-                cells = zip(*(column.splitlines() for column in (text, *others)), strict=True)
-                text = b"\n".join([*map(b" ".join, cells), b""])
-            yield Block(text, table.name, 1), GridFields(batch, kept)
-        else:
-            rows = _fitted(batch, table, columns, request) if guessed else table.whole_rows(batch)
-            yield from batched(_records(rows, table, columns, request), table.name, request)
+    places, width = columns.text, len(table.names)
 
+    def records(rows: list[Row]) -> Iterator[Record]:
+        for _, row in rows if guessed else table.whole_rows(rows):
+            cells = row + [""] * (width - len(row))
+            is_short = len(row) <= max(places) and any(row)
+            if guessed and (is_short or any(row[width:])):
+                notes.add(_RAGGED, table.name)
+                yield " ".join(row), {}
+                continue
+            if is_short:
+                notes.add(_SHORT, table.name)
+            yield " ".join([cells[k] for k in places]), {name: cells[k] for name, k in kept.items()}
 
-def _records(
-    rows: Iterable[Row], table: Table, columns: Columns, request: Request
-) -> Iterator[Record]:
-    kept, places, width = columns.fields(request).items(), columns.text, len(table.names)
-    for _, cells in rows:
-        if len(cells) < width:
-            if len(cells) <= max(places) and any(cells):
-                request.notes.add(_SHORT, table.name)
-            cells.extend([""] * (width - len(cells)))
-        yield " ".join([cells[k] for k in places]), {name: cells[k].strip() for name, k in kept}
-
-
-def _fitted(rows: list[Row], table: Table, columns: Columns, request: Request) -> Iterator[Row]:
-    """Yield the rows, with the whole of one that does not fit in the text column."""
-    width, place = len(table.names), columns.text[0]
-    for line, cells in rows:
-        if len(cells) <= place or any(cells[width:]):
-            request.notes.add(_RAGGED, table.name)
-            yield line, [" ".join(cells) if k == place else "" for k in range(width)]
-        else:
-            yield line, cells
+    # A book's licence is found by its line ends, which only a row keeps.
+    for batch in table.batches({*places, *kept.values()}, has_boilerplate):
+        if isinstance(batch, list):
+            yield from batched(records(batch), table.name, request)
+            continue
+        text = batch[places[0]]
+        if places[1:]:
+            rows = zip(*(batch[k].splitlines() for k in places), strict=True)
+            text = b"\n".join([*map(b" ".join, rows), b""])
+        yield Block(text, table.name, 1), {name: batch[k] for name, k in kept.items()}

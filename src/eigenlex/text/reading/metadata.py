@@ -12,8 +12,9 @@ from eigenlex.formats.files.decoding import as_utf8
 from eigenlex.formats.files.streams import open_stream
 from eigenlex.formats.files.tables import column_key, find_column, listed, read_table
 from eigenlex.text.account import Notes
+from eigenlex.text.conditions import Values
 from eigenlex.text.documents import value_key
-from eigenlex.text.reading.content import Batch, Content, FieldColumns, Fields, Request
+from eigenlex.text.reading.content import Batch, Content, Fields, Request, from_column, to_column
 
 _FILE_COLUMNS = {"file", "filename", "file_name", "path", "filepath", "file_path", "doc_id"}
 _TWICE = -2
@@ -100,7 +101,8 @@ class Metadata:
 
     def _by_column(self, batches: Iterable[Batch], file: str) -> Iterator[Batch]:
         join, lacking = Join(), 0
-        for block, fields in batches:
+        for block, columns in batches:
+            fields = {name: from_column(column) for name, column in columns.items()}
             join = join or self._find_join(fields)
             rows = self._rows(join, fields) if join else [-1] * block.count_ends()
             if (row := min(rows, default=-1)) <= _TWICE:
@@ -108,7 +110,7 @@ class Metadata:
             lacking += rows.count(-1)
             own = set(map(column_key, fields))
             more = {n: cells for n, cells in self.columns.items() if column_key(n) not in own}
-            yield block, {**fields, **{n: [cells[k] for k in rows] for n, cells in more.items()}}
+            yield block, {**columns, **{n: to_column(c[k] for k in rows) for n, c in more.items()}}
         if not join:
             self._lack(file)
             return
@@ -116,7 +118,7 @@ class Metadata:
         if lacking:
             self._notes.add(_NO_ROW.format(listed([name for _, name in join])), str(self._path))
 
-    def _find_join(self, fields: FieldColumns) -> Join:
+    def _find_join(self, fields: Values) -> Join:
         """Return the shared column that gives one row to each document, or else all together."""
         names = list(self.columns)
         pairs = [(n, names[k]) for n in fields if (k := find_column(names, n)) is not None]
@@ -136,7 +138,7 @@ class Metadata:
                 )
         return keys[-1:] or pairs
 
-    def _rows(self, join: Join, fields: FieldColumns) -> list[int]:
+    def _rows(self, join: Join, fields: Values) -> list[int]:
         """Return each document's row, as `_index` has it, or -1."""
         names = tuple(name for _, name in join)
         if names not in self._indexes:

@@ -15,7 +15,16 @@ from eigenlex.text.conditions import Selection
 from eigenlex.text.reading import markup
 from eigenlex.text.reading.blocks import Block, from_records, lines_of
 from eigenlex.text.reading.boilerplate import without_in
-from eigenlex.text.reading.content import Batch, Content, FieldColumns, Fields, Record, Request
+from eigenlex.text.reading.content import (
+    Batch,
+    Content,
+    FieldColumns,
+    Fields,
+    Record,
+    Request,
+    from_column,
+    to_column,
+)
 from eigenlex.text.reading.metadata import Metadata
 
 EXCLUDED = "by --where"
@@ -65,9 +74,7 @@ class Source:
         taken = set(map(column_key, (*content.columns.names, *given)))
         place = {"file": label, "folder": label.rpartition("/")[0]} if label else {}
         place |= {key: unquote(value) for key, value in _PARTITION.findall(name)}
-        fields = {
-            name: value for name, value in place.items() if column_key(name) not in taken
-        } | dict(given)
+        fields = {key: place[key] for key in place if column_key(key) not in taken} | dict(given)
         how = (content.kind, content.unit, content.columns.text_names)
         return cls(name, label, *how, fields, content.stripped, share, content.columns.separator)
 
@@ -82,7 +89,7 @@ class Part:
 
     def records(self) -> Iterator[tuple[str, dict[str, str]]]:
         """Yield the text and the own fields of each line."""
-        fields = dict(self.fields or {})
+        fields = {name: from_column(column) for name, column in (self.fields or {}).items()}
         for line, *values in zip(lines_of([self.block]), *fields.values(), strict=True):
             yield line, dict(zip(fields, values, strict=True))
 
@@ -104,7 +111,7 @@ def content_parts(
             source = replace(source, separator=metadata.separator)
         batches = metadata.joined(batches, source.label, content)
     if content.blocks is not None:
-        if reading.where and not selection.keeps(source.fields, {}, 1):
+        if reading.where and not selection.keeps({n: [v] for n, v in source.fields.items()}):
             request.notes.leave_out("file", EXCLUDED)
             return
         if reading.markup != "strip" or content.stripped:
@@ -119,7 +126,10 @@ def content_parts(
         for place in content.columns.passed_over:
             reason = f"of the column {content.columns.names[place]!r}"
             request.notes.leave_out("cell", reason, count=block.count_ends())
-        yield Part(source, _stripped(_unescaped(block) if escaped else block, request), fields)
+        text = _unescaped(block) if escaped else block
+        if reading.markup == "strip":
+            text = replace(text, data=to_column(map(markup.stripped, lines_of([text]))))
+        yield Part(source, text, fields)
 
 
 def batched(records: Iterable[Record], source: str, request: Request) -> Iterator[Batch]:
@@ -130,39 +140,36 @@ def batched(records: Iterable[Record], source: str, request: Request) -> Iterato
     )
     for block, rows in from_records(cleaned, source):
         names = islice(dict.fromkeys(chain.from_iterable(rows)), _MAX_NAMES)
-        yield block, {name: [row.get(name, "") for row in rows] for name in names}
+        yield block, {name: to_column([row.get(name, "") for row in rows]) for name in names}
 
 
 def _selected(
     batches: Iterable[Batch], source: Source, request: Request, selection: Selection
 ) -> Iterator[Batch]:
     """Yield the documents that are kept. Those dated `01/02/2020` wait for a `13/02/2020`."""
-    waiting = deque[Batch]()
+    waiting, shared = deque[Batch](), {name: [value] for name, value in source.fields.items()}
+
+    def compared(fields: FieldColumns) -> dict[str, list[str]]:
+        return {n: from_column(fields[n]) for n in fields if selection.compares(n)} | shared
+
     for batch in chain(batches, [None]):
-        if batch is not None:
-            waiting.append(batch)
-            if len(waiting) > 1:
-                selection.preview(batch[1], source.separator)
+        if batch and waiting:
+            selection.preview(compared(batch[1]), source.separator)
+        waiting += [batch] if batch else []
         while waiting:
             block, fields = waiting[0]
-            lines = block.data.splitlines(keepends=True)
-            kept = selection.keeps(
-                source.fields, fields, len(lines), source.separator, wait=bool(batch)
-            )
-            if kept is None:
+            if (
+                kept := selection.keeps(compared(fields), source.separator, wait=bool(batch))
+            ) is None:
                 break
             waiting.popleft()
-            marks = kept.tolist()
+            marks = np.broadcast_to(kept, block.count_ends()).tolist()
             request.notes.leave_out("document", EXCLUDED, count=marks.count(False))
-            chosen = {name: list(compress(fields[name], marks)) for name in fields if any(marks)}
-            yield replace(block, data=b"".join(compress(lines, marks))), chosen
-
-
-def _stripped(block: Block, request: Request) -> Block:
-    if request.reading.markup != "strip":
-        return block
-    lines = (" ".join(markup.stripped(line).splitlines()) for line in lines_of([block]))
-    return replace(block, data="".join(f"{line}\n" for line in lines).encode(errors="replace"))
+            text, *columns = (
+                b"".join(compress(lines.splitlines(keepends=True), marks))
+                for lines in (block.data, *fields.values())
+            )
+            yield replace(block, data=text), dict(zip(fields, columns, strict=True))
 
 
 def _unescaped(block: Block) -> Block:

@@ -16,9 +16,9 @@ from eigenlex.text.account import Input, Notes
 from eigenlex.text.documents import GROUPING, Documents, Field, value_key
 from eigenlex.text.field_types import MISSING
 from eigenlex.text.reading.blocks import Block, joined
-from eigenlex.text.reading.content import FieldColumns, GridFields
+from eigenlex.text.reading.content import FieldColumns
 from eigenlex.text.reading.parts import Part, Source
-from eigenlex.text.tokenizing.scan import intern
+from eigenlex.text.scan import intern
 
 MAX_FIELDS = 200
 MAX_FIELD_BYTES = 1 << 26
@@ -26,9 +26,10 @@ MAX_FIELD_BYTES = 1 << 26
 _UNIQUE_AFTER = 50_000
 """A field with a new value for nearly each of so many documents, such as an id, groups none."""
 _WAITING_BYTES = 1 << 22
-_WHOLE_VALUES = bytes.maketrans(b" ", b"\xfe")  # The scan ends each spelling with a space.
-_SPELLINGS = bytes.maketrans(b" \xfe", b"\0 ")
-_LINES_TO_ZEROS = bytes.maketrans(b"\n\0", b"\0 ")
+_WHOLE_VALUES = bytes.maketrans(
+    b"\n\0 ", b"\0\xfe\xfe"
+)  # The scan ends each spelling with a space.
+_SPELLINGS = bytes.maketrans(b" \xfe", b"\n ")
 _RUN_BYTES, _VALUE_BYTES = 12, 120
 _TOO_LARGE = "The field {} is not kept, as it is too large, or one of too many."
 
@@ -111,7 +112,7 @@ class _Runs:
             self.run_ends[-1] = self.end = stop
 
     def extend(self, column: bytes, start: int, stop: int) -> None:
-        """Give a value to each of those documents. The values end in zero bytes."""
+        """Give a value to each of those documents. The column has one on each line."""
         self.put("", start, start)
         self.waiting.append(column)
         self.end, numbered = stop, self.run_ends[-1] if self.run_ends else 0
@@ -126,9 +127,9 @@ class _Runs:
         if not self.waiting:
             return
         # Each value gets a last byte, so that an empty one is found too.
-        found = intern(b"".join(self.waiting).replace(b"\0", b"\1\0"), _WHOLE_VALUES)
+        found = intern(b"".join(self.waiting).replace(b"\n", b"\1\n"), _WHOLE_VALUES)
         spellings = found.spellings.tobytes().translate(_SPELLINGS).decode(errors="replace")
-        values, known = spellings.split("\1\0")[:-1], len(self.codes)
+        values, known = spellings.split("\1\n")[:-1], len(self.codes)
         places = np.fromiter(map(self.codes.__getitem__, map(str.strip, values)), np.intc)
         codes = places[found.ids - 1]
         last = np.flatnonzero(np.diff(codes, append=-1))
@@ -207,11 +208,10 @@ class Ledger:
         start, self._count = self._count, self._count + documents
         self._add_source(source, start, is_new=source is not self._source)
         self._source = source
-        if fields and documents:
-            for name in fields:
-                if name not in source.fields and (runs := self._runs(name, source)):
-                    runs.extend(_ended_by_zeros(fields, name), start, self._count)
-                    self._limit(runs)
+        for name, column in fields.items() if fields and documents else ():
+            if name not in source.fields and (runs := self._runs(name, source)):
+                runs.extend(column, start, self._count)
+                self._limit(runs)
 
     def _add_source(self, source: Source, start: int, *, is_new: bool) -> None:
         stop = self._count
@@ -245,10 +245,3 @@ class Ledger:
                 return None
             self._fields[key] = _Runs(name, limited, source.separator)
         return self._fields[key]
-
-
-def _ended_by_zeros(fields: FieldColumns, name: str) -> bytes:
-    if isinstance(fields, GridFields):
-        return fields.grid.column(fields.places[name]).translate(_LINES_TO_ZEROS)
-    values = [value.replace("\0", " ") for value in fields[name]]
-    return "\0".join([*values, ""]).encode(errors="replace")
