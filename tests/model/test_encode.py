@@ -62,10 +62,11 @@ def test_every_document_keeps_its_row(model):
 
 
 def test_a_frequent_word_counts_for_less():
-    vocabulary = eigenlex.Vocabulary(["the", "cat", "dog"], [99_980, 10, 10], Tokenizer())
-    model = eigenlex.Embedding(vocabulary, np.eye(3))
-    the, cat, _ = model.encode("the cat")
-    assert the / cat == pytest.approx(np.sqrt((1e-4 + 1e-4) / (1e-4 + 0.9998)), rel=1e-4)
+    words = ["the", "cat", *(f"w{k}" for k in range(998))]
+    vocabulary = eigenlex.Vocabulary(words, [9001] + [1] * 999, Tokenizer())
+    the, cat, _ = eigenlex.Embedding(vocabulary, np.eye(3)[[0, 1] + [2] * 998]).encode("the cat")
+    common = 10 / len(words)
+    assert the / cat == pytest.approx(np.sqrt((common + 1e-4) / (common + 0.9001)), rel=1e-4)
 
 
 def test_short_documents_find_their_topic(topical_text):

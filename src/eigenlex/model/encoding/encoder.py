@@ -16,31 +16,33 @@ from eigenlex.runtime.threads import blas_threads, inner, matmul, slices, stream
 from eigenlex.text.tokenizer import Tokenizer
 from eigenlex.text.vocabulary import Vocabulary
 
-COMMON = 1e-4
-"""A word above this share of the tokens counts for less."""
+COMMON, TIMES_AVERAGE = 1e-4, 10
+"""A word counts for less above this share of the tokens, and this many times the average share."""
 _SAMPLE_WORDS = 30_000
-_VARIANCES = (0.75, 2.0)
-"""An axis's variance, over the mean, is held within these. Otherwise a model with a few strong
+_MOST_VARIANCE = 4
+"""An axis's variance, over the mean, is held below this. Otherwise a model with a few strong
 topics would lose them to the noise of its weak axes."""
-_RIDGE = 20
-"""Times the dimensions for each word: where words are few, the wide axes are their meaning."""
+_RIDGE, _FEW_WORDS = 0.4, 4000
+"""The second, over the words, adds to the ridge: few words have their meaning in the wide axes."""
 
 
 def word_table(vocabulary: Vocabulary, vectors: Array) -> Array:
-    """Return each word's direction, with the length √(a/(a + frequency)) for a = `COMMON`.
+    """Return each word's direction, with the length √(a/(a + frequency)).
 
-    The directions along which most words lie say little about any one document, so each principal
-    axis is first divided by its variance, plus a ridge.
+    The directions along which most of a text lies say little about any one document, so each
+    principal axis is first divided by its variance, plus a ridge.
     """
-    shares = word_shares(vocabulary)
+    shares, words = word_shares(vocabulary), len(vectors)
+    common = max(COMMON, TIMES_AVERAGE / words)
+    lengths = np.sqrt(common / (common + shares))
     vectors = vectors.astype(np.float32, copy=False)
-    sample = unit_rows(vectors[:_SAMPLE_WORDS]) * shares[:_SAMPLE_WORDS, None] ** 0.25
+    sample = unit_rows(vectors[:_SAMPLE_WORDS]) * (lengths * shares**0.5)[:_SAMPLE_WORDS, None]
     with blas_threads(1):
         variances, axes = np.linalg.eigh(inner(sample, sample))
-        held = np.clip(variances / (variances.mean() or 1), *_VARIANCES)
-        scales = 1 / (held + _RIDGE * vectors.shape[1] / len(vectors))
+        held = np.minimum(variances / (variances.mean() or 1), _MOST_VARIANCE)
+        scales = 1 / (held + _RIDGE + _FEW_WORDS / words)
         table = matmul(vectors, ((axes * scales) @ axes.T).astype(np.float32))
-    table *= (np.sqrt(COMMON / (COMMON + shares)) / row_norms(table))[:, None]
+    table *= (lengths / row_norms(table))[:, None]
     return table
 
 
