@@ -8,8 +8,8 @@ import numpy as np
 from eigenlex.arrays import Array
 from eigenlex.runtime.jit import kernel
 from eigenlex.runtime.simd import prefetch
+from eigenlex.text.scan import intern
 from eigenlex.text.tokenizer import Tokenizer
-from eigenlex.text.tokenizing.scan import intern
 
 _END = b"\xff"  # No text in UTF-8 holds this byte, so as a chunk it can part the documents.
 _AHEAD = 4

@@ -4,7 +4,6 @@ import json
 import os
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +12,7 @@ import numpy as np
 from eigenlex.arrays import Array
 from eigenlex.errors import EigenlexError, warn
 from eigenlex.formats.exporting import check_rows
-from eigenlex.formats.storage.atomic import StrPath, replacing
+from eigenlex.formats.storage.atomic import StrPath, write_together
 from eigenlex.model.encoding.encoder import Encoder
 from eigenlex.text import tokenizer as patterns
 from eigenlex.text.tokenizer import PAUSE, Tokenizer
@@ -63,11 +62,8 @@ def write_model2vec(
     }
     contents = {name: json.dumps(record).encode() for name, record in records.items()}
     contents["model.safetensors"] = save({"embeddings": np.pad(table, ((0, 1), (0, 0)))})
-    with ExitStack() as files:  # None takes its place before all are written.
-        for name, content in contents.items():
-            file = files.enter_context(replacing(Path(folder, name), overwrite=overwrite))
-            file.write(content)
-            file.flush()
+    parts = {name: [data] for name, data in contents.items()}
+    write_together(Path(folder), parts, overwrite=overwrite)
 
 
 Step = dict[str, Any]
