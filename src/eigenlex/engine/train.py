@@ -5,14 +5,18 @@ from typing import Unpack
 
 from eigenlex.engine.bootstrap.clusters import cluster_fields
 from eigenlex.engine.bootstrap.units import find_units
+from eigenlex.engine.fitting.background import MIN_COUNT, Background
 from eigenlex.engine.fitting.fit import fit
 from eigenlex.engine.inputs import input_kind
 from eigenlex.engine.stages import configured, to_corpus, to_counts
 from eigenlex.errors import EigenlexError, require_whole, warn
+from eigenlex.formats.storage.atomic import StrPath
 from eigenlex.formats.storage.manifest import stored_folder
 from eigenlex.model.counts import Counts
 from eigenlex.model.embedding import Embedding
 from eigenlex.model.keywords import TrainKeywords, takes
+from eigenlex.model.provenance import warn_of_unused
+from eigenlex.model.settings import Recipe
 from eigenlex.text.corpus import Corpus
 from eigenlex.text.reading.sources import Sources
 
@@ -24,6 +28,7 @@ def train(
     source: Sources | Corpus | Counts,
     *,
     preset: str = "default",
+    background: Embedding | StrPath | None = None,
     bootstrap: int | None = None,
     cluster: str | None = None,
     seed: int = 0,
@@ -35,6 +40,8 @@ def train(
         source: Text, as paths, glob patterns, strings or lists of tokens; a corpus; or counts,
             stored or not.
         preset: `default`, `plain` or `paper`.
+        background: Vectors to stand behind a small text, or their path. A word moves from them
+            toward its own use as the text uses it more. `min_count` is then 2 by default.
         bootstrap: Also make this many resamples, from halves of the text, which gives every query
             its intervals; 25 are enough. The vectors themselves do not change.
         cluster: The field whose values, such as authors, are kept whole in a half. By default it
@@ -43,12 +50,16 @@ def train(
         **settings: The keywords below, over the preset.
     """
     require_whole("--seed", seed, 0)
-    with configured(preset, settings) as recipe:
+    with configured(preset, settings) as chosen:
+        behind = None if background is None else Background.open(background)
+        least = chosen.given.get("min_count", MIN_COUNT if behind else chosen.reading.min_count)
+        recipe = replace(chosen, reading=replace(chosen.reading, min_count=least))
         if not bootstrap:
             for name in ["--cluster"] * (cluster is not None) + ["--seed"] * (seed != 0):
                 warn(f"{name} is for --bootstrap, and is not used in training.")
             counts = to_counts(source, recipe, models_in_memory=1)
-            return _clustered_by(fit(counts, recipe.fitting, preset=preset).embedding, cluster)
+            main = fit(counts, recipe.fitting, preset=preset, background=behind)
+            return _finished(main.embedding, recipe, cluster)
         require_whole("--bootstrap", bootstrap, 2, MAX_RESAMPLES)
         if isinstance(source, Counts) or stored_folder(source):
             raise EigenlexError(
@@ -62,13 +73,16 @@ def train(
         corpus = to_corpus(source, recipe, cluster_fields(cluster))
         units = find_units(corpus, cluster)
         counts = to_counts(corpus, recipe, models_in_memory=2)
-        main = fit(counts, recipe.fitting, preset=preset, projecting=True)
+        main = fit(counts, recipe.fitting, preset=preset, projecting=True, background=behind)
         del counts
         from eigenlex.engine.bootstrap import resample  # It loads Numba.
 
-        return _clustered_by(resample.bootstrap(units, main, int(bootstrap), int(seed)), cluster)
+        return _finished(
+            resample.bootstrap(units, main, int(bootstrap), int(seed)), recipe, cluster
+        )
 
 
-def _clustered_by(model: Embedding, cluster: str | None) -> Embedding:
+def _finished(model: Embedding, recipe: Recipe, cluster: str | None) -> Embedding:
     assert model.provenance is not None
+    warn_of_unused(recipe, model.provenance)
     return replace(model, provenance=replace(model.provenance, cluster=cluster))

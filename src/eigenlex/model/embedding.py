@@ -29,7 +29,7 @@ from eigenlex.model.provenance import Provenance
 from eigenlex.model.search.intervals import UNBOUNDED, Interval, interval
 from eigenlex.model.search.matches import Matches
 from eigenlex.model.search.query import STABLE_TOP as STABLE_TOP
-from eigenlex.model.search.query import AnalogyQuery, NeighborQuery, needed_words
+from eigenlex.model.search.query import AnalogyQuery, NeighborQuery, Query, needed_words
 from eigenlex.model.search.resamples import (
     Resamples,
     require_resamples,
@@ -52,11 +52,13 @@ class Embedding(GensimMethods):
         vocabulary: The words; a list of them will do.
         vectors: One row for each word.
         provenance: How `train` made them; None for another tool's.
+        own_share: With a background, the share of each word's vector that the text gave.
         resamples: Private. Use `resampled`.
         _stretch: Private. The stretch along relations that the vectors carry, if any.
     """
 
     provenance: Provenance | None = None
+    own_share: Array | None = field(default=None, kw_only=True)
     resamples: Resamples | None = field(default=None, kw_only=True)
     _stretch: Stretch | None = field(default=None, kw_only=True)
 
@@ -86,9 +88,7 @@ class Embedding(GensimMethods):
         words = self._word_set(word, unseen=unseen)
         own = [i for i in map(self.vocabulary.find, words) if i is not None]
         query = NeighborQuery(self, words, own, unseen)
-        return query.answer(
-            top, self._candidates(max_words), resamples_for(self.resamples, intervals)
-        )
+        return self._answer(query, top, max_words, intervals)
 
     def analogy(
         self,
@@ -119,9 +119,24 @@ class Embedding(GensimMethods):
         variants = case_variants(self.vocabulary, asked, len(self)).values()
         excluded = [i for ids in variants for i in ids]
         query = AnalogyQuery(self, (a, b, c), excluded, unseen, chosen)
-        return query.answer(
-            top, self._candidates(max_words), resamples_for(self.resamples, intervals)
-        )
+        return self._answer(query, top, max_words, intervals)
+
+    def _answer(
+        self, query: Query, top: int, max_words: int | None, intervals: bool | None
+    ) -> Matches:
+        resamples = resamples_for(self.resamples, intervals)
+        matches = query.answer(top, self._candidates(max_words), resamples)
+        if self.own_share is not None:
+            asked = [i for i in map(self.vocabulary.find, query.words) if i is not None]
+            matches.own_share = self._own(asked)
+            for match in matches:
+                match.own_share = self._own([self.vocabulary.ids[match.word]])
+        return matches
+
+    def _own(self, ids: Array | list[int]) -> float | None:
+        """Return some words' mean share of own evidence; None without a background."""
+        known = self.own_share is not None and len(ids)
+        return round(float(np.asarray(self.own_share)[ids].mean()), 3) if known else None
 
     def similarity_interval(self, first: str, second: str, *, unseen: bool = False) -> Interval:
         """Return the cosine of two words with its 95% interval."""
@@ -228,6 +243,8 @@ class Embedding(GensimMethods):
         with stage("save"), creating(path, "embedding", fields, overwrite=overwrite) as draft:
             write_vocabulary(self.vocabulary, draft)
             draft.array("vectors", self.vectors.astype(np.float32, copy=False))
+            if self.own_share is not None:
+                draft.array("own_share", self.own_share)
             if self.resamples is not None:
                 write_resamples(self.resamples, draft)
             if self._stretch is not None:
@@ -241,10 +258,14 @@ class Embedding(GensimMethods):
             return cls(Vocabulary(words), vectors)
         with opening(path, "embedding") as stored:
             provenance, vectors = stored.manifest["provenance"], stored.array("vectors")
+            own_share = stored.array("own_share") if "own_share" in stored else None
+            fits = own_share is None or own_share.shape == vectors.shape[:1]
+            stored.require(fits, "its shares of own evidence do not fit its vectors")
             return cls(
                 read_vocabulary(stored),
                 vectors,
                 provenance and provenance_from_json(provenance),
+                own_share=own_share,
                 resamples=read_resamples(stored, vectors),
                 _stretch=read_stretch(stored, vectors),
             )

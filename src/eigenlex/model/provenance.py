@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass
 
-from eigenlex.model.settings import Counting, Fitting
+from eigenlex.errors import flag, warn
+from eigenlex.model.settings import Counting, Fitting, Recipe
 from eigenlex.text.corpus import Origin
 
 
@@ -23,6 +24,7 @@ class Provenance:
         version: The release of eigenlex that trained it.
         retired: The steps of its fit that only that release had, such as `n-gram spelling`.
         cluster: The `--cluster` that was given, if any.
+        background: The path or name of the vectors that stood behind the text, if any.
     """
 
     preset: str
@@ -37,3 +39,33 @@ class Provenance:
     version: str
     retired: tuple[str, ...] = ()
     cluster: str | None = None
+    background: str | None = None
+
+    @property
+    def skipped(self) -> tuple[str, ...]:
+        """The steps of the preset `default` that these counts did not allow."""
+        steps = {
+            "near contexts": not (self.counting and self.counting.near_contexts),
+            "refinement": self.origin is None and not self.fitting.refine,
+        }
+        return tuple(step for step in steps if steps[step] and self.preset == "default")
+
+
+_NOT_USED_SINCE = {
+    "near_weight": "no dimension is a near one. That takes over 30, and counts with near contexts",
+    "signal_dim": "no wide dimension with a positive eigenvalue comes after it",
+    "stretch": "the vectors show no family of word pairs",
+}
+
+
+def warn_of_unused(recipe: Recipe, made: Provenance) -> None:
+    """Name each setting that was given, and each step of the preset, that a fit did without."""
+    for name, reason in _NOT_USED_SINCE.items():
+        if recipe.given.get(name) and not getattr(made.fitting, name):
+            warn(f"{flag(name)} is not used, since {reason}.")
+    if made.origin is None and made.skipped:
+        warn(
+            "Counts from elsewhere tell neither word order nor the size of their text, so the"
+            f" preset default ran without {' or '.join(made.skipped)}, and with the settings for a"
+            " large text. Train on the text itself, or pass --preset=plain."
+        )

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, fields, replace
 from typing import Any, Literal, TypedDict
 
-from eigenlex.errors import EigenlexError, require_choice, require_number, require_whole, warn
+from eigenlex.errors import EigenlexError, require_choice, require_number, require_whole
 from eigenlex.text.settings import Reading
 
 WEIGHTINGS = ("harmonic", "linear", "flat")
@@ -218,15 +218,10 @@ def _with_near_contexts(recipe: Recipe) -> Recipe:
     """Near contexts take two settings. Where only one is given, the default supplies the other."""
     given, default = recipe.given, PRESETS["default"]
     counting, fitting = recipe.counting, recipe.fitting
-    if given.get("near_weight") and not counting.near_contexts:
-        if "near_contexts" in given:
-            warn("--near-weight is not used, since --near-contexts is 0.")
-        else:
-            counting = replace(counting, near_contexts=default.counting.near_contexts)
+    if given.get("near_weight") and not counting.near_contexts and "near_contexts" not in given:
+        counting = replace(counting, near_contexts=default.counting.near_contexts)
     if given.get("near_contexts") and fitting.near_weight == 0 and "near_weight" not in given:
         fitting = replace(fitting, near_weight=NEAR_WEIGHT)
-    if given.get("near_weight") and near_dims(fitting, fitting.dim or DEFAULT_DIM) == 0:
-        warn(f"--near-weight is not used, since all of {fitting.dim} dimensions are wide ones.")
     return replace(recipe, counting=counting, fitting=fitting)
 
 

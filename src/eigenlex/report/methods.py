@@ -8,6 +8,8 @@ from dataclasses import asdict, replace
 from pathlib import PureWindowsPath
 from typing import Any
 
+import numpy as np
+
 from eigenlex.engine.fitting.refine import MAX_WORDS as MAX_REFINED
 from eigenlex.model.embedding import Embedding
 from eigenlex.model.provenance import Provenance
@@ -23,7 +25,10 @@ _FILES_NAMED = 4
 def settings(made: Provenance) -> dict[str, str]:
     """Return the settings in use, by the names of their flags."""
     stages = (made.origin and made.origin.reading, made.counting, made.fitting)
-    values: dict[str, Any] = {"preset": made.preset}
+    values: dict[str, Any] = {
+        "preset": " without ".join(filter(None, (made.preset, " or ".join(made.skipped))))
+    }
+    values["background"] = made.background
     for stage in stages:
         values |= asdict(stage) if stage else {}
     return {
@@ -44,7 +49,7 @@ def _shown(name: str, value: object) -> str:
 def without_folders(text: str, made: Provenance) -> str:
     """Cut a model's recorded paths down to their last part."""
     read = (*made.origin.sources, made.origin.reading.metadata) if made.origin else ()
-    for path in filter(None, (made.counts_path, *read)):
+    for path in filter(None, (made.counts_path, made.background, *read)):
         text = text.replace(path, _name(path))
     return text
 
@@ -103,6 +108,8 @@ def _sentences(model: Embedding, made: Provenance) -> Iterator[str]:
         yield f"The counts, of {words:,} words, were supplied as a matrix."
     else:
         yield from _reading(made.origin, model.vocabulary)
+    if made.skipped:
+        yield f"Of the default steps, these were left out: {', '.join(made.skipped)}."
     if counting := made.counting:
         core = int(for_vocabulary(counting, words).contexts)
         which = "all words" if core == words else f"the {core:,} most frequent words"
@@ -112,7 +119,20 @@ def _sentences(model: Embedding, made: Provenance) -> Iterator[str]:
         )
     yield _factoring(made.fitting, len(made.eigenvalues))
     yield from _later_steps(made, words, core)
-    if model.dim != made.fitting.dim:
+    if made.background:
+        yield (
+            f"The vectors were then rotated onto background vectors ({_name(made.background)}) and"
+            " averaged with them, each side weighted by the root of its evidence, in"
+            f" {model.dim} dimensions. The text gave {model._own(np.arange(words)):.0%} of the"
+            " average word's vector, so associations may be the background's."
+        )
+    if stretch := made.fitting.stretch:
+        yield (
+            f"Last, the vectors were stretched by a factor of {1 + stretch:g} along the"
+            " directions of their largest families of word pairs, which were found in the vectors"
+            " themselves."
+        )
+    if model.dim != made.fitting.dim and not made.background:
         yield f"The first {model.dim} dimensions were used."
     if (drawn := model.resamples) is not None:
         refitted = drawn.rotations is not None
@@ -215,10 +235,4 @@ def _later_steps(made: Provenance, words: int, core: int) -> Iterator[str]:
             f"Each unit vector was then moved, with weight {fitting.spelling:g}: its wide part"
             " towards the words that share its stem and whose vectors already agreed with it, and"
             " any near part along the mean vectors of its affixes."
-        )
-    if fitting.stretch:
-        yield (
-            f"Last, the vectors were stretched by a factor of {1 + fitting.stretch:g} along the"
-            " directions of their largest families of word pairs, which were found in the vectors"
-            " themselves."
         )

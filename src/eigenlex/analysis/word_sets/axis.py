@@ -15,6 +15,7 @@ from eigenlex.formats.storage.atomic import StrPath
 from eigenlex.model.embedding import Embedding, as_embedding
 from eigenlex.model.results import INTERVAL, Block, Tabular, TextTable, without
 from eigenlex.model.search.intervals import interval
+from eigenlex.model.search.matches import OWN_COLUMN, own_note
 from eigenlex.model.search.resamples import resamples_for
 from eigenlex.model.search.rules import cosines
 from eigenlex.model.search.word_vectors import best_ids
@@ -124,6 +125,7 @@ class Placed:
     position: float
     low: float | None = None
     high: float | None = None
+    own_share: float | None = None
 
 
 @dataclass(frozen=True)
@@ -149,6 +151,8 @@ class Axis(Tabular):
         low: The lower end of the 95% interval of `agreement`; None without resamples.
         high: Its upper end.
         missing: The words that were asked for, or given as seeds, but are unknown.
+        own_share: With a background, the share of the seeds' vectors that the text gave. Each
+            word has its own too.
     """
 
     words: tuple[Placed, ...]
@@ -157,6 +161,7 @@ class Axis(Tabular):
     low: float | None
     high: float | None
     missing: tuple[str, ...]
+    own_share: float | None = None
 
     @property
     def poles(self) -> tuple[str, str]:
@@ -167,6 +172,7 @@ class Axis(Tabular):
     def summary(self) -> str:
         """The axis and the agreement of its pairs, in words."""
         sides = "Negative is towards {}; positive towards {}.".format(*self.poles)
+        sides += own_note(self.own_share, "the seeds")
         if self.agreement is None:
             return f"{sides} Give two pairs or more to see how well they agree."
         interval = "" if self.low is None else f", 95% interval {self.low:.3f} to {self.high:.3f}"
@@ -179,7 +185,7 @@ class Axis(Tabular):
         return dot_plot(((w.word, w.position, w.low, w.high) for w in self.words), title="position")
 
     def _text(self) -> Iterator[Block]:
-        yield TextTable(self.words, {"word": "{word}", **POSITION_COLUMNS})
+        yield TextTable(self.words, {"word": "{word}", **POSITION_COLUMNS, **OWN_COLUMN})
         yield f"\n{self.summary}"
         if len(self.pairs) > 2:
             columns = {"pair": "{a}:{b}", "cosine with the rest": "{agreement:.3f}"}
@@ -187,7 +193,7 @@ class Axis(Tabular):
 
     def _json(self) -> dict[str, Any]:
         bounded = self.low is not None or any(word.low is not None for word in self.words)
-        return without(self, () if bounded else ("low", "high"))
+        return without(self, ["low", "high"] * (not bounded) + ["own_share"] * (not self.own_share))
 
 
 def axis(
@@ -227,12 +233,16 @@ def axis(
     needed = np.append(seeds.ids, ids)
     values = _measure(seeds, embedding.vectors[needed])
     spans = interval(values, partial(_measure, seeds), resamples, needed).ends
-    placed = [Placed(vocabulary.words[i], float(values[k]), *spans[k]) for k, i in enumerate(ids)]
+    placed = [
+        Placed(vocabulary.words[i], float(values[k]), *spans[k], own_share=embedding._own([i]))
+        for k, i in enumerate(ids)
+    ]
     agreement = concentration(offsets)
     low, high = (None, None) if agreement is None else spans[-1]
     ranked = tuple(sorted(placed, key=lambda word: -word.position))
     judged = _judge_pairs(seeds, offsets)
-    return Axis(ranked, judged, agreement, low, high, (*seeds.missing, *missing))
+    unknown = (*seeds.missing, *missing)
+    return Axis(ranked, judged, agreement, low, high, unknown, embedding._own(seeds.ids))
 
 
 def _measure(seeds: Seeds, rows: Array) -> Array:

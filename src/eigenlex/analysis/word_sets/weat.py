@@ -13,8 +13,9 @@ from eigenlex.arrays import Array, unit_rows
 from eigenlex.errors import EigenlexError, warn
 from eigenlex.formats.storage.atomic import StrPath
 from eigenlex.model.embedding import Embedding, as_embedding
-from eigenlex.model.results import Tabular
+from eigenlex.model.results import Tabular, without
 from eigenlex.model.search.intervals import interval
+from eigenlex.model.search.matches import OWN_COLUMN, own_note
 from eigenlex.model.search.resamples import Resamples, resamples_for
 from eigenlex.model.sketches import dot_plot
 from eigenlex.text.vocabulary import Vocabulary
@@ -31,6 +32,7 @@ class Association:
     word: str
     set: str
     association: float
+    own_share: float | None = None
 
 
 @dataclass(frozen=True)
@@ -49,6 +51,8 @@ class Weat(Tabular):
         words: The targets, by falling association.
         sizes: How many words of `x`, `y`, `a` and `b` are known.
         missing: The unknown words.
+        own_share: With a background, the share of the four sets' vectors that the text gave. Each
+            target has its own too.
     """
 
     effect: float
@@ -60,6 +64,7 @@ class Weat(Tabular):
     words: tuple[Association, ...]
     sizes: dict[str, int]
     missing: tuple[str, ...]
+    own_share: float | None = None
 
     @property
     def summary(self) -> str:
@@ -70,13 +75,16 @@ class Weat(Tabular):
         return (
             f"Effect size {self.effect:.2f}{interval}; positive if X leans to A and Y to B."
             f" One-sided p = {self.p:.2g}, over {splits} splits. Words: {sizes}."
-        )
+        ) + own_note(self.own_share, "these words")
 
     def _rows(self) -> Iterable[Any]:
-        return self.words
+        return [{k: v for k, v in vars(word).items() if v is not None} for word in self.words]
 
     def _columns(self) -> dict[str, str]:
-        return {"word": "{word}", "set": "{set}", "association": "{association:+.3f}"}
+        return {"word": "{word}", "set": "{set}", "association": "{association:+.3f}"} | OWN_COLUMN
+
+    def _json(self) -> dict[str, Any]:
+        return without(self, ["own_share"] * (self.own_share is None))
 
     def _plot(self) -> str:
         bars = ((f"{w.word} ({w.set})", w.association, None, None) for w in self.words)
@@ -111,13 +119,14 @@ def weat(
     p, splits, exact = _p_value(first, second)
     low, high = _interval(effect, sets, resamples)
     targets = [
-        Association(embedding.vocabulary.words[i], name, float(value))
+        Association(embedding.vocabulary.words[i], name, float(value), embedding._own([i]))
         for name, ids, values in (("x", sets[0], first), ("y", sets[1], second))
         for i, value in zip(ids, values, strict=True)
     ]
     ranked = tuple(sorted(targets, key=lambda target: -target.association))
     sizes = dict(zip("xyab", map(len, sets), strict=True))
-    return Weat(effect, p, low, high, splits, exact, ranked, sizes, missing)
+    own = embedding._own(np.concatenate(sets))
+    return Weat(effect, p, low, high, splits, exact, ranked, sizes, missing, own)
 
 
 def find_sets(vocabulary: Vocabulary, *sets: Iterable[str]) -> tuple[list[Array], tuple[str, ...]]:

@@ -5,6 +5,8 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from eigenlex.cli.render import Reply, verb
 from eigenlex.engine.stages import load
 from eigenlex.formats.storage.manifest import is_stored, read_manifest
@@ -35,6 +37,9 @@ def _lines(facts: dict[str, Any]) -> Iterator[str]:
     facts |= {"settings": settings_line(facts["settings"]), "sources": ", ".join(facts["sources"])}
     if facts.get("bootstrap"):
         facts["bootstrap"] = bootstrap_line(facts["bootstrap"])
+    if facts.get("background"):
+        facts |= {"background": background_line(facts), "own_share": None}
+    facts["skipped"] = ", ".join(facts.get("skipped", ()))
     facts |= {key: f"\n{'':13}".join(lines) for key, lines in _account_texts(facts).items()}
     for name, value in facts.items():
         if value not in (None, ""):
@@ -70,6 +75,9 @@ def describe(thing: Embedding | Counts) -> dict[str, Any]:
         pairs = zip(provenance.residuals, provenance.eigenvalues, strict=True)
         facts |= {
             "preset": provenance.preset,
+            "skipped": provenance.skipped,
+            "background": provenance.background,
+            "own_share": thing._own(np.arange(len(thing))),
             "counts": provenance.counts_path,
             "passes": provenance.passes,
             "residual": max(residual / value for residual, value in pairs if value > 0),
@@ -80,6 +88,11 @@ def describe(thing: Embedding | Counts) -> dict[str, Any]:
 def bootstrap_line(facts: dict[str, Any]) -> str:
     """Format how a model's resamples were drawn."""
     return "{resamples} resamples of {units:,} {unit}, seed {seed}".format(**facts)
+
+
+def background_line(facts: dict[str, Any]) -> str:
+    """Format what stood behind the text."""
+    return "{background}; the text gave {own_share:.0%} of the average word".format(**facts)
 
 
 def account_lines(facts: dict[str, Any]) -> list[str]:

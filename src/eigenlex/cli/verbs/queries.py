@@ -11,7 +11,7 @@ from eigenlex.errors import EigenlexError, warn
 from eigenlex.formats.word_lists import read_word_list
 from eigenlex.model.embedding import Embedding
 from eigenlex.model.results import INTERVAL, TextTable
-from eigenlex.model.search.matches import unseen_note
+from eigenlex.model.search.matches import OWN_COLUMN, own_note, unseen_note
 from eigenlex.model.search.query import STABLE_TOP
 from eigenlex.model.search.resamples import resamples_for
 
@@ -47,7 +47,9 @@ def neighbors(
     asked = {"words": words} if words[1:] else {"word": words[0]}
     rows = [match.as_dict("similarity") for match in matches]
     stable = {f"in top {STABLE_TOP}": "{stability:.0%}"}
-    return _reply(asked, "neighbors", rows, "similarity", stable, matches.unseen, form)
+    return _reply(
+        asked, "neighbors", rows, "similarity", stable, matches.unseen, form, matches.own_share
+    )
 
 
 @verb(csv=True)
@@ -122,7 +124,9 @@ def analogy(
         intervals=intervals,
     )
     rows, stable = [match.as_dict() for match in matches], {"first in": "{stability:.0%}"}
-    return _reply({"rule": rule}, "answers", rows, "score", stable, matches.unseen, form)
+    return _reply(
+        {"rule": rule}, "answers", rows, "score", stable, matches.unseen, form, matches.own_share
+    )
 
 
 def _reply(
@@ -133,14 +137,17 @@ def _reply(
     last_column: dict[str, str],
     unseen: Sequence[str],
     form: Form,
+    own_share: float | None = None,
 ) -> Reply:
-    """Return scored words, under `key` in JSON. Only a table with intervals needs headings."""
+    """Return scored words, under `key` in JSON. A table of two columns needs no headings."""
     if unseen and form == "csv":
         warn(unseen_note(unseen))
     columns = {"word": "{word}", score: f"{{{score}:.3f}}", INTERVAL: "{low:.3f} to {high:.3f}"}
-    table = TextTable(rows, columns | last_column, headed=any("low" in row for row in rows))
+    table = TextTable(rows, columns | last_column | OWN_COLUMN, any(len(row) > 2 for row in rows))
+    notes = (unseen_note(unseen) + own_note(own_share, "the query")).strip()
+    own = {} if own_share is None else {"own_share": own_share}
     return Reply(
-        {**query, **({"unseen": unseen} if unseen else {}), key: rows},
-        [unseen_note(unseen), table] if unseen else [table],
+        {**query, **({"unseen": unseen} if unseen else {}), **own, key: rows},
+        [notes, table] if notes else [table],
         (("word", score), rows),
     )

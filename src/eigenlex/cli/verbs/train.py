@@ -9,7 +9,13 @@ from eigenlex.cli import flags
 from eigenlex.cli.console import timing, working
 from eigenlex.cli.flags import given
 from eigenlex.cli.render import Reply, verb
-from eigenlex.cli.verbs.info import account_lines, bootstrap_line, describe, settings_line
+from eigenlex.cli.verbs.info import (
+    account_lines,
+    background_line,
+    bootstrap_line,
+    describe,
+    settings_line,
+)
 from eigenlex.engine import stages
 from eigenlex.engine.train import train as train_model
 from eigenlex.errors import warn
@@ -28,6 +34,7 @@ def train(
     *,
     output: flags.Output,
     preset: flags.Preset = "default",
+    background: Path | None = None,
     text: flags.TextFlags = None,
     counting: flags.CountFlags = None,
     fitting: flags.FitFlags = None,
@@ -42,6 +49,8 @@ def train(
     Args:
         corpus: Files, folders or quoted patterns of text, tables or Wikipedia dumps; `-` for
             standard input; or stored counts.
+        background: Vectors to stand behind a small text: a model, a vector file, or a name on
+            Hugging Face. A word moves from them toward its own use as the text uses it more.
         bootstrap: Also make this many resamples, from halves of the text, which gives every query
             its 95% intervals; 25 are enough.
         cluster: The field whose values, such as authors, are kept whole in a half. By default it
@@ -53,7 +62,9 @@ def train(
         warn("--seed is for --bootstrap, and is not used.")
     with working(output, **given(resources)) as seconds:
         settings = given(text, counting, fitting, {"cluster": cluster, "seed": seed})
-        model = train_model(corpus, preset=preset, bootstrap=bootstrap, **settings)
+        model = train_model(
+            corpus, preset=preset, background=background, bootstrap=bootstrap, **settings
+        )
         release_memory()  # The system can then buffer the files in pages that are in use already.
         model.save(output, overwrite=overwrite)
     return _written(model, output, seconds)
@@ -117,6 +128,8 @@ def _written(thing: Embedding | Counts, output: Path, seconds: dict[str, float])
         tokens = f" from {facts['tokens']:,} tokens" if facts["tokens"] else ""
         size = f"in {thing.dim} dimensions{tokens}"
         lines.append(f"Settings: {settings_line(facts['settings'])}")
+        if facts["background"]:
+            lines.append(f"Background: {background_line(facts)}.")
         if facts["bootstrap"]:
             lines.append(f"Bootstrap: {bootstrap_line(facts['bootstrap'])}.")
     wrote = f"Wrote {output}: {facts['words']:,} words {size}."

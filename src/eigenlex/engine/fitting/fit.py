@@ -7,6 +7,7 @@ import numpy as np
 
 from eigenlex._version import __version__
 from eigenlex.arrays import Array
+from eigenlex.engine.fitting.background import Background, lean
 from eigenlex.engine.fitting.draft import Projection, Step
 from eigenlex.engine.fitting.place import join, place, projections
 from eigenlex.engine.fitting.shrink import shrink
@@ -36,6 +37,7 @@ def fit(
     preset: str = "default",
     target: Target | None = None,
     projecting: bool = False,
+    background: Background | None = None,
 ) -> Fit:
     """Factor counts into word vectors. A `target` stands in for the counts' own wide matrix.
 
@@ -60,7 +62,10 @@ def fit(
     draft, signal_dim = shrink(draft, solution, chosen.signal_dim)
     draft = join(draft, len(solution.eigenvalues), chosen.near_weight or 0)
     draft, spelling = spell(draft, chosen.spelling or 0, check=fitting.spelling is None)
-    draft = stretch(draft, chosen.stretch or 0)
+    own_share = None
+    if background is not None:  # By default, a stretch would only add to its associations.
+        draft, own_share = lean(draft, background, fitting.dim)
+    draft = stretch(draft, (fitting if background else chosen).stretch or 0)
     require_finite(draft.vectors, "The last steps of the fit")
     weight = draft.stretch.weight if draft.stretch else 0.0
     used = replace(chosen, signal_dim=signal_dim, spelling=spelling, stretch=weight)
@@ -76,8 +81,11 @@ def fit(
         solution.passes,
         unicodedata.unidata_version,
         __version__,
+        background=background.name if background else None,
     )
-    model = Embedding(draft.vocabulary, draft.vectors, provenance, _stretch=draft.stretch)
+    model = Embedding(
+        draft.vocabulary, draft.vectors, provenance, own_share=own_share, _stretch=draft.stretch
+    )
     return Fit(model, ways, draft.steps)
 
 

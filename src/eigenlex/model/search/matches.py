@@ -20,11 +20,13 @@ class Match(_Scored):
         high: The upper end.
         stability: The chance that a new text of the same size and kind puts a neighbour among
             the ten nearest, or an answer to an analogy first.
+        own_share: With a background, the share of the word's vector that the text gave.
     """
 
     low: float | None = None
     high: float | None = None
     stability: float | None = None
+    own_share: float | None = None
 
     def as_dict(self, score: str = "score") -> dict[str, Any]:
         """Return the fields that are set, with the given name for the score."""
@@ -35,7 +37,12 @@ class Match(_Scored):
 
 
 class Matches(Listing[Match]):
-    """Matches, best first. `unseen` names the query words whose vectors came from spelling."""
+    """Matches, best first. `unseen` names the query words whose vectors came from spelling.
+
+    With a background, `own_share` is the share of the query's vectors that the text gave.
+    """
+
+    own_share: float | None = None
 
     def __init__(self, matches: Iterable[Match] = (), *, unseen: tuple[str, ...] = ()) -> None:
         super().__init__(matches)
@@ -45,7 +52,7 @@ class Matches(Listing[Match]):
         return [match.as_dict() for match in self]
 
     def _caption(self) -> str:
-        return unseen_note(self.unseen)
+        return f"{unseen_note(self.unseen)}{own_note(self.own_share, 'the query')}".strip()
 
     def _plot(self) -> str:
         return dot_plot(((m.word, m.score, m.low, m.high) for m in self), title="score")
@@ -56,6 +63,16 @@ def bounded(match: Match, low: float, high: float, stability: float) -> Match:
     copy = Match(*match)
     copy.low, copy.high, copy.stability = low, high, stability
     return copy
+
+
+OWN_COLUMN = {"own evidence": "{own_share:.0%}"}
+
+
+def own_note(share: float | None, words: str) -> str:
+    """Return a blank and a sentence on how much of some words is the text's; or nothing."""
+    if share is None:
+        return ""
+    return f" The text gave {share:.0%} of the evidence for {words}, and the background the rest."
 
 
 def unseen_note(words: Iterable[str]) -> str:
