@@ -54,7 +54,7 @@ class Block:
     def count_ends(self) -> int:
         """Return the number of line ends. For a small block, arrays would cost more than it."""
         if len(data := self.data) > _TINY_BYTES:
-            return len(self.ends)
+            return len(self.ends) if _LF in data or _CR in data else 0
         return data.count(b"\n") + data.count(b"\r") - data.count(b"\r\n")
 
     def without_zeros(self) -> "Block":

@@ -87,14 +87,18 @@ def _mentions(data: bytes) -> list[list[int]]:
 def _spans(data: bytes, mentions: list[int]) -> Iterator[tuple[int, int]]:
     """Yield the headers, licences and notices around a run of mentions. They may overlap."""
     done, opened = 0, None
-    top = 0 if mentions[0] < _NEAR else _paragraph_start(data, mentions[0]) or mentions[0]
+
+    def top() -> int:
+        first = mentions[0]
+        return done or (0 if first < _NEAR else _paragraph_start(data, first) or first)
+
     for mark in _MARK.finditer(data, mentions[0] - _NEAR, mentions[-1] + _APART):
         if mark["start"] or mark["australia"]:
-            yield (done or top) if opened is None else opened, mark.end()
+            yield top() if opened is None else opened, mark.end()
             done, opened = _after_credits(data, mark.end()), None
             yield mark.end(), done
         elif opened is None:  # The small print stands in the header, unless the book is over.
-            opened = mark.start() if mark["print"] is None else done or top
+            opened = mark.start() if mark["print"] is None else top()
     if opened is not None:
         last = max(mentions[-1], opened, data.rfind(b"gutenberg", opened, mentions[-1] + _APART))
         end = _paragraph_end(data, last) or _paragraph_end(data, last, _LINE_END) or last

@@ -156,7 +156,7 @@ def prose_content(stream: Stream, request: Request, unit: str | None = None) -> 
     """Return text by `--documents` or `unit`; by default by line, or if wrapped by paragraph."""
     first = next(stream.pieces)
     stream = replace(stream, pieces=chain([first], stream.pieces))
-    if request.reading.markup != "keep" and any(map(has_boilerplate, (stream.head, first))):
+    if request.reading.markup != "keep" and any(map(has_boilerplate, (first[:2000], first))):
         head, pieces = peeked(without_boilerplate(stream.pieces, stream.name, request.notes))
         stream = replace(stream, head=head, pieces=pieces)
     unit = request.reading.documents or unit or _usual_unit(stream, request.notes)
