@@ -78,6 +78,18 @@ def saved_forms(lines: list[str], folder: Path) -> Iterator[tuple[str, object, d
     yield "a list of strings", lines, {}
 
 
+def short_rows(lines: list[str], path: Path) -> int:
+    """Save the text as rows of 14 words with five fields, and return the size of the table."""
+    words = " ".join(lines).split()
+    with path.open("w", encoding="utf-8", newline="") as file:
+        table = csv.writer(file)
+        table.writerow(["id", "user", "created", "party", "likes", "text"])
+        for k in range(len(words) // 14):
+            fields = [k, f"user{k * 7919 % 50_000}", 1_550_000_000 + 61 * k, "DRI"[k % 3], k % 900]
+            table.writerow([*fields, " ".join(words[14 * k : 14 * k + 14])])
+    return path.stat().st_size
+
+
 def timed(name: str, size: int, source: object, **settings: str) -> str:
     """Print a row of the table, and return the fingerprint of the text."""
     times = []
@@ -100,6 +112,8 @@ def main(corpus: Path, dump: Path | None) -> None:
     with tempfile.TemporaryDirectory() as folder:
         forms = saved_forms(lines, Path(folder))
         found = {name: timed(name, size, source, **settings) for name, source, settings in forms}
+        posts = Path(folder) / "posts.csv"
+        timed("CSV of short rows, with all its fields", short_rows(lines, posts), posts)
     if differing := [name for name in found if found[name] != found["plain text"]]:
         sys.exit(f"These forms gave other words than the plain text: {differing}")
     if dump is not None:

@@ -212,7 +212,8 @@ def test_metadata_joins_on_the_shared_column(tmp_path, form):
         "no header": "".join(f"{11 + k}\trow {k} of a few words\n" for k in range(3)),
         "json": json.dumps(records),
     }
-    source = put(tmp_path / "a.txt", contents[form]) if form in contents else records
+    name = "11.json" if form == "json" else "a.txt"
+    source = put(tmp_path / name, contents[form]) if form in contents else records
     with (
         pytest.warns(EigenlexWarning, match="as a table") if form == "no header" else nullcontext()
     ):

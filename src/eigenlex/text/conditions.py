@@ -89,15 +89,13 @@ class _Test:
         return np.fromiter(map(known.__getitem__, values), bool, len(values))
 
     def _judge(self, values: list[str], separator: str, *, wait: bool) -> Array | None:
-        scale = Scale(self.conditions[0].field, values, {}, [])
-        if any(re.search(r"\d", condition.value) for condition in self.conditions):
-            scale = Scale.of(scale.name, values, separator)
-            readings = scale.readings.values()
-            ends = [values[end(n)] for n in readings for end in (np.nanargmin, np.nanargmax)]
-            self.evidence = list(dict.fromkeys([*scale.misfits, *ends]))
-            self.type = scale.type if self.evidence and self.type != "time" else self.type
+        scale = Scale.of(self.conditions[0].field, values, separator)
+        readings = scale.readings.values()
+        ends = [values[end(n)] for n in readings for end in (np.nanargmin, np.nanargmax)]
+        self.evidence = list(dict.fromkeys([*scale.misfits, *ends]))
+        self.type = scale.type if self.evidence and self.type != "time" else self.type
         ambiguous = scale.readings and scale.doubt() is not None
-        notations = list(scale.readings)[: 2 if ambiguous else 1] or [None]
+        notations = [*scale.readings, ""][: 2 if ambiguous else 1]
         try:
             one, *others = [self._verdicts(scale, notation) for notation in notations]
             if others and (one != others[0]).any():
@@ -108,7 +106,7 @@ class _Test:
             raise
         return one
 
-    def _verdicts(self, scale: Scale, notation: str | None) -> Array:
+    def _verdicts(self, scale: Scale, notation: str) -> Array:
         every, either = [np.ones(len(scale.values), bool)], []
         numbers = scale.readings[notation] if notation else np.full(len(scale.values), np.nan)
         for condition in self.conditions:
@@ -117,9 +115,8 @@ class _Test:
                 edge = start if condition.sign in {"<", ">="} else stop
                 every.append(numbers < edge if "<" in condition.sign else numbers >= edge)
                 continue
-            equal = np.array(list(map(value_key, scale.values)), object) == value_key(
-                condition.value
-            )
+            keys = np.array(list(map(value_key, scale.values)), object)
+            equal = keys == value_key(condition.value)
             with suppress(EigenlexError):  # A value that no document has is refused at the end.
                 start, stop = scale.span(condition.value, notation)
                 equal |= (start <= numbers) & (numbers < min(stop, 1e15))  # Long ids are no floats.

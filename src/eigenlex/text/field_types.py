@@ -121,9 +121,9 @@ class Scale:
         differ = np.flatnonzero(np.ptp(list(self.readings.values()), axis=0) > 0)
         return self.values[differ[0]] if len(differ) else None
 
-    def span(self, bound: str, notation: str | None = None) -> tuple[float, float]:
+    def span(self, bound: str, notation: str = "") -> tuple[float, float]:
         """Return where a bound starts, and the first number after it. A year or a day is whole."""
-        if notation is None:
+        if not notation:
             self.numbers()
         notation, text = notation or next(iter(self.readings)), bound.strip()
         with suppress(ValueError, OverflowError):
@@ -167,7 +167,7 @@ class Scale:
                 moments.add(_moment(text, day_first))
         ((start, length, zone),) = moments
         if zone is not None:  # Times are compared as written, so the bound moves to their zone.
-            nearest = self.values[np.nanargmin(np.abs(_seconds(numbers) - start))]
+            nearest = self.values[int(np.nanargmin(np.abs(_seconds(numbers) - start)))]
             start += (_clock(nearest)[3] or 0) - zone
         first, after = _years(np.array([start, start + length])).tolist()
         return first, after
@@ -195,7 +195,7 @@ def _read_at_once(values: Sequence[str], notation: str) -> Array | None:
     with suppress(ValueError):
         if notation.endswith("first") and _ISO.fullmatch("\n".join([*filter(None, values), ""])):
             times = np.array([value.removesuffix("Z") for value in values], "M8[ms]")
-            return (times - np.datetime64(_EPOCH)) / np.timedelta64(1, "s")
+            return np.asarray((times - np.datetime64(_EPOCH)) / np.timedelta64(1, "s"))
         has_other_marks = re.search(
             r"[^-\d.]" if notation != "comma" else r"[^-\d]", "".join(values)
         )

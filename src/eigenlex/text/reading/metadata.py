@@ -2,6 +2,7 @@
 
 import filecmp
 import os
+import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import zip_longest
@@ -17,6 +18,7 @@ from eigenlex.text.documents import value_key
 from eigenlex.text.reading.content import Batch, Content, Fields, Request, from_column, to_column
 
 _FILE_COLUMNS = {"file", "filename", "file_name", "path", "filepath", "file_path", "doc_id"}
+_NUMBERED_TABLE = re.compile(r"\d\.(?:[ctp]sv|json|parquet|xls)")
 _TWICE = -2
 _NO_ROW = "{{}} has no row for the {} of some documents, whose fields are empty."
 Join = list[tuple[str, str]]
@@ -57,6 +59,9 @@ class Metadata:
         keys = {name: _keys(cells, known) for name, cells in self.columns.items()}
         self._key = max(keys, key=lambda n: (len(known.intersection(keys[n])), names_files([n])))
         self._files = self._index(keys[self._key])
+        # The id 1 among many is that of a row, and does not name the table `1.csv`.
+        if 2 * len(files) < len(rows) and all(_NUMBERED_TABLE.search(file) for file in files):
+            self._files = {key: row for key, row in self._files.items() if not key.isdigit()}
         self._indexes: dict[tuple[str, ...], dict[str, int]] = {}
         self._used, self._lacking, self._joined = set[int](), set[str](), set[str]()
         self._notes = request.notes
