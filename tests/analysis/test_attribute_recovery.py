@@ -120,7 +120,7 @@ def test_frequencies_that_ignore_the_model_do_not_change_the_values():
 def test_frequencies_settle_what_contexts_leave_in_doubt():
     model = AttributeModel([0.6, 0.5, 0.4, 0.3, 0.25, 0.2], [0.3, 0.2, 0.35, 0.25, 0.15, 0.4])
     counts = eigenlex.count(model.sample(30_000), preset="plain")
-    cells, truth = from_counts.Cells(table_of(counts)), model.values_of(counts.vocabulary)
+    cells, truth = from_counts._cells(table_of(counts))[0], model.values_of(counts.vocabulary)
     begun = from_counts.start(
         cells, truth.astype(float), model.coefficients().gamma, 0 * cells.sums
     )
@@ -238,7 +238,10 @@ def test_strengths_are_the_inverse_of_the_couplings():
 def test_flip_gains_equal_a_plain_refit_of_one_word():
     model = planted_model(4, 0)
     counts = eigenlex.count(model.sample(3000), preset="plain")
-    cells, values = from_counts.Cells(table_of(counts)), model.values_of(counts.vocabulary) * 1.0
+    cells, values = (
+        from_counts._cells(table_of(counts))[0],
+        model.values_of(counts.vocabulary) * 1.0,
+    )
     fit = from_counts.start(cells, values, model.coefficients().gamma, np.zeros(16))
 
     def likelihood(word, own):

@@ -147,7 +147,6 @@ def test_accuracy_can_be_perfect_with_half_the_attributes_missing():
         (lambda: thin(SMALL.target(), 1.5), "fraction"),
         (lambda: thin(SMALL.target(), 0), "Keep more words"),
         (lambda: remove_pairs(SMALL.target(), np.array([[0, 8]])), "from 0 to 7"),
-        (lambda: predictions.forecast_noise(AttributeModel([0.5], [0.2]), 1), "incidence"),
     ],
 )
 def test_bad_parameters_are_refused(request_, message):

@@ -110,14 +110,11 @@ def _picture(places: Mapping[str, Array]) -> list[str]:
     def write(cell: Array, text: str, shift: int = 0) -> None:
         grid[cell[1], cell[0] + shift : cell[0] + shift + len(text)] = list(text)
 
-    for start, end, stroke, axis in (
-        (man, woman, "─", 0),
-        (king, guess, "─", 0),
-        (man, king, "╱", 1),
-        (woman, guess, "╱", 1),
-    ):
-        for cell in np.linspace(start, end, abs(end - start)[axis] + 1).round().astype(int):
-            write(cell, stroke)
+    sides = [(man, woman), (king, guess)], [(man, king), (woman, guess)]
+    for axis, stroke in enumerate("─╱"):
+        for start, end in sides[axis]:
+            for cell in np.linspace(start, end, abs(end - start)[axis] + 1).round().astype(int):
+                write(cell, stroke)
     write(man, "man ●", -4)
     write(king, "king ●", -5)
     write(woman, "→● woman", -1)

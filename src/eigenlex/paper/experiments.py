@@ -28,8 +28,6 @@ KEPT, SLIGHT_NOISE = 0.15, 0.1
 """The share of words that the paper keeps, and the noise that it adds to them."""
 THINNED_MORE = 4
 """How many more attributes than usual a model has if it is to be thinned."""
-STRENGTHS = (0.1, 0.3, 0.5, 0.7, 0.9)
-"""The strengths at which the limit under noise is measured."""
 _MOST_DIMS, _MOST_JUDGED = 256, 160
 
 
@@ -178,7 +176,7 @@ def breakdowns(setup: Setup) -> list[Breakdown]:
     A case is left out if its predicted limit is below d + 1, or too high to be seen.
     """
     found = []
-    for more, strength in [*((0, strength) for strength in STRENGTHS), (2, 0.5)]:
+    for more, strength in [*((0, s) for s in (0.1, 0.3, 0.5, 0.7, 0.9)), (2, 0.5)]:
         model = AttributeModel([strength] * (setup.attributes + more))
         for scale in sorted(set(setup.noise)):
             forecast = predictions.forecast_noise(model, scale)

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import product
 
 import numpy as np
@@ -27,6 +27,8 @@ from eigenlex.text.corpus import BREAK, RARE, Corpus, shuffled
 
 MIN_WORDS, MAX_WORDS = 50, 16_384
 CONTROL_WORDS = 1500
+_eigh = partial(linalg.eigh, driver="evd", overwrite_a=True, check_finite=False)
+"""It solves a transpose in place. NumPy's would work in float64, at twice the time and memory."""
 _PAPERS_BLOCK = ("capital-common-countries", "gram8-plural")
 
 Scores = Mapping[str, Array]
@@ -45,7 +47,7 @@ class Eigensystem:
     def of(cls, target: Target) -> "Eigensystem":
         """Solve by LAPACK, in the target's own precision."""
         with threadpool_limits(current().threads):
-            return cls(target, *_eigh(dense_core(target, "The full spectrum")))
+            return cls(target, *_eigh(dense_core(target, "The full spectrum").T))
 
     def leading(self, dim: int) -> Spectrum:
         """Return the top eigenpairs."""
@@ -69,7 +71,7 @@ class Eigensystem:
             reach = np.vstack([basis.T @ rows[:cut], rows[cut:]])
             small = reach @ self.change(edited, words) @ reach.T
             small += linalg.block_diag(basis.T @ (lower * basis), np.diag(upper))
-            values, axes = _eigh(small)
+            values, axes = _eigh(small.T)
             axes, width = axes[:, -dim:], basis.shape[1]
             vectors = self.vectors[:, cut:] @ axes[width:]
             vectors += (self.vectors[:, :cut] @ basis) @ axes[:width]
@@ -78,12 +80,6 @@ class Eigensystem:
     def change(self, edited: Target, words: Array) -> Array:
         """Return C, the difference of the two targets among some words."""
         return edited.rows(words)[:, words] - self.target.rows(words)[:, words]
-
-
-def _eigh(matrix: Array) -> tuple[Array, Array]:
-    """Solve in place. NumPy's `eigh` would work in float64, at twice the time and memory."""
-    values, vectors = linalg.eigh(matrix.T, driver="evd", overwrite_a=True, check_finite=False)
-    return values, vectors
 
 
 def _spectrum(target: Target, values: Array, vectors: Array) -> Spectrum:

@@ -94,10 +94,9 @@ def _on_the_families(families: Families, seed: int) -> Evidence:
         " shuffled pairing of their words does. In M the median share is"
         f" {np.median(ratio[:, 0]):.2g}."
     )
-    alone = correlation(families.coupling)
     yield (
         "By γ alone, without the number of words, the rank correlation with the dimension is"
-        f" {alone:.2g}."
+        f" {correlation(families.coupling):.2g}."
     )
 
 
@@ -140,7 +139,7 @@ def _dimensions(counts: Counts, pairs: list[Array], text: RealText) -> list[int]
     target = standard.pmi(counts, epsilon=text.epsilon)
     with suppress_warnings():
         vectors = decompose(target, min(text.dim, MAX_DIM, text.size // 2)).embedding().vectors
-    logs = np.log(_frequencies(counts))
+    logs = np.log(np.asarray(counts.vocabulary.counts))
     if np.ptp(logs) > 1:
         powers = np.vander(logs - logs.mean(), 4)
         vectors = vectors - powers @ np.linalg.lstsq(powers, vectors)[0]
@@ -152,8 +151,8 @@ def _shares(
 ) -> Array:
     """Measure each family's rows, with a context weighted by how often it occurs."""
     assert isinstance(target, CountedTarget)
-    halves, weights = Halves(counts, target, quarter, 0), np.sqrt(_frequencies(counts))
-    shares = []
+    halves, shares = Halves(counts, target, quarter, 0), []
+    weights = np.sqrt(np.asarray(counts.vocabulary.counts))
     for own in pairs:
         rows = SplitRows(*(part * weights for part in halves.rows(own.ravel())))
         places = np.arange(own.size).reshape(own.shape)
@@ -169,11 +168,6 @@ def _coupling(ratios: Target, pairs: Array) -> float:
     among = ratios.rows(pairs.ravel())[:, pairs].reshape(pairs.shape * 2)
     means = among.transpose(1, 3, 0, 2)[:, :, ~np.eye(len(pairs), dtype=bool)].mean(axis=2)
     return float((np.log(means + 1e-9) * [[1, -1], [-1, 1]]).sum() / 4)
-
-
-def _frequencies(counts: Counts) -> Array:
-    assert counts.vocabulary.counts is not None
-    return counts.vocabulary.counts
 
 
 def _on_the_spectrum(setup: Setup, text: RealText) -> Evidence:

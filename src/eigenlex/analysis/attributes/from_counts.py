@@ -11,6 +11,7 @@ about that affine function by as much as they are seen to, so where they ignore 
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import combinations
+from typing import NamedTuple
 
 import numpy as np
 
@@ -34,16 +35,11 @@ _SCALINGS = 5
 _ROUNDS = 40
 
 
-@dataclass(frozen=True, eq=False)
-class Cells:
-    """A dense symmetric table of counts with no empty row."""
+class Cells(NamedTuple):
+    """A dense symmetric table of counts with no empty row, and the sum of each row."""
 
     counts: Array
-
-    @cached_property
-    def sums(self) -> Array:
-        """The sum of each row."""
-        return np.asarray(self.counts.sum(axis=1, dtype=float))
+    sums: Array
 
 
 @dataclass(frozen=True, eq=False)
@@ -352,7 +348,8 @@ def _cells(table: Array) -> tuple[Cells, Array]:
     table = table.astype(np.float32 if len(ids) > 2 * _PROBED else float, copy=False)
     if table.max() < 1:  # Shares, not counts: the rarest pair stands for one meeting.
         table = table / table[table > 0].min()
-    return Cells(table if len(ids) == len(table) else table[np.ix_(ids, ids)]), ids
+    table = table if len(ids) == len(table) else table[np.ix_(ids, ids)]
+    return Cells(table, table.sum(axis=1, dtype=float)), ids
 
 
 def _chance(counts: Counts, words: int) -> tuple[float, float]:
@@ -405,11 +402,11 @@ def _place(counts: Counts, fit: PoissonFit, ids: Array) -> Array:
 
 
 def _from_full_table(counts: Counts, logarithms: Array, request: Request) -> Estimate:
-    size = len(logarithms)
+    size, least = len(logarithms), np.exp(logarithms.min())
 
     def rows(ids: Array) -> Array:
         cells = counts.wide.take(ids).to_scipy(counts.contexts)[:, :size].toarray()
-        return np.log(np.maximum(cells, np.exp(logarithms.min())))  # type: ignore[no-any-return]
+        return np.asarray(np.log(np.maximum(cells, least)))
 
     estimate, biases = from_matrix.from_logarithms(counts.vocabulary, logarithms, rows, request)
     sums = np.exp(logarithms).sum(axis=1)

@@ -229,7 +229,6 @@ def _noise(eigenvalues: Array, total: float, size: int) -> float:
     """Return the largest eigenvalue that noise could give, were the rest of the matrix noise."""
     # Real eigenvalues are not counted as noise, but at least half of the dimensions always are.
     signal = np.maximum(eigenvalues[: size // 2], 0)
-    edge = 0.0
     for kept in range(len(signal), -1, -1):
         rest = max(total - (signal[:kept] ** 2).sum(), 0)
         edge = 2.1 * np.sqrt(rest * size) / max(size - 1 - kept, 1)

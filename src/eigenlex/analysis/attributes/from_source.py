@@ -23,8 +23,6 @@ from eigenlex.text.reading.sources import Sources, sort_sources
 
 _Data = Corpus | Counts | Target | Embedding
 
-KINDS = ("text", "vectors")
-
 
 @takes(CountKeywords)
 def attributes(
@@ -53,17 +51,16 @@ def attributes(
     with stages.configured("plain", settings, "counting") as recipe:
         recover.check_request(count, seed)
         if read_as is not None:
-            require_choice("--read-as", read_as, KINDS)
+            require_choice("--read-as", read_as, ("text", "vectors"))
         data = _open(source, read_as, recipe)
         ours = isinstance(data, Embedding) and data.provenance is not None and read_as != "vectors"
         _check_options(data, ours, corpus, read_as, recipe)
         text = data if isinstance(data, Corpus) else None
-        if ours:
-            model = cast(Embedding, data)
-            text = corpus_of(model, corpus) if held_out else None
-            data = _counts_of(model, text or corpus)
-        elif isinstance(data, Corpus | Counts):
+        if isinstance(data, Corpus | Counts):
             data = stages.to_counts(data, recipe)
+        elif isinstance(data, Embedding) and ours:
+            text = corpus_of(data, corpus) if held_out else None
+            data = _counts_of(data, text or corpus)
         elif isinstance(data, Embedding):
             data = data.unstretched()
         if held_out and text is None:

@@ -1,7 +1,7 @@
 """`eigenlex reproduce`."""
 
-from dataclasses import dataclass
 from pathlib import Path
+from typing import Annotated, TypedDict
 
 from cyclopts import Parameter
 
@@ -13,9 +13,7 @@ from eigenlex.cli.verbs.theory import parse_numbers
 from eigenlex.errors import EigenlexError, flag
 
 
-@Parameter(name="*", group="The paper's parameters")
-@dataclass(frozen=True, kw_only=True)
-class PaperFlags:
+class PaperFlags(TypedDict, total=False):
     """What can be changed from the paper.
 
     Attributes:
@@ -26,11 +24,11 @@ class PaperFlags:
         dim: The largest dimension K for the corpus (default 2,000).
     """
 
-    attributes: int | None = None
-    draws: int | None = None
-    epsilon: float | None = None
-    noise: str | None = None
-    dim: int | None = None
+    attributes: int
+    draws: int
+    epsilon: float
+    noise: str
+    dim: int
 
 
 @verb()
@@ -41,7 +39,7 @@ def reproduce(
     questions: Path | None = None,
     only: str | None = None,
     seed: int = 0,
-    paper: PaperFlags | None = None,
+    paper: Annotated[PaperFlags | None, Parameter(name="*", group="The paper's parameters")] = None,
     text: flags.TextFlags = None,
     beyond: bool = False,
     vectors: list[Path] | None = None,
@@ -62,8 +60,7 @@ def reproduce(
     """
     from eigenlex.paper import reproduce as run
 
-    options = given(vars(paper) if paper else None, text)
-    studied = given({"vectors": vectors, "norms": norms})
+    options, studied = given(paper, text), given({"vectors": vectors, "norms": norms})
     if beyond and options:
         reason = "is for the paper's figures. Leave it out, or leave out --beyond."
         raise EigenlexError(f"{flag(next(iter(options)))} {reason}")

@@ -6,7 +6,7 @@ prediction says how much smaller the gap of an analogy's four rows is than with 
 paired at random. Neither looks at an answer.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -34,8 +34,7 @@ _REAL = ("Departure on real text", "Prediction on real text", "Dimension on real
 
 def study(setup: Setup) -> Study:
     """Diagnose sampled text, whose true departure is known, and then real text."""
-    rows = list(_sampled(setup.seed))
-    yield from (_sampled_finding(rows), ("sampled", rows), ("sampled", _sampled_figure(rows)))
+    yield from _sampled(setup.seed)
     if setup.studied is None:
         yield from map(Finding.not_run, _REAL)
     elif len(rows := _families(setup.studied)) < MIN_RANKED:
@@ -46,7 +45,7 @@ def study(setup: Setup) -> Study:
         yield from (("families", rows), ("families", _families_figure(rows)))
 
 
-def _sampled(seed: int) -> Iterator[Row]:
+def _sampled(seed: int) -> Study:
     model = AttributeModel.random(ATTRIBUTES, seed=seed)
     words = np.random.default_rng(seed).permutation(model.vocabulary.words).reshape(-1, 2).tolist()
     unrelated = Family.from_pairs("unrelated", [(a, [b]) for a, b in words[:20]])
@@ -59,13 +58,12 @@ def _sampled(seed: int) -> Iterator[Row]:
         return {"raw": _median(raw), "corrected": _median(corrected), "unrelated": false.departure}
 
     exact = departures(model.counts())["raw"]
-    for pairs in PAIRS:
-        yield {"pairs": pairs, **departures(model.sample(pairs, seed=seed)), "noiseless": exact}
-
-
-def _sampled_finding(rows: Sequence[Row]) -> Finding:
-    row = next(row for row in rows if row["pairs"] == _REPORTED)
-    return Finding(
+    rows = [
+        {"pairs": pairs, **departures(model.sample(pairs, seed=seed)), "noiseless": exact}
+        for pairs in PAIRS
+    ]
+    row = rows[PAIRS.index(_REPORTED)]
+    yield Finding(
         f"Sampled text of {_REPORTED:,} pairs",
         f"The median attribute departs by {number(row['raw'])} as counted, and by"
         f" {number(row['corrected'])} once corrected; without noise it is"
@@ -73,6 +71,15 @@ def _sampled_finding(rows: Sequence[Row]) -> Finding:
         f"Words paired at random depart by {number(row['unrelated'])}, corrected.",
         row,
     )
+    table, panel = columns(rows), Lines("Sampled text", "", "pairs", "departure")
+    for name, label, look in (
+        ("unrelated", "words paired at random, corrected", GREY | MARKED),
+        ("raw", "attributes, as counted", ORANGE | MARKED),
+        ("corrected", "attributes, corrected", BLUE | MARKED),
+        ("noiseless", "attributes, without noise", BLACK | DOTTED),
+    ):
+        panel.add(label, look, pairs=PAIRS, departure=table[name])
+    yield from (("sampled", rows), ("sampled", Plate([panel], size=(5.0, 3.0))))
 
 
 def _families(text: StudiedText) -> list[Row]:
@@ -156,18 +163,6 @@ def _rank(rows: Sequence[Row], name: str, against: str = "accuracy") -> float | 
 def _median(values: Sequence[float | None]) -> float | None:
     known = [value for value in values if value is not None]
     return float(np.median(known)) if known else None
-
-
-def _sampled_figure(rows: Sequence[Row]) -> Plate:
-    table, panel = columns(rows), Lines("Sampled text", "", "pairs", "departure")
-    for name, label, look in (
-        ("unrelated", "words paired at random, corrected", GREY | MARKED),
-        ("raw", "attributes, as counted", ORANGE | MARKED),
-        ("corrected", "attributes, corrected", BLUE | MARKED),
-        ("noiseless", "attributes, without noise", BLACK | DOTTED),
-    ):
-        panel.add(label, look, pairs=PAIRS, departure=table[name])
-    return Plate([panel], size=(5.0, 3.0))
 
 
 def _families_figure(rows: Sequence[Row]) -> Plate:

@@ -17,17 +17,16 @@ from scipy.stats import mannwhitneyu, special_ortho_group
 from eigenlex.analysis.attributes.from_counts import smoothed_pmi
 from eigenlex.analysis.attributes.from_matrix import principal_axes, principal_coordinates
 from eigenlex.analysis.attributes.recover import attributes, score_held_out
-from eigenlex.analysis.attributes.results import Attributes, HeldOut
+from eigenlex.analysis.attributes.results import Attributes
 from eigenlex.arrays import Array
 from eigenlex.engine import stages
 from eigenlex.model.settings import PRESETS
-from eigenlex.paper.harness import PRESET, Finding, Setup, StudiedText, Study, columns
+from eigenlex.paper.harness import MAX_WORDS, PRESET, Finding, Setup, StudiedText, Study, columns
 from eigenlex.paper.studies.norms import Norms, read_norms, read_wordnet
 from eigenlex.report.panels import Drawn, Lines, Plate
 from eigenlex.report.style import COLORS, DOTS, FAINT, PREDICTED, UNNAMED, Row
 from eigenlex.text.corpus import shuffled
 
-SCORED_WORDS = 30_000
 MIN_WORDS = 20
 """A feature is scored if this many words have it, and as many lack it."""
 _HELD_OUT, _BINARY, _FEATURES = "Held-out PMI", "Binary or graded", "Word features"
@@ -50,7 +49,16 @@ def study(setup: Setup) -> Study:
     held = score_held_out(text.corpus, PRESETS[PRESET].counting, count=found.count, seed=seed)
     contenders = _contenders(text, found, seed)
     rows = [row for name in sets for row in _score(name, sets[name], found, contenders, seed)]
-    yield from (_held_out_finding(held), _binary_finding(text, found, seed))
+    yield Finding(
+        _HELD_OUT,
+        f"{held.count} binary attributes explain {held.attributes:.1%} of the variance of the"
+        f" held-out PMI, or {held.tuned:.1%} with their values tuned to fit. The two halves share"
+        f" {held.ceiling:.1%}; the rest is noise.",
+        f"As many principal axes explain {held.low_rank:.1%}, their signs {held.signs:.1%}, and"
+        f" the attributes permuted at random {held.shuffled:.1%}.",
+        asdict(held),
+    )
+    yield _binary_finding(text, found, seed)
     yield from (_feature_finding(name, columns(rows, set=name), contenders) for name in sets)
     if setup.norms is None:
         yield Finding.not_run(_FEATURES, "pass --norms")
@@ -88,14 +96,14 @@ def _contenders(text: StudiedText, found: Attributes, seed: int) -> dict[str, Ar
     """Return each kind of column, for the first words."""
     rng, target = np.random.default_rng(seed), smoothed_pmi(text.counts)
     pairs = principal_axes(target, found.count)
-    axes = principal_coordinates(target, pairs, target.project, found.count)[:SCORED_WORDS]
+    axes = principal_coordinates(target, pairs, target.project, found.count)[:MAX_WORDS]
     turn = special_ortho_group.rvs(found.count, random_state=rng) if found.count > 1 else np.eye(1)
-    scores = found.scores[:SCORED_WORDS]
+    scores = found.scores[:MAX_WORDS]
     return {
         "attributes": scores,
         "axes": axes,
         "rotated": axes / axes.std(axis=0) @ turn,
-        "values": found.values[:SCORED_WORDS],
+        "values": found.values[:MAX_WORDS],
         "signs": axes > axes[: target.size].mean(axis=0),
         "shuffled": rng.permutation(scores),
     }
@@ -104,7 +112,7 @@ def _contenders(text: StudiedText, found: Attributes, seed: int) -> dict[str, Ar
 def _score(
     name: str, norms: Norms, found: Attributes, contenders: Mapping[str, Array], seed: int
 ) -> Iterator[Row]:
-    words = found.vocabulary.words[:SCORED_WORDS]
+    words = found.vocabulary.words[:MAX_WORDS]
     ids = [i for i, word in enumerate(words) if word in norms.words]
     for feature, having in sorted(norms.features.items()):
         has = np.array([words[i] in having for i in ids], bool)
@@ -116,18 +124,6 @@ def _score(
             about = {"set": name, "feature": feature, "words": len(ids), "having": int(has.sum())}
             areas = {kind: area for kind, (area, _) in best.items()}
             yield {**about, **areas, "best_attribute": best["attributes"][1] + 1}
-
-
-def _held_out_finding(held: HeldOut) -> Finding:
-    return Finding(
-        _HELD_OUT,
-        f"{held.count} binary attributes explain {held.attributes:.1%} of the variance of the"
-        f" held-out PMI, or {held.tuned:.1%} with their values tuned to fit. The two halves share"
-        f" {held.ceiling:.1%}; the rest is noise.",
-        f"As many principal axes explain {held.low_rank:.1%}, their signs {held.signs:.1%}, and"
-        f" the attributes permuted at random {held.shuffled:.1%}.",
-        asdict(held),
-    )
 
 
 def _binary_finding(text: StudiedText, found: Attributes, seed: int) -> Finding:

@@ -8,6 +8,7 @@ overlap is the mean squared cosine of the principal angles.
 
 import tempfile
 from collections.abc import Iterator, Sequence
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -52,10 +53,7 @@ def study(setup: Setup) -> Study:
     except EigenlexError as error:
         yield Finding.not_run("Skip-gram on sampled text", for_command(error))
     else:
-        rows = list(_sampled(setup.seed))
-        yield from _sampled_findings(rows)
-        yield "sampled", rows
-        yield "sampled", Plate([_sampled_panel(rows, measure) for measure in _MEASURES])
+        yield from _on_sampled(list(_sampled(setup.seed)))
     if setup.studied is None or not setup.vectors:
         yield Finding.not_run("Trained vectors", "pass --corpus and --vectors")
     else:
@@ -101,20 +99,17 @@ def _sampled(seed: int) -> Iterator[Row]:
 
 def _skip_grams(words: Sequence[str], pairs: Array, seed: int) -> list[Array]:
     """Return the input vectors at each dimension. One worker makes them repeatable."""
-    gensim = require("gensim.models", "studies", "Training skip-gram")
+    from gensim.models import Word2Vec
+
+    settings = {"sg": 1, "negative": 5, "window": 1, "sample": 0, "min_count": 1, "workers": 1}
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "pairs.txt"
         path.write_bytes(b"".join(as_lines(words, [pairs])))
-        settings = {"sg": 1, "negative": 5, "window": 1, "sample": 0, "min_count": 1, "workers": 1}
-        return [
-            gensim.Word2Vec(
-                corpus_file=str(path), vector_size=dim, epochs=EPOCHS, seed=seed % 2**32, **settings
-            ).wv[words]
-            for dim in DIMS
-        ]
+        fit = partial(Word2Vec, corpus_file=str(path), epochs=EPOCHS, seed=seed % 2**32, **settings)
+        return [fit(vector_size=dim).wv[words] for dim in DIMS]
 
 
-def _sampled_findings(rows: Sequence[Row]) -> Iterator[Finding]:
+def _on_sampled(rows: Sequence[Row]) -> Study:
     """Report the dimension that just holds the attributes, and the highest."""
     for dim in (ATTRIBUTES, DIMS[-1]):
         at = {row["method"]: row for row in rows if row["dim"] == dim}
@@ -131,14 +126,12 @@ def _sampled_findings(rows: Sequence[Row]) -> Iterator[Finding]:
             f" {control['accuracy']:.1%}.",
             {prefix + name: float(row[name]) for prefix, row in kinds.items() for name in names},
         )
-
-
-def _sampled_panel(rows: Sequence[Row], measure: str) -> Lines:
-    panel = Lines(_MEASURES[measure], "", y=measure, marks=[ATTRIBUTES]).set(ylabel="")
-    for method, color in ((_SKIP_GRAM, ORANGE), (_OURS, BLUE), (_CONTROL, GREY)):
-        if (method, measure) != (_OURS, "mean_angle"):
-            panel.add(method, color, MARKED, **columns(rows, method=method))
-    return panel
+    panels = [Lines(title, "", y=name, marks=[ATTRIBUTES]) for name, title in _MEASURES.items()]
+    for panel in panels:
+        for method, color in ((_SKIP_GRAM, ORANGE), (_OURS, BLUE), (_CONTROL, GREY)):
+            if (method, panel.y) != (_OURS, "mean_angle"):
+                panel.set(ylabel="").add(method, color, MARKED, **columns(rows, method=method))
+    yield from (("sampled", rows), ("sampled", Plate(panels)))
 
 
 def _compare(text: StudiedText, paths: Sequence[Path], seed: int) -> Study:

@@ -15,6 +15,9 @@ from eigenlex.paper.theory.base import as_numbers, one_each, require_each
 from eigenlex.paper.theory.grid import MAX_ATTRIBUTES, GridModel, Mode
 from eigenlex.paper.theory.product import ProductModel, core_modes
 
+_MAX_WORDS = 1 << 12
+_MAX_SWEEPS = 1000
+
 
 class Coefficients(NamedTuple):
     """PMI(i, j) = Σ δ + η·(α_i + α_j) + γ·α_i·α_j, summed over the attributes."""
@@ -91,10 +94,6 @@ class AttributeModel(ProductModel):
         return Coefficients((a + 2 * b + c) / 4, (a - c) / 4, (a - 2 * b + c) / 4)
 
 
-_MAX_WORDS = 1 << 12
-_MAX_SWEEPS = 1000
-
-
 @dataclass(frozen=True, eq=False, init=False)
 class CorrelatedModel(GridModel):
     """Binary words with M(i, j) = Π (1 + S_kl α_ik α_jl) over all ordered pairs of attributes.
@@ -165,9 +164,6 @@ def _balance(ratios: Array) -> Array:
     raise EigenlexError("These couplings are too extreme to normalise. Bring them nearer to 0.")
 
 
-_POLAR, _NEUTRAL = np.array([1, -1, 0]), np.array([1, 1, -2])
-
-
 @dataclass(frozen=True, eq=False, init=False)
 class TernaryModel(ProductModel):
     """Words of d independent attributes, each +1, -1 or 0 with equal probability.
@@ -197,8 +193,9 @@ class TernaryModel(ProductModel):
 
     def factors(self, *, logarithm: bool = False) -> Array:
         """Return each attribute's factor of M, or its term of the PMI, of shape (d, 3, 3)."""
-        excess: Array = np.multiply.outer(self.strengths, np.outer(_POLAR, _POLAR))
-        excess += np.multiply.outer(self.neutralities, np.outer(_NEUTRAL, _NEUTRAL))
+        v, u = (1, -1, 0), (1, 1, -2)
+        excess: Array = np.multiply.outer(self.strengths, np.outer(v, v))
+        excess += np.multiply.outer(self.neutralities, np.outer(u, u))
         return np.log1p(excess) if logarithm else 1 + excess
 
     def _joints(self) -> list[Array]:

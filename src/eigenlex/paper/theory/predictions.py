@@ -5,7 +5,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from eigenlex.arrays import Array
-from eigenlex.errors import EigenlexError
 from eigenlex.paper.theory.attributes import AttributeModel
 
 
@@ -34,7 +33,7 @@ class NoiseForecast:
 
 def forecast_noise(model: AttributeModel, scale: float) -> NoiseForecast:
     """Predict what `add_noise` does to the model's PMI."""
-    n, d, gamma = model.size, model.attributes, _balanced(model)
+    n, d, gamma = model.size, model.attributes, model.coefficients().gamma
     edge, papers = 2 * scale * n**0.5, n**0.5 / scale
     dims, power = noise_power(model, scale, n)
     limit = float(np.interp(2 * gamma.min(), power, dims, right=np.inf))
@@ -50,7 +49,7 @@ def noise_power(model: AttributeModel, scale: float, words: int) -> tuple[Array,
     swallowed it. Each further dimension adds its eigenvalue over n, by the semicircle law.
     """
     unit = scale / np.sqrt(words)
-    rho = unit / np.maximum(_balanced(model), unit)
+    rho = unit / np.maximum(model.coefficients().gamma, unit)
     phi = np.linspace(0, np.pi / 2, 513)  # The last eigenvalue kept is 2σ√n·cos φ.
     dims = model.attributes + words * (phi - np.sin(phi) * np.cos(phi)) / np.pi
     power = unit * ((rho + rho**3).sum() + 4 * words * np.sin(phi) ** 3 / (3 * np.pi))
@@ -65,7 +64,7 @@ def expected_accuracy(model: AttributeModel, scale: float, words: int, dims: Arr
     Other words can win only by chance, which is left out, so this is an upper estimate.
     """
     power = np.interp(dims, *noise_power(model, scale, words))
-    strong, d = (2 * _balanced(model)[:, None] > power).sum(axis=0), model.attributes
+    strong, d = (2 * model.coefficients().gamma[:, None] > power).sum(axis=0), model.attributes
     return np.asarray(strong * (strong - 1) / (d * (d - 1)))
 
 
@@ -73,10 +72,3 @@ def marchenko_pastur(attributes: int, words: int) -> tuple[float, float]:
     """Return the range of an attribute's eigenvalue, over m·γ, on m random words."""
     root = float(np.sqrt(attributes / words))
     return max(0, 1 - root) ** 2, (1 + root) ** 2
-
-
-def _balanced(model: AttributeModel) -> Array:
-    """Return γ, for a model that these predictions cover."""
-    if (model.incidences != 0.5).any():
-        raise EigenlexError("This prediction holds only where every incidence is 0.5.")
-    return model.coefficients().gamma

@@ -137,8 +137,7 @@ class ProductModel(GridModel):
 
         values, vectors = factor_eigenpairs(self.factors())
         products, choices = product_top(values, dim)
-        columns = (factor[:, chosen] for factor, chosen in zip(vectors, choices.T, strict=True))
-        return products, reduce(khatri_rao, columns)
+        return products, reduce(khatri_rao, np.take_along_axis(vectors, choices.T[:, None], axis=2))
 
     def _pmi_pairs(self, dim: int) -> tuple[Array, Array]:
         values, axes = np.linalg.eigh(sum_core(self.factors(logarithm=True)))
