@@ -48,8 +48,6 @@ def _common(setup: Setup) -> str:
 
 def _summary(curves: Sequence[Curve]) -> dict[str, Array]:
     """Return by dimension the means over the draws, and the accuracy's spread."""
-    if not curves:
-        return {}
     accuracy = {"accuracy": runs.mean(curves), "sd": np.std([c.accuracy for c in curves], axis=0)}
     geometry = {score: runs.mean(curves, score) for score in ("residual", "unspanned")}
     return {"dim": curves[0].dims, **accuracy, **geometry}
@@ -399,8 +397,7 @@ def figure_7(setup: Setup) -> Plate:
         for more, shade in shades(range(-3, 1)).items():
             curves = runs.clean_curves(setup, UNIFORM, target, more=more)
             panel.add(f"d = {setup.attributes + more}", shade, **_summary(curves))
-    key = f"{_RULE} {_common(setup)}"
-    return Plate(list(panels.values()), key)
+    return Plate(list(panels.values()), f"{_RULE} {_common(setup)}")
 
 
 _BLOCK = 128

@@ -104,14 +104,18 @@ def held_out_families(text: RealText) -> Families:
     """Find families by the default recipe without spelling, and measure them by the paper's."""
     corpus, rng = text.corpus, np.random.default_rng(text.seed)
     quarters = _quarters(corpus, rng)
+
+    def count(kept: Array, preset: str = "paper") -> Counts:
+        return count_corpus(corpus, PRESETS[preset].counting, kept.astype(np.uint8))
+
     with suppress_warnings():
-        model = train(_count(corpus, quarters < 2, "default"), spelling=0)
+        model = train(count(quarters < 2, "default"), spelling=0)
     found = [f for f in relations(model, seed=text.seed).families if len(f.pairs) >= MIN_PAIRS]
     if not found:
         return Families(*np.zeros((5, 0)))
     pairs = [np.vectorize(corpus.vocabulary.index)(f.pairs[:ASKED_PAIRS]) for f in found]
-    dims = _dimensions(_count(corpus, quarters < 2), pairs, text)
-    unseen, quarter = _count(corpus, quarters >= 2), _count(corpus, quarters == 2).wide
+    dims = _dimensions(count(quarters < 2), pairs, text)
+    unseen, quarter = count(quarters >= 2), count(quarters == 2).wide
     pmi = _shares(unseen, quarter, standard.pmi(unseen, epsilon=text.epsilon), pairs, rng)
     ratios = standard.ratio(unseen)
     ratio = _shares(unseen, quarter, ratios, pairs, rng)
@@ -125,10 +129,6 @@ def _quarters(corpus: Corpus, rng: np.random.Generator) -> Array:
     cuts = [np.arange(corpus.breaks[k], corpus.breaks[k + 1], _PASSAGE) for k in long]
     lengths = np.diff(np.unique(np.concatenate([corpus.breaks, *cuts])), append=len(corpus.ids))
     return np.repeat((rng.permutation(len(lengths)) % 4).astype(np.uint8), lengths)
-
-
-def _count(corpus: Corpus, kept: Array, preset: str = "paper") -> Counts:
-    return count_corpus(corpus, PRESETS[preset].counting, kept.astype(np.uint8))
 
 
 def _dimensions(counts: Counts, pairs: list[Array], text: RealText) -> list[int]:

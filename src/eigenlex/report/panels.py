@@ -105,7 +105,7 @@ class Lines(Titled):
     def add(self, name: str, /, *looks: Look, **columns: Any) -> Self:
         """Add a series, unless it is empty. A single value is repeated, and later looks win."""
         cells = np.broadcast_arrays(*map(np.atleast_1d, columns.values()))
-        if cells and len(cells[0]):
+        if len(cells[0]):
             look = {key: value for one in looks for key, value in one.items()}
             self.series.append((name, look, dict(zip(columns, cells, strict=True))))
         return self

@@ -54,9 +54,8 @@ def _finding(text: str, found: Ablation) -> Finding:
     gaps = [(f.after or 0) - (f.matched or 0) for f in scored]
     values = {name: getattr(found, name) for name in _ACCURACIES}
     values["removed"] = float(np.mean([family.removed for family in scored]))
-    values["left"] = scored[0].left if found.together else None
+    values["left"] = left = scored[0].left if found.together else None
     values["error"] = float(np.std(gaps, ddof=1) / np.sqrt(len(gaps))) if gaps[1:] else None
-    left = values["left"]
     kept = "" if left is None else f" The pairs keep {left:.0%} of their counts."
     return Finding(
         topic,

@@ -202,8 +202,7 @@ def tree_model(strengths: ArrayLike, *, sharing: float = 0.0) -> JointModel:
     for strength in levels:
         reach = strength * (sharing + (1 - sharing) * np.eye(len(ratios)))
         ratios = np.kron(ratios, np.ones((2, 2))) + np.kron(ratios * reach, [[1, -1], [-1, 1]])
-    ids, _ = quadruples(len(levels), most=MAX_FAMILY_QUESTIONS)
-    return JointModel(ratios, {"levels": ids})
+    return JointModel(ratios, {"levels": quadruples(len(levels), most=MAX_FAMILY_QUESTIONS)[0]})
 
 
 def random_hierarchy_model(
