@@ -19,3 +19,18 @@ def test_each_row_keeps_its_own_vector(topical_text, topical_model, column):
         assert found.index.equals(frame.index)
         own = both.named_transformers_["v"].model_.encode([texts[n] for n in found.iloc[:, -1]])
         assert np.array_equal(found.iloc[:, :-1], own)
+
+
+@pytest.mark.filterwarnings("ignore::eigenlex.EigenlexWarning")
+def test_a_background_reaches_the_training(topical_text, topical_model):
+    from sklearn.base import clone
+
+    import eigenlex
+    from eigenlex.sklearn import DocumentVectorizer
+
+    texts = topical_text.read_text().splitlines()[:30]
+    expected = eigenlex.train(texts, dim=8, background=topical_model).encode(texts)
+    assert not np.allclose(DocumentVectorizer(dim=8).fit_transform(texts), expected)
+    for background in (topical_model, eigenlex.load(topical_model)):
+        step = clone(DocumentVectorizer(dim=8, settings={"background": background}))
+        assert np.array_equal(step.fit_transform(texts), expected)

@@ -1,1 +1,0 @@
-"""Public corpora and question sets, downloaded once and checked."""

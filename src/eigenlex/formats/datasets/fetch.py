@@ -1,3 +1,0 @@
-"""Moved to `formats/fetch.py`."""
-
-from eigenlex.formats.fetch import fetch as fetch
