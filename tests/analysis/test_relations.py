@@ -2,7 +2,6 @@
 
 import csv
 import io
-from dataclasses import replace
 from itertools import product
 
 import numpy as np
@@ -158,7 +157,7 @@ def test_a_value_passes_along_a_family_that_composes():
     corners = np.arange(40).reshape(10, 4)  # As king, kings, queen, queens.
     plural = np.vstack([corners[:, :2], corners[:, 2:]])
     gender = np.vstack([corners[:, ::2], corners[1:, 1::2]])
-    values = word_values(white, [plural, gender], [0.9, 0.8])
+    values = word_values(white, *[[(plural, 0.1), (gender, 0.2)]] * 2)
     np.testing.assert_allclose(values[[1, 3], 1], [-0.72, 0.72], rtol=1e-6)
 
 
@@ -169,7 +168,9 @@ def test_a_split_relation_is_joined_and_another_with_its_spelling_is_not():
     steps = np.repeat([plural, person, 0.5 * plural + topic], [200, 70, 30], axis=0)
     words = [f"stem{k}{ending}" for ending in ("", "s") for k in range(300)]
     parts = np.split(np.arange(600).reshape(2, -1).T, [200, 270])
-    found = joined([Listed(None, p, 0.1) for p in parts], np.vstack([stems, stems + steps]), words)
+    found = joined(
+        [Listed(None, p, 0.1, ()) for p in parts], np.vstack([stems, stems + steps]), words
+    )
     assert [len(each.pairs) for each in found] == [230, 70]
 
 
@@ -178,10 +179,10 @@ def test_halves_of_names_and_the_characters_of_books_are_no_relations():
     books = [rng.choice(words, 500).tolist() for _ in range(40)]
 
     def kept(extra, spell=str):
-        text = eigenlex.read([book + more for book, more in zip(books, extra, strict=True)])
-        ids = np.array([text.vocabulary.index(word) for word in spelling])
-        vocabulary = eigenlex.Vocabulary([spell(word) for word in text.vocabulary])
-        return without_names([Listed(None, pairs, 0)], replace(text, vocabulary=vocabulary), ids)
+        text = [[*book, *map(spell, more)] for book, more in zip(books, extra, strict=True)]
+        return without_names(
+            [Listed(None, pairs, 0, ())], eigenlex.read(text), [*map(spell, spelling)]
+        )
 
     spelling = [f"{name}{k}" for k in range(10) for name in ("dick", "sand")]
     pairs, names = np.arange(20).reshape(10, 2), np.reshape(spelling, (10, 2)).tolist()

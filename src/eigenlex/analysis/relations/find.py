@@ -155,20 +155,25 @@ DEFAULT_FALSE = 0.1
 
 
 class Listed(NamedTuple):
-    """A family as it is reported: its `pairs` of word ids, best first and the right way round."""
+    """A family as it is reported: its `pairs` of word ids, best first and the right way round.
+
+    `longer` is the search's own list, which is up to a third false.
+    """
 
     family: Family
     pairs: Array
     false_share: float
+    longer: hypercube.Shortlist
 
 
 def listed(families: Sequence[Family], words: Sequence[str], false: float) -> list[Listed]:
     """Cut each family's list, and keep those with enough pairs that are not one pair's forms."""
     found = []
     for family in families:
-        pairs, share = family.pairing.cut(false)
-        turn = -1 if is_backwards(family.pairing.pairs, words) else 1
-        found += [Listed(family, pairs[:, ::turn], share)] * (len(pairs) >= MIN_PAIRS)
+        (pairs, share), (more, falser) = family.pairing.cut(false), family.pairing.cut()
+        turn = -1 if is_backwards(more, words) else 1
+        if len(pairs) >= MIN_PAIRS:
+            found.append(Listed(family, pairs[:, ::turn], share, (more[:, ::turn], falser)))
     kept = {id(pairs) for pairs in without_swaps([each.pairs for each in found])}
     return [each for each in found if id(each.pairs) in kept]
 
@@ -190,7 +195,10 @@ def joined(found: Sequence[Listed], white: Array, words: Sequence[str]) -> list[
                     (len(parent.pairs), len(new)),
                 )
                 share = float(np.average(shares, weights=sizes))
-                kept[k] = named, Listed(parent.family, np.vstack([parent.pairs, new]), share)
+                kept[k] = (
+                    named,
+                    parent._replace(pairs=np.vstack([parent.pairs, new]), false_share=share),
+                )
                 pairs, change = pairs[~same & (same.mean() < 0.5)], ""
         kept += [(change, each._replace(pairs=pairs))] * (len(pairs) >= MIN_PAIRS)
     return [each for _, each in kept]
@@ -210,43 +218,35 @@ _ADJACENT = 0.25
 _PARTS, _HOME_PARTS, _AT_HOME = 200, 20, 0.85
 """Two words are local if, with the text cut in so many parts, so many hold this share of each."""
 _MOSTLY_NAMES = 1 / 3
+"""A family goes if this share of its pairs are either, and of its better half too."""
 
 
-def without_names(found: Sequence[Listed], text: Corpus, ids: Array) -> list[Listed]:
+def without_names(found: Sequence[Listed], text: Corpus, words: Sequence[str]) -> list[Listed]:
     """Leave out the halves of fixed names, and the families that rest on those or on local words.
 
     The characters of a book are local. A local word and its plural are not held against a family.
-    `ids` are the places of the searched words in the text's vocabulary.
     """
-    size, every = len(ids) + 1, np.vstack([each.pairs for each in found])
-    places = np.full(len(text.vocabulary) + 1, len(ids))
-    places[ids] = np.arange(len(ids))
-    partners = hypercube.partner_table([every], len(ids))[0] >= 0
-    codes = np.unique(np.vstack([every, every[:, ::-1]]) @ [size, 1])
-    uses, beside, tokens = (
-        np.zeros((size, _PARTS), np.int32),
-        np.zeros(len(codes)),
-        unmapped(text.ids),
-    )
+    size, places = len(words) + 1, {word: k for k, word in enumerate(words)}
+    numbers = np.array([*(places.get(word, len(words)) for word in text.vocabulary), len(words)])
+    both_ways = np.array([[size, 1], [1, size]])
+    codes = np.unique(np.vstack([each.pairs for each in found]) @ both_ways)
+    uses, beside = np.zeros((size, _PARTS), np.int32), np.zeros(len(codes))
+    tokens = unmapped(text.ids)
     for span in slices(len(tokens), min(-(-len(tokens) // _PARTS), 1 << 20)):
-        run = places[np.minimum(tokens[span], len(places) - 1)]
+        run = numbers[np.minimum(tokens[span], len(numbers) - 1)]
         uses[:, span.start * _PARTS // len(tokens)] += np.bincount(run, minlength=size)
-        at = np.flatnonzero(partners[run[:-1]] & partners[run[1:]])
-        seen, times = np.unique(run[at] * size + run[at + 1], return_counts=True)
-        known = np.isin(seen, codes, assume_unique=True)
-        beside[np.searchsorted(codes, seen[known])] += times[known]
+        seen = np.sort(run[:-1] * size + run[1:])
+        beside += np.searchsorted(seen, codes, "right") - np.searchsorted(seen, codes)
     kept = []
     for each in found:
-        totals = np.maximum(uses[each.pairs].sum(axis=2), 1)
-        together = beside[np.searchsorted(codes, each.pairs @ [[size, 1], [1, size]])].max(axis=1)
-        fixed, shares = (
-            together > _ADJACENT * totals.min(axis=1),
-            uses[each.pairs] / totals[..., None],
-        )
+        totals = np.maximum(uses[each.pairs].sum(axis=2, keepdims=True), 1)
+        together = beside[np.searchsorted(codes, each.pairs @ both_ways)].max(axis=1)
+        fixed, shares = together > _ADJACENT * totals.min(axis=(1, 2)), uses[each.pairs] / totals
         home = np.argsort(-shares.sum(axis=1), kind="stable")[:, None, :_HOME_PARTS]
         local = np.take_along_axis(shares, home, 2).sum(axis=2).min(axis=1) > _AT_HOME
-        local &= [not change_of(*pair) for pair in spelt(ids[each.pairs], text.vocabulary.words)]
-        if (fixed | local).mean() < _MOSTLY_NAMES and (~fixed).sum() >= MIN_PAIRS:
+        local &= [not change_of(*pair) for pair in spelt(each.pairs, words)]
+        names = min((fixed | local).mean(), (fixed | local)[: len(fixed) // 2].mean())
+        if names < _MOSTLY_NAMES and (~fixed).sum() >= MIN_PAIRS:
             kept.append(each._replace(pairs=each.pairs[~fixed]))
     return kept
 
@@ -317,16 +317,16 @@ def relations(
         families, view = search(rows, seed)
     found = listed(families, words, false)
     if found and (text := text if corpus is not None else text_of(model)):
-        found = without_names(found, text, ids)
+        found = without_names(found, text, words)
     checked, text = text is not None, None
     described, values = [], np.zeros((len(searched), 0), np.float32)
     if found:
         with stage("relations"), blas_threads(1), silence():
             white, again = hypercube.whitened(rows), []
             found = joined(found, white, words)
-            right = [1 - each.false_share for each in found]
+            lists = [(each.pairs, each.false_share) for each in found]
             values = np.zeros((len(searched), len(found)), np.float32)
-            values[usable] = hypercube.word_values(white, [each.pairs for each in found], right)
+            values[usable] = hypercube.word_values(white, lists, [each.longer for each in found])
             if resamples is not None:
                 drawn = (resamples.vectors(k, ids) for k in range(len(resamples))[:MAX_RESAMPLES])
                 again = [_paired_again(viewed(centred(v), view), families, false) for v in drawn]
@@ -352,7 +352,7 @@ def relations(
 def _relation(
     each: Listed, values: Array, rows: Array, white: Array, words: list[str], again: list[Array]
 ) -> Relation:
-    family, pairs, false_share = each
+    family, pairs, false_share, _ = each
     order = np.argsort(-np.abs(values), kind="stable")
     first, second = (order[side * values[order] >= LIKELY] for side in (-1, 1))
     return Relation(

@@ -153,23 +153,31 @@ def side_probabilities(white: Array, pairs: Array) -> Array:
     return probabilities
 
 
-def word_values(white: Array, families: Sequence[Array], right: Sequence[float]) -> Array:
+Shortlist = tuple[Array, float]
+"""Pairs of word ids, and the estimated share of them that are false."""
+
+
+def word_values(white: Array, listed: Sequence[Shortlist], longer: Sequence[Shortlist]) -> Array:
     """Return the probability of each word's likelier value in each family, negative for the first.
 
-    A word with a partner has its side's value as surely as the family's pairs are `right`, and no
-    other word is surer. A value also passes along the pairs of a family that composes with its own:
-    `queens` is female since `queen` is.
+    A word of a `listed` pair has its side's value as surely as those pairs are right, and no other
+    word is surer. One that only a `longer` list pairs lacks it if that pair is wrong and the word
+    is not of its side's kind. A value also passes along the pairs of a family that composes with
+    its own: `queens` is female since `queen` is.
     """
-    values = np.zeros((len(families), len(white)), np.float32)
-    for row, pairs, share in zip(values, families, right, strict=True):
-        first, second = side_probabilities(white, pairs)
-        row[:] = share * np.where(second > first, second, -first)
-        row[pairs] = -share, share
+    values = np.zeros((len(listed), len(white)), np.float32)
+    for row, (pairs, false), (more, falser) in zip(values, listed, longer, strict=True):
+        first, second = (1 - false) * side_probabilities(white, pairs)
+        row[:] = np.where(second > first, second, -first)
+        wrong = min((falser * len(more) - false * len(pairs)) / max(len(more) - len(pairs), 1), 1)
+        unlike = 1 - np.stack([first[more[:, 0]], second[more[:, 1]]], axis=1)
+        row[more] = np.minimum(1 - max(wrong, falser) * unlike, 1 - false) * [-1, 1]
+        row[pairs] = false - 1, 1 - false
     direct = values.copy()
-    for (one, other), _, _ in squares(families, len(white)):
-        for own, along in ((one, other), (other, one)):
-            for start, end in (families[along].T, families[along].T[::-1]):
-                passed = right[along] * direct[own, start]
-                surer = (np.abs(passed) > np.abs(values[own, end])) & ~np.isin(end, families[own])
+    for (one, other), _, _ in squares([pairs for pairs, _ in longer], len(white)):
+        for own, (pairs, false) in ((one, longer[other]), (other, longer[one])):
+            for start, end in (pairs.T, pairs.T[::-1]):
+                passed = (1 - false) * direct[own, start]
+                surer = (np.abs(passed) > np.abs(values[own, end])) & ~np.isin(end, listed[own][0])
                 values[own, end[surer]] = passed[surer]
     return values.T

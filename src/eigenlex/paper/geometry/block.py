@@ -76,6 +76,8 @@ class TrainingData:
         """Find them again."""
         text = text_of(model, corpus)
         counts = counts_of(model, corpus if text is None else text)
+        if list(counts.vocabulary) != list(model.vocabulary):
+            raise EigenlexError("The model's words are no longer those of its text. Train it anew.")
         target = make_target(counts, provenance_of(model).fitting)
         assert isinstance(target, CountedTarget)
         return cls(model, counts, target, text)

@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from eigenlex.arrays import Array, unit_rows
-from eigenlex.engine.training_data import Source
+from eigenlex.engine.training_data import Source, provenance_of
 from eigenlex.errors import EigenlexError, require_number, require_whole
 from eigenlex.formats.files.tables import listed
 from eigenlex.formats.storage.atomic import StrPath
@@ -157,6 +157,8 @@ def geometry(
     scales = read_scales(table, model.vocabulary, wanted, period)
     if remove and len(scales.ids) > MAX_REMOVED_WORDS:
         raise EigenlexError(f"--remove takes at most {MAX_REMOVED_WORDS:,} words. Give fewer.")
+    if remove and provenance_of(model).background:
+        raise EigenlexError("--remove cannot reach the model's background. Train without one.")
     if predict and {"word", "in_table"} & {column.name for column in scales.columns}:
         raise EigenlexError("--predict writes the columns 'word' and 'in_table'. Rename yours.")
     whole = ~np.isnan([column.values for column in scales.globe or scales.columns]).any(axis=0)
