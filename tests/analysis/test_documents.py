@@ -44,16 +44,61 @@ def test_encode_refuses_what_it_cannot_obey(cli, model, topical_model, tmp_path)
     assert list(tmp_path.iterdir()) == [path]
 
 
-def test_search_ranks_as_the_rows_do(model, topical_text, monkeypatch):
+def test_search_finds_a_subject_and_reports_the_cosine(model, topical_text, monkeypatch):
     monkeypatch.setattr(encoder, "BATCH_CHARACTERS", 100_000)
-    hits = eigenlex.search(model, topical_text, "t3w5 T3W9", top=7)
-    lines = topical_text.read_text().splitlines()
-    scores = model.encode(lines) @ model.encode("t3w5 t3w9")
-    assert [hit.document for hit in hits] == np.argsort(-scores)[:7].tolist()
+    lines = [line.replace("t3w5 ", "") for line in topical_text.read_text().splitlines()]
+    hits = eigenlex.search(model, lines, "T3W5", top=7)
+    cosines = model.encode(lines) @ model.encode("t3w5")
+    assert [hit.score for hit in hits] == sorted((hit.score for hit in hits), reverse=True)
     for hit in hits:
-        assert hit.similarity == pytest.approx(scores[hit.document], abs=1e-6)
+        assert hit.similarity == pytest.approx(cosines[hit.document], abs=1e-6)
         assert hit.text == lines[hit.document]
         assert hit.text.count("t3w") > 125
+
+
+@pytest.mark.parametrize("compiled_from", [0, 1 << 30])
+def test_words_that_the_model_lacks_are_ranked_by_bm25(model, monkeypatch, compiled_from):
+    monkeypatch.setattr(encoder, "_COMPILED_CHARACTERS", compiled_from)
+    rng = np.random.default_rng(0)
+    texts = [[f"x{k}" for k in rng.zipf(1.5, size)] for size in rng.integers(1, 40, 80)]
+    lengths, expected = np.array(list(map(len, texts))), np.zeros(80)
+    for word in ("x2", "x5", "x5"):
+        uses = np.array([text.count(word) for text in texts])
+        idf = np.log(1 + (80 - np.count_nonzero(uses) + 0.5) / (np.count_nonzero(uses) + 0.5))
+        expected += idf**1.5 * uses / (uses + 1.5 * (0.25 + 0.75 * lengths / lengths.mean()))
+    with pytest.warns(eigenlex.EigenlexWarning, match="know 0 of"):
+        hits = eigenlex.search(model, list(map(" ".join, texts)), "x2 x5 x5", top=80)
+    assert {hit.document for hit in hits} == set(np.flatnonzero(expected))
+    standard = (expected - expected.mean()) / expected.std()
+    assert [hit.score for hit in hits] == pytest.approx([standard[hit.document] for hit in hits])
+
+
+def test_other_forms_follow_the_endings_that_the_model_confirms():
+    rng = np.random.default_rng(0)
+    stems = [f"{a}{b}{a}" for a in "bdg" for b in "aeiou"]
+    meanings, unrelated = rng.standard_normal((2, len(stems), 200))
+    words = [stem + ending for ending in ("", "lar", "k") for stem in stems]
+    model = eigenlex.Embedding(words, np.vstack([meanings, meanings, unrelated]))
+    texts = [f"bab deb{k} gig {word}" for k, word in enumerate(["zorlar", "zork", "zor", "mur"])]
+    assert [hit.document for hit in eigenlex.search(model, texts, "zor")] == [2, 0]
+
+
+def test_many_queries_read_the_corpus_once(cli, model, topical_model, topical_text, tmp_path):
+    lines, queries = topical_text.read_text().splitlines()[:50], ["t1w0", "zzz", "t2w1 t2w2", ""]
+    with pytest.warns(eigenlex.EigenlexWarning, match="lack them: 'zzz'"):
+        found = eigenlex.search(model, iter(lines), queries, top=3)
+    assert found[1::2] == [[], []]
+    assert found[::2] == [eigenlex.search(model, lines, query, top=3) for query in queries[::2]]
+    assert eigenlex.search(model, lines, []) == []
+    path, more = put(tmp_path / "a.txt", "\n".join(lines)), put(tmp_path / "q", "t2w1 t2w2\r\n\n")
+    asked = ("search", topical_model, path, "--query", "t1w0", "--query-file", more, "--top", 3)
+    numbers = [
+        [hit["document"] for hit in q["documents"]] for q in cli(*asked, "--json").json["queries"]
+    ]
+    assert numbers == [[hit.document for hit in hits] for hits in found[::2]]
+    rows = csv.DictReader(io.StringIO(cli(*asked, "--csv").out))
+    assert [row["query"] for row in rows] == ["t1w0"] * 3 + ["t2w1 t2w2"] * 3
+    assert "# t2w1 t2w2" in cli(*asked).out
 
 
 def test_search_shows_fields_and_skips_empty_documents(cli, topical_model, tmp_path):
@@ -63,9 +108,10 @@ def test_search_shows_fields_and_skips_empty_documents(cli, topical_model, tmp_p
     assert "document 2  year=1992" in cli(*asked, "t1w0").out
     (row,) = csv.DictReader(io.StringIO(cli(*asked, "t1w0", "--where", "year>1993", "--csv").out))
     assert (row["year"], row["text"]) == ("1994", "'=t1w2 t0w3 t1w4")
-    assert "lacks them: 'zzz'" in cli(*asked, "t1w0 zzz").err
+    assert "lack them: 'yyy'" in cli(*asked, "t1w0 yyy").err
     cli(*asked, "t1w0x").refused("Did you mean 't1w0'")
-    cli(*asked, "yyy zzz").refused("No word")
+    cli(*asked, "yyy xxx").refused("No word")
+    assert cli(*asked, "zzz").out.count("document") == 1, "only the corpus has it"
 
 
 def test_search_shows_the_nearest_part_of_a_long_document(cli, topical_model, tmp_path):

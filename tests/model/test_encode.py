@@ -31,9 +31,11 @@ def test_the_kernel_equals_the_reference(texts, kind, language):
     ids = {word: i for i, word in enumerate(known)}
     table = np.random.default_rng(0).standard_normal((len(ids) + 1, 20), np.float32)
     rows = [[ids[word] for word in words if word in ids] for words in split]
-    sums, tokens, found = kernel.summed(texts, tokenizer, ids, table)
+    found, starts = kernel.numbered(texts, tokenizer, ids)
+    sums = kernel.summed(found, starts, table)
     np.testing.assert_allclose(sums, [table[part].sum(axis=0) for part in rows], atol=1e-5)
-    assert (tokens, found) == (sum(map(len, split)), sum(map(len, rows)))
+    assert found.tolist() == [ids.get(word, -1) for words in split for word in words]
+    assert np.diff(starts).tolist() == list(map(len, split))
 
 
 def test_a_document_is_the_same_alone_in_a_batch_and_on_any_threads(

@@ -1,21 +1,25 @@
-"""The documents of a corpus as vectors, and those nearest to a text."""
+"""The documents of a corpus as vectors, and those that best answer a query."""
 
-from collections import deque
+import json
+import tempfile
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Unpack
+from typing import Any, Unpack, overload
 
 import numpy as np
 
+from eigenlex.analysis.ranking import Index, Query
 from eigenlex.arrays import Array
 from eigenlex.engine.inputs import input_kind
-from eigenlex.errors import EigenlexError, require_whole, suppress_warnings, warn
-from eigenlex.formats.storage.atomic import StrPath
+from eigenlex.errors import EigenlexError, require_whole, warn
+from eigenlex.formats.storage.atomic import StrPath, writing_to
 from eigenlex.model.embedding import Embedding, as_embedding
 from eigenlex.model.keywords import takes
 from eigenlex.model.results import Listing
+from eigenlex.runtime.threads import thread_map
+from eigenlex.runtime.workspace import Workspace
 from eigenlex.text.reading.blocks import lines_of
-from eigenlex.text.reading.documents import Document, read_documents, text_blocks
+from eigenlex.text.reading.documents import read_documents, text_blocks
 from eigenlex.text.reading.sources import Sources
 from eigenlex.text.settings import Reading, SourceSettings
 
@@ -58,86 +62,101 @@ def source_reading(source: Sources, settings: Mapping[str, Any]) -> Reading:
 
 @dataclass(frozen=True)
 class Hit:
-    """A document that is near the query.
+    """A document that answers the query.
 
     Attributes:
         document: Its number, from 0, which is its row in the result of `encode`.
         similarity: The cosine of its vector with the query's.
         text: Its text, with spaces for its line ends.
         fields: Its fields, such as the other cells of its row, and its file.
+        score: What it is ranked by: the words that it shares with the query, and its meaning.
     """
 
     document: int
     similarity: float
     text: str
     fields: dict[str, str]
+    score: float
 
 
 class Hits(Listing[Hit]):
-    """Documents, nearest first. As a table, it has a column for each of their fields."""
+    """Documents, best first. As a table, it has a column for each of their fields."""
 
-    _OWN = ("document", "similarity", "text")
+    _OWN = ("document", "score", "similarity", "text")
 
     def _rows(self) -> Iterable[Any]:
         for hit in self:
-            fields = {f"{k}_field" if k in self._OWN else k: v for k, v in hit.fields.items()}
+            fields = {
+                f"{k}_field" if k in {"query", *self._OWN} else k: v for k, v in hit.fields.items()
+            }
             yield {name: getattr(hit, name) for name in self._OWN} | fields
 
     def _csv(self) -> tuple[Sequence[str], Iterable[Any]]:
         return self._OWN, self._rows()
 
 
+@overload
+def search(  # type: ignore[overload-overlap]
+    embedding: Embedding | StrPath, source: Sources, query: str, *, top: int = 10, **settings: Any
+) -> Hits: ...
+@overload
+def search(
+    embedding: Embedding | StrPath, source: Sources, query: Iterable[str], **settings: Any
+) -> list[Hits]: ...
 @takes(SourceSettings)
 def search(
     embedding: Embedding | StrPath,
     source: Sources,
-    query: str,
+    query: str | Iterable[str],
     *,
     top: int = 10,
     **settings: Unpack[SourceSettings],
-) -> Hits:
-    """Return the documents nearest to a word or a text, best first, with ties in their order.
+) -> Hits | list[Hits]:
+    """Return the documents that best match a query's words and meaning, with ties in their order.
 
     Args:
         embedding: A model, or the path of one or of another tool's vectors.
-        source: Text, as `train` takes it. It is read once, and never held whole.
-        query: A word or a text. Words that the model lacks are left out, with a warning.
-        top: How many to return. A document without a known word is never among them.
+        source: Text, as `train` takes it. It is read once, and waits in a temporary folder.
+        query: A word or a text; or a list of them, which gives a list of results for each.
+        top: How many to return. A document with no word of the query or of the model is never one.
         **settings: The keywords below. The model's own tokenizer finds the words.
     """
     require_whole("--top", top)
     model, reading = as_embedding(embedding), source_reading(source, settings)
-    target, waiting = _query_vector(model, query), deque[Document]()
+    texts = list(query) if isinstance(query, Iterable) and not isinstance(query, str) else [query]
+    if wrong := [text for text in texts if not isinstance(text, str)]:
+        raise EigenlexError(f"--query must be a word or a text; got {wrong[0]!r:.60}.")
+    queries, places = [Query.of(text, model._encoder) for text in texts], []
+    with (
+        Workspace() as folder,
+        writing_to(folder),
+        tempfile.TemporaryFile(dir=folder) as kept,
+        tempfile.TemporaryFile(dir=folder) as vectors,
+    ):
 
-    def texts() -> Iterator[str]:
-        for document in read_documents(source, reading):
-            waiting.append(document)
-            yield document.text
+        def documents() -> Iterator[str]:
+            for document in read_documents(source, reading):
+                places.append(kept.tell())
+                kept.write(json.dumps([document.text, document.fields]).encode() + b"\n")
+                yield document.text
 
-    hits: list[Hit] = []
-    for rows in model._encoder.batches(texts()):
-        documents = [waiting.popleft() for _ in rows]
-        scores, filled = np.einsum("ij,j->i", rows, target), np.flatnonzero(rows.any(axis=1))
-        for k in filled[np.argsort(-scores[filled], kind="stable")[:top]].tolist():
-            best = documents[k]
-            hits.append(Hit(best.number, min(float(scores[k]), 1.0), best.text, best.fields))
-        hits = sorted(hits, key=lambda hit: -hit.similarity)[:top]
-    return Hits(hits)
+        def hit(number: int, similarity: float, score: float) -> Hit:
+            kept.seek(places[number])
+            text, fields = json.loads(kept.readline())
+            return Hit(number, min(similarity, 1.0), text, fields, score)
 
-
-def _query_vector(model: Embedding, query: str) -> Array:
-    if not isinstance(query, str):
-        raise EigenlexError(f"--query must be a word or a text; got {query!r:.60}.")
-    encoder = model._encoder
-    words = encoder.tokenizer.split(query.lower() if encoder.lowers else query)
-    missing = list(dict.fromkeys(word for word in words if word not in encoder.ids))
-    if len(missing) == len(set(words)):
+        index = Index.of(documents(), queries, model._encoder, vectors)
+        ranked = thread_map(lambda one: index.best(one, top), queries)
+        found = [Hits(hit(*row) for row in rows) for rows in ranked]
+    missing = list(dict.fromkeys(w for one in queries for w in one.words if index.lacks(w)))
+    if isinstance(query, str) and len(missing) == len(set(queries[0].words)):
         if len(query.split()) == 1:
             model.vocabulary.index(query.strip())  # Its error says why, and offers other words.
-        raise EigenlexError(f"No word of {query!r:.60} is in the vocabulary. Try other words.")
+        raise EigenlexError(
+            f"No word of {query!r:.60} is in the corpus or the vocabulary. Try other words."
+        )
     if missing:
         more = f" and {len(missing) - 10:,} more" if missing[10:] else ""
         listed = ", ".join(map(repr, missing[:10]))
-        warn(f"Left out of the query, since the vocabulary lacks them: {listed}{more}.")
-    with suppress_warnings():
-        return encoder.encode(query)
+        warn(f"Left out, since the corpus and the vocabulary both lack them: {listed}{more}.")
+    return found[0] if isinstance(query, str) else found

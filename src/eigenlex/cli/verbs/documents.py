@@ -1,6 +1,7 @@
 """`eigenlex encode` and `search`."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import BinaryIO
@@ -15,6 +16,8 @@ from eigenlex.cli.console import working
 from eigenlex.cli.flags import given
 from eigenlex.cli.render import Reply, verb
 from eigenlex.errors import EigenlexError, suppress_warnings
+from eigenlex.formats.files.decoding import SAVE_AS_UTF8, as_utf8, text_lines
+from eigenlex.formats.files.streams import open_stream
 from eigenlex.formats.storage.atomic import refuse_existing, replacing
 from eigenlex.model.embedding import Embedding
 from eigenlex.model.results import shortened
@@ -39,10 +42,6 @@ def encode(
     Args:
         corpus: Files, folders or quoted patterns of text or tables; `-` for standard input.
     """
-    if output.suffix.lower() not in {".npy", ""}:
-        raise EigenlexError(
-            f"{output}: the rows are written as a NumPy file. End its name in .npy."
-        )
     refuse_existing(output, overwrite=overwrite)
     model = Embedding.load(vectors)
     with working(threads=threads), stage("encode"):
@@ -87,36 +86,61 @@ def search(
     corpus: list[Path],
     /,
     *,
-    query: str,
+    query: flags.WordList = None,
+    query_file: Path | None = None,
     top: int = 10,
     source: flags.SourceFlags = None,
     threads: flags.Threads = None,
 ) -> Reply:
-    """List the documents nearest to a word or a text, by the cosine of their vectors.
+    """List the documents that best match a query, by its words (BM25) and its meaning.
 
     Args:
         corpus: Files, folders or quoted patterns of text or tables; `-` for standard input.
-        query: The word, or the text in quotes.
+        query: The word, or the text in quotes. Repeat the flag for more queries.
+        query_file: A file of more queries, one on each line. The corpus is read once for all.
         top: How many to list (default 10).
     """
+    queries = list(query or ())
+    if query_file is not None:
+        with open_stream(query_file) as stream:
+            queries += filter(None, map(str.strip, text_lines(as_utf8(stream), SAVE_AS_UTF8)))
+    if not queries:
+        raise EigenlexError("--query is missing. Give a word, a text in quotes, or --query-file.")
     model = Embedding.load(vectors)
     with working(threads=threads), stage("search"):
-        hits = nearest.search(model, corpus, query, top=top, **given(source))
-    return Reply({"query": query, "documents": hits}, _text(hits, model, query), hits._csv())
+        if query_file is None and len(queries) == 1:
+            hits = nearest.search(model, corpus, queries[0], top=top, **given(source))
+            shown = _text(hits, model, queries[0])
+            return Reply({"query": queries[0], "documents": hits}, shown, hits._csv())
+        found = nearest.search(model, corpus, queries, top=top, **given(source))
+    pairs = list(zip(queries, found, strict=True))
+    return Reply(
+        {"queries": [{"query": asked, "documents": hits} for asked, hits in pairs]},
+        (line for asked, hits in pairs for line in (f"# {asked}", *_text(hits, model, asked))),
+        (
+            ("query", *nearest.Hits._OWN),
+            ({"query": q} | row for q, hits in pairs for row in hits._rows()),
+        ),
+    )
 
 
 def _text(hits: nearest.Hits, model: Embedding, query: str) -> Iterator[str]:
     for hit in hits:
         named = [f"{k}={shortened(v, _FIELD_CHARACTERS)}" for k, v in hit.fields.items() if v]
-        yield f"{hit.similarity:.3f}  document {hit.document}  {' '.join(named[:_SHOWN_FIELDS])}"
+        yield f"{hit.score:.2f}  document {hit.document}  {' '.join(named[:_SHOWN_FIELDS])}"
         yield f"       {_nearest_part(model, hit.text, query)}"
     if not hits:
-        yield "No document has a word that the vectors know."
+        yield "No document matches."
 
 
 def _nearest_part(model: Embedding, text: str, query: str) -> str:
-    """Return the stretch of a long text that is nearest to the query."""
+    """Return the stretch of a long text with most words of the query, and then the nearest."""
     parts: list[str] = _PART.findall(" ".join(text.split()))
     with suppress_warnings():
-        best = int((model.encode(parts) @ model.encode(query)).argmax())
+        cosines = model.encode(parts) @ model.encode(query)
+    asked, *words = map(set, model._encoder.tokenizer.split_each([query, *parts]))
+    holders = Counter(word for part in words for word in part & asked)
+    best = int(
+        (cosines + [sum(1 / holders[word] for word in part & asked) for part in words]).argmax()
+    )
     return "…" * (best > 0) + parts[best].strip() + "…" * (best < len(parts) - 1)

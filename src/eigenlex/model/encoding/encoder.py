@@ -1,12 +1,13 @@
 """A document's vector: the sum of its words' rows of `word_table`, scaled to length one.
 
-What each word adds to a document's vector. The constants suit STS Benchmark's dev set.
+The constants were chosen on STS Benchmark's dev set, Banking77's training set, and books.
 """
 
 import os
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
+from itertools import chain, pairwise
 
 import numpy as np
 
@@ -72,11 +73,11 @@ _LEAST_KNOWN = 0.5
 
 @dataclass(frozen=True, eq=False)
 class Encoded:
-    """The vectors of some documents, their number of tokens, and how many of those are known."""
+    """The vectors of some documents, the id of each token or -1, and where each document starts."""
 
     vectors: Array
-    tokens: int
-    known: int
+    ids: Array
+    starts: Array
 
 
 @dataclass(frozen=True, eq=False)
@@ -126,12 +127,16 @@ class Encoder:
         return parts[0] if len(parts) == 1 else np.concatenate(parts)
 
     def batches(self, documents: Iterable[object]) -> Iterator[Array]:
-        """Yield the vectors of documents a batch at a time; then warn if few words were known."""
-        tokens = known = 0
-        _ = self.table, self.ids  # Made here, on every thread, and not by each batch.
-        for part in stream(self._encoded, self._batched(documents)):
-            tokens, known = tokens + part.tokens, known + part.known
-            yield part.vectors
+        """Yield the vectors of documents a batch at a time."""
+        return (part.vectors for part in self.encoded(documents, self.ids))
+
+    def encoded(self, documents: Iterable[object], ids: Mapping[str, int]) -> Iterator[Encoded]:
+        """Yield batches, then warn if few words were known. `ids` may go on beyond the model's."""
+        tokens, known, words = 0, 0, len(self.table)  # Made here, and not by each batch.
+        for part in stream(partial(self._encoded, ids), self._batched(documents)):
+            tokens += len(part.ids)
+            known += int(np.count_nonzero((part.ids >= 0) & (part.ids < words)))
+            yield part
         if known < _LEAST_KNOWN * tokens:
             warn(
                 f"The vectors know {known:,} of the text's {tokens:,} tokens, and the rest are left"
@@ -156,31 +161,26 @@ class Encoder:
         tokens = _tokens(number, document)
         return " ".join(tokens) if self.vocabulary.tokenizer or not tokens else tokens
 
-    def _encoded(self, batch: list[str | list[str]]) -> Encoded:
+    def _encoded(self, ids: Mapping[str, int], batch: list[str | list[str]]) -> Encoded:
         texts = [text.lower() if self.lowers else text for text in batch if isinstance(text, str)]
         plain = len(texts) == len(batch) and self.tokenizer.phrases is None
         if plain and sum(map(len, texts)) >= _COMPILED_CHARACTERS:
-            from eigenlex.model.encoding.kernel import summed
+            from eigenlex.model.encoding.kernel import numbered, summed
 
-            sums, tokens, known = summed(texts, self.tokenizer, self.ids, self.table)
-        else:
-            sums, tokens, known = self._summed(batch, texts)
-        sums /= row_norms(sums)[:, None]
-        return Encoded(sums, tokens, known)
-
-    def _summed(self, batch: list[str | list[str]], texts: list[str]) -> tuple[Array, int, int]:
-        split = iter(self.tokenizer.split_each(texts))
-        sums, tokens, known = np.zeros((len(batch), self.table.shape[1]), np.float32), 0, 0
-        for k, document in enumerate(batch):
-            if isinstance(document, str):
-                found = list(map(self.ids.get, next(split)))
-            else:
-                found = list(map(self.vocabulary.find, document))
-            ids = [i for i in found if i is not None]
-            tokens, known = tokens + len(found), known + len(ids)
-            for part in slices(len(ids), _SUMMED_ROWS):
-                sums[k] += self.table[ids[part]].sum(axis=0)
-        return sums, tokens, known
+            found, starts = numbered(texts, self.tokenizer, ids)
+            return Encoded(unit_rows(summed(found, starts, self.table)), found, starts)
+        split, find = iter(self.tokenizer.split_each(texts)), self.vocabulary.find
+        each = [
+            list(map(ids.get, next(split)) if isinstance(d, str) else map(find, d)) for d in batch
+        ]
+        found = np.array([-1 if i is None else i for i in chain.from_iterable(each)], np.int32)
+        starts = np.cumsum([0, *map(len, each)])
+        sums = np.zeros((len(batch), self.table.shape[1]), np.float32)
+        for k, (start, stop) in enumerate(pairwise(starts.tolist())):
+            for part in slices(stop, _SUMMED_ROWS, start):
+                rows = found[part]
+                sums[k] += self.table[rows[(rows >= 0) & (rows < len(self.table))]].sum(axis=0)
+        return Encoded(unit_rows(sums), found, starts)
 
 
 def _is_table(texts: object) -> bool:

@@ -16,10 +16,10 @@ _AHEAD = 4
 _LINE_FLOATS = 16
 
 
-def summed(
-    texts: Sequence[str], tokenizer: Tokenizer, ids: Mapping[str, int], table: Array
-) -> tuple[Array, int, int]:
-    """Return the sum of each text's rows, the number of tokens, and how many of those have rows."""
+def numbered(
+    texts: Sequence[str], tokenizer: Tokenizer, ids: Mapping[str, int]
+) -> tuple[Array, Array]:
+    """Return the id of every token, or -1, and where each text starts and the last one ends."""
     parted = b" %b " % _END
     data = parted.join([b"", *(text.encode(errors="replace") for text in texts)])
     scan = intern(tokenizer.for_scan(data), tokenizer.byte_table(), expected=len(data) // 64 + 1)
@@ -33,18 +33,16 @@ def summed(
     rows, from_hard = np.empty(lengths.sum(), np.int32), np.repeat(hard, lengths)
     rows[~from_hard] = list(map(ids.get, compress(chunks, (~hard).tolist()), repeat(-1)))
     rows[from_hard] = list(map(ids.get, chain.from_iterable(split), repeat(-1)))
-    uses = np.repeat(scan.counts[2:], lengths)
-    tokens, known = int(uses.sum()), int(uses[rows >= 0].sum())
-    found, starts = _rows_in_order(scan.ids, np.append(0, stops), rows, known, len(texts))
-    return _sums(found, starts, table), tokens, known
+    tokens = int(lengths @ scan.counts[2:])
+    return _in_order(scan.ids, np.append(0, stops), rows, tokens, len(texts))
 
 
 @kernel
-def _rows_in_order(
-    chunks: Array, edges: Array, rows: Array, known: int, documents: int
+def _in_order(
+    chunks: Array, edges: Array, rows: Array, tokens: int, documents: int
 ) -> tuple[Array, Array]:
     """Return the text's rows, and where each document starts. Chunk 1 comes before each."""
-    found, starts = np.zeros(known + _AHEAD, np.uint32), np.full(documents + 1, known)
+    found, starts = np.empty(tokens, np.int32), np.full(documents + 1, tokens)
     used = document = 0
     for chunk in chunks:
         if chunk == 1:
@@ -52,22 +50,24 @@ def _rows_in_order(
             document += 1
             continue
         for k in range(edges[chunk - 2], edges[chunk - 1]):
-            if rows[k] >= 0:
-                found[used] = rows[k]
-                used += 1
+            found[used] = rows[k]
+            used += 1
     return found, starts
 
 
 @kernel
-def _sums(rows: Array, starts: Array, table: Array) -> Array:
+def summed(rows: Array, starts: Array, table: Array) -> Array:
+    """Return the sum of each document's rows, of those that the table has."""
     dim, flat = table.shape[1], table.ravel()
     sums = np.zeros((len(starts) - 1, dim), np.float32)
     for document in range(len(sums)):
         total = sums[document]
         for k in range(starts[document], starts[document + 1]):
+            ahead = np.int64(rows[min(k + _AHEAD, len(rows) - 1)])
             for offset in range(0, dim, _LINE_FLOATS):
-                prefetch(flat, np.int64(rows[k + _AHEAD]) * dim + offset)
-            row = table[rows[k]]
-            for j in range(dim):
-                total[j] += row[j]
+                prefetch(flat, ahead * dim + offset)
+            if 0 <= rows[k] < len(table):
+                row = table[rows[k]]
+                for j in range(dim):
+                    total[j] += row[j]
     return sums
