@@ -154,6 +154,7 @@ def test_messy_tables_read_as_clean_ones(tmp_path):
         ({"x": [0, 12] * 5}, {"period": 12}, "'x' is constant"),
         ({"x": [1, 2, *["NA"] * 8]}, {}, "only 2 known words"),
         ({"x": [*range(9), "1O"]}, {}, "'1O'"),
+        ({"x": [*range(9), 36]}, {}, "total of the others"),
         ({"x": list("abcdefghij")}, {"columns": "x"}, "another category"),
         ({"x": range(10), "y": list("ab" * 5)}, {"columns": "x,y"}, "one kind"),
         ({"x": range(10), "y": range(10)}, {"period": 3}, "one column"),

@@ -243,21 +243,16 @@ class Examiner:
         expected = [k for k, m in enumerate(answers) if m.word.upper() == words[ids[3]].upper()]
         rival = next((m for k, m in enumerate(answers) if k not in expected), None)
         if not expected or rival is None:
-            raise EigenlexError(
-                f"{words[ids[3]]!r} and a rival must be among the first --max-words."
-            )
-        pairs, five = (
-            np.reshape(ids, (2, 2)),
-            np.array([*ids, self.model.vocabulary.ids[rival.word]]),
-        )
-        offsets = self.halves.rows(five).differences(np.arange(4).reshape(2, 2))
-        found = FamilyDiagnosis(score.name, score.accuracy, score.answered, 2)
+            raise EigenlexError(f"{words[ids[3]]!r} and a rival must be within --max-words.")
+        five, pairs = np.array([*ids, words.index(rival.word)]), np.arange(4).reshape(2, 2)
+        family = FamilyDiagnosis(score.name, score.accuracy, score.answered, 2)
+        family = self._measured(family, five[pairs], self.halves.rows(five).differences(pairs))
         a, b, c, d, other = unit_rows(self.halves.fitted(five))
         # A context counts where the question asks for it, and one of the two has more than chance.
         pull = np.maximum(b - a + c, 0) * (np.maximum(other, 0) - np.maximum(d, 0))
         pull[five[3:][five[3:] < len(pull)]] = 0
         return AnalogyDiagnosis(
-            *((self._measured(found, pairs, offsets),), None, None, self.halves.method, ""),
+            *((family,), None, None, self.halves.method, ""),
             winner=answers[0].word,
             rank=expected[0] + 1,
             margin=answers[expected[0]].score - rival.score,

@@ -162,9 +162,8 @@ def geometry(
     if predict and {"word", "in_table"} & {column.name for column in scales.columns}:
         raise EigenlexError("--predict writes the columns 'word' and 'in_table'. Rename yours.")
     whole = ~np.isnan([column.values for column in scales.globe or scales.columns]).any(axis=0)
-    chosen = np.sort(
-        np.random.default_rng(seed).permutation(np.flatnonzero(whole))[:MAX_SHAPE_WORDS]
-    )
+    rng = np.random.default_rng(seed)
+    chosen = np.sort(rng.permutation(np.flatnonzero(whole))[:MAX_SHAPE_WORDS])
     if len(chosen) < MIN_WORDS or not (distances := scales.distances(chosen)).any():
         raise EigenlexError("Too few words have every value, or differ. Choose fewer --columns.")
     data = None
@@ -177,16 +176,14 @@ def geometry(
         if remove or corpus is not None:
             raise
     entries = data.among(scales.ids[chosen]) if data else np.full(distances.shape, np.nan)
-    counted = np.isfinite(entries).mean() > 0.5
+    entries[np.isinf(entries)] = np.nan  # Pairs that never meet, where ε is 0.
+    counted = np.isnan(entries).mean() < 0.5
     refitted = data.without(scales.ids) if data and remove else None
     del data
     with stage("geometry"), blas_threads(1):
         measured = model.unstretched().vectors
         rows = _unit(measured[scales.ids])
-        cosines = rows[chosen] @ rows[chosen].T
-        decay = Decay(
-            distances, np.where(np.isinf(entries), np.nan, entries) if counted else cosines
-        )
+        decay = Decay(distances, entries if counted else rows[chosen] @ rows[chosen].T)
         last = scales.columns[-1]
         count = _AXES.get(scales.shape, max(len(last.categories) - 1, len(scales.columns)))
         sizes, predicted = decay.axes(min(count, MAX_AXES, len(chosen) // 2, model.dim))

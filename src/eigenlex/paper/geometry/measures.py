@@ -12,6 +12,7 @@ import numpy as np
 from scipy import optimize, special
 
 from eigenlex.arrays import Array, unit_rows
+from eigenlex.errors import EigenlexError
 from eigenlex.paper.geometry.scales import Column
 from eigenlex.runtime.threads import inner, matmul, slices, thread_map
 
@@ -45,10 +46,11 @@ class Ridge:
         centred = rows - self._mean
         variances, turn = (part[..., ::-1] for part in np.linalg.eigh(inner(centred, centred)))
         kept = variances > max(1e-9 * variances[0], 1e-12)
+        if not kept.any():
+            raise EigenlexError("The table's words all have the same vector. Give other words.")
         variances, self._turn = variances[kept], turn[:, kept] / np.sqrt(variances[kept])
         self.axes = matmul(centred, self._turn).astype(np.float32)
-        typical = variances.sum() / max(len(variances), 1)
-        self._gains = (variances / (variances + _PENALTIES * typical)).astype(np.float32)
+        self._gains = (variances / (variances + _PENALTIES * variances.mean())).astype("f4")
         self._leverages = self._gains @ np.square(self.axes.T) * (len(rows) / (len(rows) - 1))
 
     def _fit(self, targets: Array) -> tuple[Array, Array]:
@@ -123,7 +125,7 @@ def read_out(column: Column, ridge: Ridge, rows: Array, seed: int) -> tuple[Colu
     own = products(np.arange(size)[None])[:, 0].astype(float)
     jackknife = np.sqrt(size - 1) * fisher(own.sum(axis=1, keepdims=True) - own).std()
     # The jackknife takes the predictions as fixed. The shuffles show what fitting them adds.
-    margin = special.stdtrit(size - 1, 0.975) * max(jackknife, z[1:].std())
+    margin = max(special.stdtrit(size - 1, 0.975) * jackknife, np.quantile(np.abs(z[1:]), 0.95))
     r, low, high = np.tanh([z[0], z[0] - margin, z[0] + margin]).tolist()
     held_out = ridge.held_out(targets[None])[0] - targets / (size - 1)
     guesses = column.decoded(mean + spread * np.vstack([held_out.T, ridge.predict(targets, rows)]))

@@ -12,7 +12,7 @@ import numpy as np
 
 from eigenlex.arrays import Array, unit_rows
 from eigenlex.errors import EigenlexError, warn
-from eigenlex.formats.files.cells import as_number, unguarded
+from eigenlex.formats.files.cells import unguarded
 from eigenlex.formats.files.decoding import SAVE_AS_UTF8, as_utf8
 from eigenlex.formats.files.streams import open_stream
 from eigenlex.formats.files.tables import find_column, is_index_name, listed, read_table
@@ -26,6 +26,7 @@ MIN_WORDS = 7
 _MAX_CODE = 64
 """More categories than this get random codes of this length, and not a column each."""
 _DEGREES = re.compile(r"(?:^|[\W_])(?:(lat|latitude)|lon|long|lng|longitude)(?:$|[\W_])")
+_FIGURES = re.compile(r"\W*\d[\W\d]*")
 _EARTH_KM = 6371
 
 
@@ -117,7 +118,7 @@ def read_scales(
     source, cells, separator = _cells(table)
     typed = {name: Scale.of(name, column, separator) for name, column in cells.items()}
     numeric = [name for name in cells if typed[name].type != "category"]
-    usable = [name for name in cells if not (name in numeric and is_index_name(name or "#"))]
+    usable = [name for name in cells if not (name in numeric and is_index_name(name))]
     key = _word_column({name: cells[name] for name in usable or cells}, numeric, vocabulary)
     rows: dict[int | None, list[int]] = {}
     for row, word in enumerate(cells[key]):
@@ -131,11 +132,12 @@ def read_scales(
             f" it takes {MIN_WORDS}.{lacking} Add words, or name their column 'word'."
         )
     if wanted is None:
-        others = [name for name in usable if name != key] or [key] * (key in numeric)
-        groups = [name for name in others if 0 < 3 * len({*cells[name]}) <= 2 * len(cells[name])]
+        others = [name for name in usable if name != key and any(map(value_key, cells[name]))]
+        others = others or [key] * (key in numeric) or numeric
+        groups = [name for name in others if 3 * len({*cells[name]}) <= 2 * len(cells[name])]
         names = [name for name in others if name in numeric] or groups
         for name in others:
-            if np.mean([as_number(cell) is not None for cell in cells[name]]) > 0.75:
+            if np.mean([bool(_FIGURES.fullmatch(cell)) for cell in cells[name]]) > 0.75:
                 typed[name].numbers()  # Numbers with a slip among them are no categories.
     else:
         names = list(dict.fromkeys(find_name(cells, name, "column") for name in wanted))
@@ -166,10 +168,9 @@ def _cells(table: Any) -> tuple[str, dict[str, list[str]], str]:
             read = read_table(as_utf8(stream), _names_words, bytes_advice=SAVE_AS_UTF8)
             read.warn_of_titles()
             rows = [[*cells, *[""] * len(read.names)] for _, cells in read.whole_rows()]
-        cells = {
-            name.strip(): [row[k].strip() for row in rows] for k, name in enumerate(read.names)
-        }
-        if len(cells) < len({*read.names} & {""}) + sum(map(bool, read.names)):
+        names = [name.strip() or f"Unnamed: {k}" for k, name in enumerate(read.names)]
+        cells = {name: [row[k].strip() for row in rows] for k, name in enumerate(names)}
+        if len(cells) < len(names):
             raise EigenlexError(f"{read.name} has two columns of one name. Rename one.")
         return read.name, cells, read.separator
     if hasattr(table, "reset_index"):
@@ -199,6 +200,9 @@ def _word_column(cells: dict[str, list[str]], numeric: list[str], vocabulary: Vo
 
 
 def _numbers(name: str, numbers: Array, rows: list[list[int]], period: float | None) -> Column:
+    *rest, last = numbers
+    if abs(np.nansum(rest) - last) < 1e-4 * abs(last) and not (np.abs(rest) >= abs(last)).any():
+        raise EigenlexError(f"The last row of {name!r} is the total of the others. Delete it.")
     column, values = Column(name, numbers, period=period), numbers[[own[0] for own in rows]]
     for k, own in enumerate(rows):
         if own[1:] and len(given := numbers[own][~np.isnan(numbers[own])]):
