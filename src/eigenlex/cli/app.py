@@ -50,6 +50,7 @@ _GROUPS = {
         "spectrum": "What are the exact eigenvalues of an attribute model?",
         "simulate": "What text, and what analogies, does an attribute model give?",
         "attributes": "Which binary attributes lie behind a text, counts or vectors?",
+        "geometry": "What shape do years, places, ratings or a tree take in the vectors?",
         "diagnose": "Why does a family of analogies succeed or fail?",
         "ablate": "Do a family's analogies survive the removal of its own pairs?",
         "layers": "At which layer does a language model solve analogies?",
@@ -62,7 +63,7 @@ _MODULES = {
     **dict.fromkeys(("encode", "search"), "documents"),
     **dict.fromkeys(("spectrum", "simulate"), "theory"),
     **dict.fromkeys(("axis", "weat"), "word_sets"),
-    **dict.fromkeys(("attributes", "diagnose", "ablate"), "explain"),
+    **dict.fromkeys(("attributes", "geometry", "diagnose", "ablate"), "explain"),
     **dict.fromkeys(("count", "merge"), "train"),
 }
 _READ_TEXT = {
@@ -76,6 +77,8 @@ _READ_TEXT = {
     "ablate",
     "reproduce",
     "diagnose",
+    "geometry",
+    "relations",
     "report",
 }
 
