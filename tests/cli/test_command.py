@@ -131,7 +131,7 @@ def test_files_cut_into_lines_are_clusters_and_omissions_are_told_once(cli, topi
     for k in range(40):
         (folder / f"{k}.txt").write_text("\n".join(lines[3 * k : 3 * k + 3]))
     train = ("train", folder, "-o", tmp_path / "model", "--overwrite", *SMALL, "--bootstrap", 2)
-    told = cli(*train)
+    told = cli(*train, "--documents", "line")
     assert "40 clusters by file" in told.out
     assert "picture.png" in told.err
     with warnings.catch_warnings(record=True) as again:
