@@ -14,6 +14,7 @@ import shutil
 import signal
 import subprocess
 import sys
+import tarfile
 import threading
 import time
 from collections.abc import Iterator, Sequence
@@ -23,7 +24,7 @@ from typing import Any
 
 import numpy as np
 from corpora import PARTS, raw_text
-from measure import EIGENLEX, WORK, Cost, measure, sized
+from measure import DATA, EIGENLEX, WORK, Cost, measure, sized
 
 import eigenlex
 from eigenlex.runtime.memory import parse_size
@@ -185,6 +186,17 @@ def workers(size: str, times: int) -> None:
     require(one[1] == two[1], "the number of workers changed the vectors")
 
 
+def books(_size: str, times: int) -> None:
+    """Train on a folder of copies of the books, 16 million tokens each, on two workers."""
+    folder = WORK / f"books-{times}"
+    if not folder.exists():
+        with tarfile.open(DATA / "books" / "books.tar.xz") as archive:
+            archive.extractall(folder / "0", filter="data")
+        for copy in range(1, times):
+            shutil.copytree(folder / "0", folder / str(copy), copy_function=os.link)
+    on_cluster(2, "train", [folder])
+
+
 def killed(size: str, times: int) -> None:
     """Count on one thread, and on two workers of which one is killed."""
     texts = [growing_text(size, times)]
@@ -192,7 +204,7 @@ def killed(size: str, times: int) -> None:
     require(alone == on_cluster(2, "count", texts, kill=True)[1], "the cluster's counts differ")
 
 
-CASES = {case.__name__: case for case in (tokens, billion, shape, memory, workers, killed)}
+CASES = {case.__name__: case for case in (tokens, billion, shape, memory, workers, books, killed)}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)

@@ -6,6 +6,8 @@ counting row by row. Only a pair of two very frequent words can pass 32 bits; th
 square of their own, the head.
 """
 
+from typing import Any
+
 import numpy as np
 
 from eigenlex.arrays import Array
@@ -42,7 +44,7 @@ def _pack(scratch: Array, columns: Array, values: Array, used: int) -> int:
 
 @inlined
 def _add_side(
-    scratch: Array, text: Array, place: int, step: int, weights: Array, stop: int
+    scratch: Array, text: Array, place: Any, step: int, weights: Array, stop: int
 ) -> None:
     """Add the weighted contexts on one side of a place, as far as a break.
 
