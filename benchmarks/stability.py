@@ -30,7 +30,7 @@ Table = dict[str, dict[str, float]]
 
 
 def part_models(name: str, resampled: list[int], *, keep: bool) -> Iterator[eigenlex.Embedding]:
-    """Yield the default model of each part; with `keep`, those without resamples are reused."""
+    """Yield the default model of each part; with `keep`, those of an earlier run are reused."""
     if name == "books":
         if not (WORK / name).exists():
             with tarfile.open(DATA / "books" / "books.tar.xz") as archive:
@@ -40,7 +40,7 @@ def part_models(name: str, resampled: list[int], *, keep: bool) -> Iterator[eige
         texts = raw_text("full" if name == "english" else name).read_text("utf-8").split("\n")
     for k in range(PARTS):
         path = WORK / f"{name}-part-{k}"
-        if k in resampled or not (keep and path.exists()):
+        if not (keep and path.exists()):
             count = sized(25, 5) if k in resampled else None
             eigenlex.train(texts[k::PARTS], bootstrap=count).save(path, overwrite=True)
         yield eigenlex.load(path)
@@ -63,7 +63,8 @@ class Probes:
         close = np.concatenate([ranks[:, :2] for ranks in self.nearest[:3]])
         self.axes = close[rng.integers(len(close), size=(30, 5))]
         sets = np.concatenate([ranks[:, :8] for ranks in self.nearest[:4]])
-        self.tests = sets[rng.integers(len(sets), size=(TESTS, 4))]
+        tests = sets[rng.integers(len(sets), size=(100 * TESTS, 4))]
+        self.tests = [test for test in tests if len(np.unique(test)) == test.size][:TESTS]
 
     def small(self, model: eigenlex.Embedding) -> tuple[Array, Array]:
         """Return the words' unit vectors as queries see them, and as `axis` does."""
@@ -144,7 +145,7 @@ def main() -> None:
         "--corpora", nargs="+", default=sized(["english", "german", "books"], ["english"])
     )
     parser.add_argument("--resampled", nargs="+", type=int, default=sized([0, 1], [0]))
-    parser.add_argument("--keep", action="store_true", help="reuse the other parts' models")
+    parser.add_argument("--keep", action="store_true", help="reuse the models of an earlier run")
     args = parser.parse_args()
     warnings.simplefilter("ignore", eigenlex.EigenlexWarning)
     for name in args.corpora:
