@@ -149,7 +149,7 @@ def _neighbors(units: Array, resamples: Resamples, plan: ExplorerPlan) -> dict[s
 
     with silence():
         found, scores = map(np.concatenate, zip(*thread_map(nearest, blocks), strict=True))
-    ranked = []
+    ranked, kept = [], resamples.reliability(plan.ids)
 
     def measure(rows: Array) -> Array:
         rounded, present = RoundedRows.of(rows), _present(rows)
@@ -159,7 +159,9 @@ def _neighbors(units: Array, resamples: Resamples, plan: ExplorerPlan) -> dict[s
 
     def stable(block: slice) -> Array:
         again = np.array([table[block] for table in ranked])
-        return stability(scores[block], again, resamples, top)[:, :top]
+        return stability(
+            scores[block], again, kept[block, None] * kept[found[block]], resamples, top
+        )[:, :top]
 
     spread = interval(scores[:, :top], measure, resamples, plan.ids)
     stays = np.concatenate(thread_map(stable, blocks))

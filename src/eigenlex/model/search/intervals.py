@@ -16,6 +16,7 @@ from eigenlex.model.search.resamples import Resamples
 
 LEVEL = 0.95
 UNBOUNDED = (-np.inf, np.inf)
+_RELIABLE, _DOUBT = 0.6, 3.5
 
 
 @dataclass(frozen=True)
@@ -81,15 +82,20 @@ def interval(
     return Spread(np.minimum(low, middle), np.maximum(high, middle), values)
 
 
-def stability(scores: Array, again: Array, resamples: Resamples, top: int) -> Array:
+def stability(scores: Array, again: Array, kept: Array, resamples: Resamples, top: int) -> Array:
     """Return the chance that new text puts each candidate, along the last axis, in the `top`.
 
     `again` has the `scores` in each resample, NaN where that lacks a word. Our text and the new
     one are both noisy, so they differ by √2 standard errors.
+
+    Two noisy words are often close only because a few documents hold both, and new text has such
+    accidents of its own, which no resample shows. So the chance falls where the query's and the
+    candidate's `Resamples.reliability` multiply to a low `kept`. Real text gave the constants.
     """
     known = ~np.isnan(again)
     means = np.where(known, again, 0).sum(axis=0) / known.sum(axis=0).clip(1)
     new = np.where(known, scores + 2**0.5 * resamples.error * (again - means), -np.inf)
     last = max(new.shape[-1] - top, 0)
-    shares: Array = (known & (new >= np.partition(new, last)[..., last, None])).mean(axis=0)
-    return shares
+    shares = (known & (new >= np.partition(new, last)[..., last, None])).mean(axis=0)
+    chances: Array = shares * (kept / _RELIABLE).clip(0, 1) ** _DOUBT
+    return chances

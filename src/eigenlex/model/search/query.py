@@ -79,7 +79,10 @@ class Query(ABC):
             return self._scores(terms, candidates)
 
         spread = interval(scores[pool], measure, resamples, np.append(ids, pool), self._limits)
-        stays = stability(scores[pool], np.where(ranked, spread.values, np.nan), resamples, top)
+        kept = resamples.reliability(ids).mean() * resamples.reliability(pool)
+        stays = stability(
+            scores[pool], np.where(ranked, spread.values, np.nan), kept, resamples, top
+        )
         return np.column_stack([spread.low, spread.high, stays])[np.searchsorted(pool, found)]
 
 

@@ -63,6 +63,10 @@ class Resamples:
         """The standard error, in deviations over the resamples. Refitted ones show too little."""
         return 1.0 if self.rotations is None else 1 / _REFITTED_SPREAD
 
+    def reliability(self, ids: Array) -> Array:
+        """Return how much of each word's main vector the resamples keep, on average."""
+        return np.asarray(self.kept[:, ids].mean(axis=0))
+
     def truncate(self, dim: int) -> "Resamples":
         """Keep each resample's own first `dim` dimensions."""
         return replace(self, dim=None if dim == self.main.shape[1] else dim)
