@@ -56,17 +56,22 @@ def test_any_statistic_gets_students_interval(model):
     )
 
 
-def chances(ask, model, top):
+def chances(ask, model, top, *asked):
     """Return how often each word is in the top, once the resamples' departures are √2 as large."""
     scores = dict(ask(model))
     again = np.array([[*map(dict(ask(each)).get, scores)] for each in model.resampled()])
     new = [*scores.values()] + 2**0.5 * (again - again.mean(axis=0))
-    return dict(zip(scores, (stats.rankdata(-new, axis=1) <= top).mean(axis=0), strict=True))
+    terms, kept = (
+        model.resamples.kept[:, [*map(model.vocabulary.index, words)]] for words in (asked, scores)
+    )
+    doubt = np.minimum(terms.mean() * kept.mean(axis=0) / 0.6, 1) ** 3.5
+    shares = (stats.rankdata(-new, axis=1) <= top).mean(axis=0)
+    return dict(zip(scores, map(pytest.approx, shares * doubt), strict=True))
 
 
 def test_neighbours_agree_with_asking_each_resample(model):
     matches, resampled = model.neighbors("t3w4", top=15), list(model.resampled())
-    stays = chances(lambda each: each.neighbors("t3w4", top=300), model, 10)
+    stays = chances(lambda each: each.neighbors("t3w4", top=300), model, 10, "t3w4")
     for match in matches:
         interval = model.similarity_interval("t3w4", match.word)
         again = [each.similarity("t3w4", match.word) for each in resampled]
@@ -80,7 +85,7 @@ def test_neighbours_agree_with_asking_each_resample(model):
 @pytest.mark.parametrize("rule", ["add", "mul", "paper"])
 def test_answers_agree_with_asking_each_resample(model, rule):
     question = ("t1w1", "t2w1", "t1w2")
-    firsts = chances(lambda each: each.analogy(*question, rule=rule, top=300), model, 1)
+    firsts = chances(lambda each: each.analogy(*question, rule=rule, top=300), model, 1, *question)
     for match in model.analogy(*question, rule=rule):
         assert match.low < match.score < match.high
         assert match.stability == firsts[match.word]
@@ -105,7 +110,7 @@ def test_a_word_of_one_document_is_shown_to_be_unsure(topical_text):
     model = eigenlex.train([" ".join(words), *lines[1:]], bootstrap=12, **SMALL | {"contexts": 60})
     present = np.mean([each["lonely"].any() for each in model.resampled()])
     nearest, usual = model.neighbors("lonely")[0], model.neighbors("t1w1")[0]
-    assert nearest.stability <= present < 1
+    assert nearest.stability < 0.25 * present < 0.25
     assert nearest.high - nearest.low > 5 * (usual.high - usual.low)
 
 

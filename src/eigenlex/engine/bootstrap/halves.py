@@ -16,14 +16,15 @@ from eigenlex.engine.fitting.draft import Projection
 from eigenlex.engine.targets.kernel import row_sums, to_panels
 from eigenlex.model.tables import Table, stack_rows
 from eigenlex.runtime.jit import lean_kernel
-from eigenlex.runtime.simd import I64, LANES, arrays_of, helpers, intrinsic, load, spread, store
+from eigenlex.runtime import simd
+from eigenlex.runtime.simd import I32, I64, LANES, helpers, intrinsic, load, prefetch, spread, store
 
 GROUPS, SPLITS = 16, 14
 """The first halves of the splits have the lanes from 0, and the second those from `GROUPS`."""
 _TILE = 5
 """So many lanes of a panel fit in the registers. Three tiles hold the splits and their mean."""
-_CELLS, _RUN = 4096, 96
-"""The cells that stay in the second cache together, and those whose panel stays in the first."""
+_CELLS, _RUN = 4096, 24
+"""The cells that stay in the second cache together, and those whose basis is fetched together."""
 
 
 class Halves:
@@ -35,7 +36,7 @@ class Halves:
         shares = uses.T @ sides * reciprocal(uses.sum(axis=0))[:, None]
         sizes = uses.sum(axis=1) @ sides / uses.sum()
         self.scales = (way.column_scales[:, None] * sizes * reciprocal(shares)).astype(np.float32)
-        self.panels = to_panels(way.basis.astype(np.float32))
+        self.panels = to_panels(way.basis.astype(np.float32), rounded=True)
         self.empty = way.offset + way.transform.background * way.basis.sum(axis=0, dtype=float)
 
     def project(self, ids: Array) -> tuple[Array, Array]:
@@ -82,6 +83,9 @@ def _ratios(
                 columns[np.uint64(slot)] = contexts[k]
                 _add_lanes(cells[np.uint64(slot)], kept, weight, np.float32(values[k]))
         for slot in range(np.uint64(ends[row]), np.uint64(used)):
+            coming = np.int64(columns[min(np.int64(slot) + 16, used - 1)]) * 2 * GROUPS
+            prefetch(scales, coming)
+            prefetch(scales, coming + GROUPS)
             slots[columns[slot]] = -1
             _scale_lanes(cells[slot], scales[columns[slot]])
         row += 1
@@ -101,9 +105,14 @@ def _multiply(ends: Array, columns: Array, cells: Array, panels: Array, out: Arr
     for k in range(len(panels)):
         for row in range(len(out)):
             for low in range(ends[row], ends[row + 1], _RUN):
-                run = columns[low : min(low + _RUN, ends[row + 1])]
-                for lane in range(0, SPLITS + 1, _TILE):
-                    _add_tile(out[row, k, lane], panels[k], run, cells[low, lane:])
+                high = min(low + _RUN, ends[row + 1])
+                for tile in range((SPLITS + 1) // _TILE):
+                    for ahead in range(high + tile, min(high + _RUN, ends[-1]), 3):
+                        place = (k * panels.shape[1] + np.int64(columns[ahead])) * (LANES // 2)
+                        prefetch(panels, place)
+                        prefetch(panels, place + 16)
+                    lane = tile * _TILE
+                    _add_tile(out[row, k, lane], panels[k], columns[low:high], cells[low, lane:])
 
 
 _CELL = ir.VectorType(ir.FloatType(), 2 * GROUPS)
@@ -128,7 +137,7 @@ def _add_lanes(_typing: Any, cell: Any, _kept: Any, weights: Any, _count: Any) -
 @intrinsic
 def _scale_lanes(_typing: Any, cell: Any, scales: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        a, b = (array.data for array in arrays_of(context, builder, signature, args))
+        a, b = (array.data for array in simd.arrays_of(context, builder, signature, args))
         store(builder, builder.fmul(load(builder, a, _CELL), load(builder, b, _CELL)), a)
 
     return types.void(cell, scales), generate
@@ -139,13 +148,16 @@ def _add_tile(_typing: Any, out: Any, panel: Any, rows: Any, cells: Any) -> Any:
     """Add `Σ cells[k, lane] * panel[rows[k]]` to `out[lane]`, for `_TILE` lanes, in registers."""
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        target, table, ids, factors = arrays_of(context, builder, signature, args)
+        target, table, ids, factors = simd.arrays_of(context, builder, signature, args)
         vector = ir.VectorType(ir.FloatType(), LANES)
         firsts = [load(builder, target.data, vector, lane) for lane in range(_TILE)]
         totals = [helpers.alloca_once_value(builder, first) for first in firsts]
         with helpers.for_range(builder, ids.nitems) as loop:
             row = builder.zext(builder.load(builder.gep(ids.data, [loop.index])), I64)
-            values = load(builder, table.data, vector, row)
+            words = load(builder, table.data, ir.VectorType(I32, LANES // 2), row)
+            order = ir.VectorType(I32, LANES)(list(range(LANES)))
+            both = builder.shuffle_vector(builder.shl(words, words.type(16)), words, order)
+            values = builder.bitcast(both, vector)
             cell = builder.gep(factors.data, [builder.mul(loop.index, I64(2 * GROUPS))])
             for lane, total in enumerate(totals):
                 factor = spread(builder, load(builder, cell, ir.FloatType(), lane), LANES)

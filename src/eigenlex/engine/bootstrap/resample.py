@@ -119,49 +119,52 @@ def _resample(dealing: _Dealing, rows: slice) -> tuple[Array, Array, Array]:
     parts = zip(*(table.project(ids) for table in dealing.tables), strict=True)
     middle, gaps = (np.concatenate(part, axis=-1) for part in parts)
     codes = np.empty((SPLITS, len(ids), -(-main.shape[1] // 2)), np.uint8)
-    measures, room = np.empty((3, SPLITS, len(ids))), np.zeros(2 * codes.shape[2], np.float32)
+    measures, room = np.empty((4, SPLITS, len(ids))), np.zeros(2 * codes.shape[2], np.float32)
+    twice = np.tile(ids, 2)
     for split, gap in enumerate(gaps):
-        both = np.concatenate([middle + gap, middle - gap])
+        both = np.empty((2 * len(ids), gap.shape[1]), np.float32)
+        np.add(middle, gap, out=both[: len(ids)])
+        np.subtract(middle, gap, out=both[len(ids) :])
         both[~dealing.present[:, split, rows].ravel()] = 0
         with silence():
             for step in dealing.steps:
-                both = step(both, np.tile(ids, 2))
-        _pack(both, main, room, codes[split], *measures[:, split])
-    sizes, sines = measures[:2], measures[2]
+                both = step(both, twice)
+        _pack(both, main, room, codes[split], measures[:, split])
+    sizes, sines, squares = measures[:2], *measures[2:]
     shares = np.where(sizes.all(axis=0), 2 * sizes * reciprocal(sizes.sum(axis=0)), 1)
     lengths = shares**TURN * (sizes > 0)
     angles = np.minimum(TURN * np.arcsin(sines.clip(0, 1)), _MOST_TURN)
-    levels = [codes >> 4, (codes & 15)[..., : main.shape[1] - codes.shape[2]]]
-    squares = sum(np.square(part.view(np.int8) - LEVELS).sum(-1, np.int32) for part in levels)
     steps = np.sin(angles) * np.linalg.norm(main, axis=1) * reciprocal(np.sqrt(squares))
     return codes, lengths * steps * np.array([1, -1])[:, None, None], lengths * np.cos(angles)
 
 
 @lean_kernel
-def _pack(
-    both: Array, main: Array, gap: Array, codes: Array, firsts: Array, seconds: Array, sines: Array
-) -> None:
+def _pack(both: Array, main: Array, gap: Array, codes: Array, measures: Array) -> None:
     """Round the direction from the second half's row to the first's, at right angles to `main`.
 
-    Also give the two rows' lengths, and the sine of half their angle; 0 if either is empty.
+    The `measures` are the two rows' lengths, the sine of half their angle (0 if either is empty),
+    and the levels' sum of squares.
     """
     tiny, (words, dim), half = np.float32(1e-30), main.shape, codes.shape[1]
     for i in range(words):
         a, b, v = both[i], both[words + i], main[i]
-        aa = bb = av = bv = vv = gg = most = np.float32(0)
+        aa = bb = av = bv = vv = gg = np.float32(0)
         for j in range(dim):
             aa, bb, vv = aa + a[j] * a[j], bb + b[j] * b[j], vv + v[j] * v[j]
             av, bv = av + a[j] * v[j], bv + b[j] * v[j]
-        firsts[i], seconds[i] = np.sqrt(aa), np.sqrt(bb)
+        measures[0, i], measures[1, i] = np.sqrt(aa), np.sqrt(bb)
         scale = np.float32(0.5 if aa > 0 and bb > 0 else 0)
         x, y = scale / np.sqrt(aa + tiny), scale / np.sqrt(bb + tiny)
         along = (x * av - y * bv) / (vv + tiny)
         for j in range(dim):
             gap[j] = x * a[j] - y * b[j] - along * v[j]
             gg += gap[j] * gap[j]
+        most = squares = np.float32(0)
         for j in range(dim):
-            most = abs(gap[j]) if abs(gap[j]) > most else most
-        sines[i], scale, zero = np.sqrt(gg), np.float32(LEVELS) / (most + tiny), LEVELS + 0.5
+            most = max(most, abs(gap[j]))
+        scale = np.float32(LEVELS) / (most + tiny)
         for j in range(half):
-            high = np.int32(gap[j] * scale + np.float32(zero))
-            codes[i, j] = high << 4 | np.int32(gap[np.uint64(half + j)] * scale + np.float32(zero))
+            high, low = np.rint(gap[j] * scale), np.rint(gap[np.uint64(half + j)] * scale)
+            codes[i, j] = np.int32(np.float32(16) * high + low) + 17 * LEVELS
+            squares += high * high + low * low
+        measures[2, i], measures[3, i] = np.sqrt(gg), squares
