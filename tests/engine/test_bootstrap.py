@@ -54,7 +54,7 @@ def test_each_half_is_transformed_and_projected_as_a_table_of_its_own(corpus, pr
         ratios = tables * reciprocal(tables @ way.damping)[..., None] * halves.scales.T[:, None]
         placed = way.transform.apply(ratios) @ way.basis + way.offset
         middle, gaps = halves.project(np.arange(len(corpus.vocabulary)))
-        close = {"atol": 1e-4 * np.abs(placed).max()}
+        close = {"atol": 3e-3 * np.abs(placed).max()}  # The basis is rounded to 16 bits.
         np.testing.assert_allclose(middle, placed.mean(axis=0), **close)
         np.testing.assert_allclose(2 * gaps, (placed[:GROUPS] - placed[GROUPS:])[:SPLITS], **close)
 

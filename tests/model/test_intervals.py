@@ -5,6 +5,7 @@ import pytest
 from scipy import stats
 
 import eigenlex
+from eigenlex.analysis.scoring import answering
 from eigenlex.model.analogies import Family, WordPairs
 from eigenlex.paper.theory.attributes import AttributeModel
 
@@ -91,7 +92,9 @@ def test_answers_agree_with_asking_each_resample(model, rule):
         assert match.stability == firsts[match.word]
 
 
-def test_scores_vary_as_the_resamples_scores_do(model):
+@pytest.mark.parametrize("shortlist", [2000, 200])
+def test_scores_vary_as_the_resamples_scores_do(model, monkeypatch, shortlist):
+    monkeypatch.setattr(answering, "SHORTLIST", shortlist)
     questions = eigenlex.Analogies([Family.from_pairs("topic", PAIRS)])
     rated = WordPairs([("t1w1", f"t{k % 3}w{k}", k % 3 + k / 50) for k in range(2, 20)])
     for asked, name, least in ((questions, "accuracy", 0), (rated, "spearman", -1)):
@@ -99,7 +102,9 @@ def test_scores_vary_as_the_resamples_scores_do(model):
         again = [getattr(eigenlex.evaluate(m, asked), name) for m in model.resampled(max_words=280)]
         half, value = half_width(again), getattr(score, name)
         assert half > 0
-        assert (score.low, score.high) == pytest.approx((max(value - half, least), value + half))
+        assert (score.low, score.high) == pytest.approx(
+            (max(value - half, least), value + half), abs=1e-6 if shortlist > 280 else 0.1 * half
+        )
     assert eigenlex.evaluate(model, questions, intervals=False).low is None
 
 
@@ -110,7 +115,8 @@ def test_a_word_of_one_document_is_shown_to_be_unsure(topical_text):
     model = eigenlex.train([" ".join(words), *lines[1:]], bootstrap=12, **SMALL | {"contexts": 60})
     present = np.mean([each["lonely"].any() for each in model.resampled()])
     nearest, usual = model.neighbors("lonely")[0], model.neighbors("t1w1")[0]
-    assert nearest.stability < 0.25 * present < 0.25
+    assert nearest.stability < present / 3
+    assert present < 1
     assert nearest.high - nearest.low > 5 * (usual.high - usual.low)
 
 

@@ -85,7 +85,8 @@ def gather(
         eigenvalues, ordered = _ordered(model, max_words)
         dims = _dims(model.dim) if score.answered else []
         curve = [score_analogies(ordered.truncate(d), analogies, max_words=max_words) for d in dims]
-    related = relations(model, max_words=explorable) if explorable >= 2 * MIN_PAIRS else None
+    enough = explorable >= 2 * MIN_PAIRS
+    related = relations(model, max_words=explorable, corpus=corpus) if enough else None
     if related is None or not related.families:
         related = None
         missing["relations"] = (

@@ -7,11 +7,12 @@ the true pairing is more parallel than a shuffled one.
 
 from collections.abc import Iterable, Iterator
 from dataclasses import asdict, dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from eigenlex.analysis.scoring.answering import Posed, credits, pose
+from eigenlex.analysis.scoring.answering import Posed, among_rivals, credits, pose
 from eigenlex.arrays import Array, unit_rows
 from eigenlex.model.analogies import Analogies, Family, backwards, by_pair
 from eigenlex.model.embedding import Embedding
@@ -142,13 +143,14 @@ def score_analogies(
     families = [_as_asked(family, chosen) for family in analogies]
     posed, labels = _pose(families, chosen, embedding.vocabulary, len(vectors))
 
-    def accuracies(rows: Array) -> list[float | None]:
+    def accuracies(posed: Posed, rows: Array) -> list[float | None]:
         """Score each family, and last all questions."""
         earned = credits(rows, posed, chosen, exclude=exclude, families=labels)
         return [_mean(earned[labels == k]) for k in range(len(families))] + [_mean(earned)]
 
-    estimates, asked = accuracies(vectors), resamples if len(labels) else None
-    spans = interval(estimates, accuracies, asked, slice(max_words), (0.0, 1.0)).ends
+    estimates, resamples = accuracies(posed, vectors), resamples if len(labels) else None
+    ids, fewer = among_rivals(vectors, posed) if resamples else (labels, posed)
+    spans = interval(estimates, partial(accuracies, fewer), resamples, ids, (0.0, 1.0)).ends
     answered = np.bincount(labels, minlength=len(families)).tolist()
     total = sum(len(family.questions) for family in families)
     return AnalogyScore(

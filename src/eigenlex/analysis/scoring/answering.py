@@ -5,12 +5,13 @@ question then costs the sum of three rows, whatever the dimension.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from eigenlex.arrays import Array, unit_rows
 from eigenlex.model.analogies import Question
+from eigenlex.model.search.query import SHORTLIST
 from eigenlex.model.search.rules import Rule, case_variants
 from eigenlex.runtime.device import device_module, module_of, to_host
 from eigenlex.runtime.threads import slices, thread_map
@@ -18,6 +19,7 @@ from eigenlex.text.vocabulary import Vocabulary
 
 _PRODUCT_CELLS = 1 << 25
 _BATCH_CELLS = 1 << 17
+_RIVALS = 10
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,6 +72,28 @@ def pose(questions: Sequence[Question], vocabulary: Vocabulary, limit: int) -> P
     missing = tuple(word for word in ids if ids[word] < 0 and word in needed)
     cased = {row[0]: row for row in variants.values() if len(row) > 1}
     return Posed(asked, queries[asked], answers[asked], missing, cased)
+
+
+def among_rivals(vectors: Array, posed: Posed) -> tuple[Array, Posed]:
+    """Return the ids of the questions' words and their neighbours, and the questions over those.
+
+    A wrong answer is nearly always one of them, so resamples are spared the other candidates.
+    """
+    own, units = np.union1d(posed.excluded(), posed.answers), unit_rows(vectors)
+    ids, each = np.arange(len(vectors)), max(_RIVALS, SHORTLIST // len(own))
+    if len(vectors) > SHORTLIST:
+        nearest = thread_map(
+            lambda rows: np.argpartition(units[own[rows]] @ units.T, -each)[:, -each:].copy(),
+            slices(len(own), 128),
+        )
+        ids = np.unique(np.concatenate([own, *map(np.ravel, nearest)]))
+    place, asked = ids.searchsorted, set(posed.queries.ravel().tolist())
+    cased = {
+        int(place(word)): place(row).tolist() for word, row in posed.cased.items() if word in asked
+    }
+    return ids, replace(
+        posed, queries=place(posed.queries), answers=place(posed.answers), cased=cased
+    )
 
 
 def credits(
