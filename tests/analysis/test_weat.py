@@ -54,7 +54,12 @@ def test_the_interval_comes_from_the_resamples(topical_text):
     sets = [[f"t{t}w{k}" for k in ks] for ks in (range(3, 6), range(3)) for t in (1, 2)]
     sets[0][0], sets[1][0] = "t3w0", "t4w0"
     found = eigenlex.weat(model, *sets)
-    again = [plain_effect(each, *sets) for each in model.unstretched().resampled()]
+    main, *others = (
+        np.array(plain_associations(each, sets[0] + sets[1], *sets[2:]))
+        for each in (model, *model.resampled())
+    )
+    moved = main + others - np.mean(others, axis=0)
+    again = [(mean(s[:3]) - mean(s[3:])) / stdev(s) for s in moved.tolist()]
     low, high = found.effect + 2.7764451 * np.std(again, ddof=1) * np.array([-1, 1])
     assert (found.low, found.high) == pytest.approx((low, min(high, (30 / 9) ** 0.5)), abs=1e-4)
     assert eigenlex.weat(model, *sets, intervals=False).low is None

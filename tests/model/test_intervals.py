@@ -65,7 +65,7 @@ def chances(ask, model, top, *asked):
     terms, kept = (
         model.resamples.kept[:, [*map(model.vocabulary.index, words)]] for words in (asked, scores)
     )
-    doubt = np.minimum(terms.mean() * kept.mean(axis=0) / 0.6, 1) ** 3.5
+    doubt = np.minimum(terms.mean() * kept.mean(axis=0) / 0.62, 1) ** 3.5
     shares = (stats.rankdata(-new, axis=1) <= top).mean(axis=0)
     return dict(zip(scores, map(pytest.approx, shares * doubt), strict=True))
 

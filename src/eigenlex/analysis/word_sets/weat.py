@@ -117,7 +117,7 @@ def weat(
     if math.isnan(effect := _effect(first, second)):
         raise EigenlexError("All targets lean alike, so there is no effect size. Check the sets.")
     p, splits, exact = _p_value(first, second)
-    low, high = _interval(effect, sets, resamples)
+    low, high = _interval(np.append(first, second), sets, resamples)
     targets = [
         Association(embedding.vocabulary.words[i], name, float(value), embedding._own([i]))
         for name, ids, values in (("x", sets[0], first), ("y", sets[1], second))
@@ -168,17 +168,23 @@ def _p_value(first: Array, second: Array) -> tuple[float, int, bool]:
     return (matched + 1) / (SPLITS + 1), SPLITS, False
 
 
-def _interval(effect: float, sets: list[Array], resamples: Resamples | None) -> tuple[Any, Any]:
+def _interval(targets: Array, sets: list[Array], resamples: Resamples | None) -> tuple[Any, Any]:
     """Find the effect again in each resample, on the words that it holds."""
     sizes = list(map(len, sets))
 
-    def again(rows: Array) -> float:
-        held = [part[part.any(axis=1)] for part in np.split(rows, np.cumsum(sizes)[:-1])]
-        return _effect(*associations(held)) if all(map(len, held)) else math.nan
+    def again(rows: Array) -> Array:
+        parts = np.split(rows, np.cumsum(sizes)[:-1])
+        held = rows[: len(targets)].any(axis=1) & parts[2].any() & parts[3].any()
+        return np.where(held, np.append(*associations(parts)), np.nan)
+
+    def effect(values: Array) -> float:
+        held = [part[~np.isnan(part)] for part in np.split(values, sizes[:1])]
+        return _effect(*held) if all(map(len, held)) else math.nan
 
     # No split of n values into two sets has a larger effect.
     most = math.sqrt(sum(sizes[:2]) * (sum(sizes[:2]) - 1) / math.prod(sizes[:2]))
-    (ends,) = interval(effect, again, resamples, np.concatenate(sets), (-most, most)).ends
+    ids = np.concatenate(sets)
+    (ends,) = interval(targets, again, resamples, ids, (-most, most), summary=effect).ends
     if resamples is not None and ends[0] is None:
         warn(
             "Most resamples lack a whole set of words, so there is no interval. Use commoner ones."

@@ -31,10 +31,11 @@ from eigenlex.runtime.threads import slices
 from eigenlex.runtime.workspace import Workspace
 from eigenlex.text.corpus import BREAK
 
-TURN = 2**0.5
+TURN = 1.36
 """A resample turns from the main vector by this many times the angle of a half from the middle.
 
 With 1, it would show the noise of the counts under a fixed basis. New text also brings a new basis.
+The value is from `benchmarks/stability.py`.
 """
 _MOST_TURN = 1.4
 _COLUMNS = [0, 1, 2, 4, 8, 15, 7, 11, 13, 14, 3, 5, 6, 9, 10, 12]

@@ -16,7 +16,7 @@ from eigenlex.model.search.resamples import Resamples
 
 LEVEL = 0.95
 UNBOUNDED = (-np.inf, np.inf)
-_RELIABLE, _DOUBT = 0.6, 3.5
+_RELIABLE, _DOUBT = 0.62, 3.5
 
 
 @dataclass(frozen=True)
@@ -62,6 +62,8 @@ def interval(
     resamples: Resamples | None,
     ids: Array | slice = slice(None),
     limits: tuple[float, float] = (-1.0, 1.0),
+    *,
+    summary: Callable[[Array], Any] | None = None,
 ) -> Spread:
     """Return the interval of a statistic, or of each of an array of them; none without resamples.
 
@@ -72,14 +74,26 @@ def interval(
         resamples: The model's.
         ids: The words that the statistic needs.
         limits: The least and the most that it can be.
+        summary: Makes one number of the array, and the interval is for that. It gets each
+            resample's array moved back to the estimate, and so without the shrinking.
     """
-    middle = np.asarray(estimate, float)
+    main = np.asarray(estimate, float)
+    middle = np.asarray(summary(main), float) if summary else main
     if resamples is None:
         return Spread(middle * np.nan, middle * np.nan, np.empty((0, *middle.shape)))
     values = np.array([statistic(resamples.vectors(k, ids)) for k in range(len(resamples))], float)
+    if summary:
+        values = np.array(list(map(summary, main + _departures(values))), float)
     half = reach(resamples) * np.ma.filled(np.ma.masked_invalid(values).std(0, ddof=1), np.nan)
     low, high = np.clip([middle - half, middle + half], *limits)
     return Spread(np.minimum(low, middle), np.maximum(high, middle), values)
+
+
+def _departures(values: Array) -> Array:
+    """Return each resample's values less the mean of all that are not NaN."""
+    known = ~np.isnan(values)
+    departures: Array = values - np.where(known, values, 0).sum(0) / known.sum(0).clip(1)
+    return departures
 
 
 def stability(scores: Array, again: Array, kept: Array, resamples: Resamples, top: int) -> Array:
@@ -93,8 +107,7 @@ def stability(scores: Array, again: Array, kept: Array, resamples: Resamples, to
     candidate's `Resamples.reliability` multiply to a low `kept`. Real text gave the constants.
     """
     known = ~np.isnan(again)
-    means = np.where(known, again, 0).sum(axis=0) / known.sum(axis=0).clip(1)
-    new = np.where(known, scores + 2**0.5 * resamples.error * (again - means), -np.inf)
+    new = np.where(known, scores + 2**0.5 * resamples.error * _departures(again), -np.inf)
     last = max(new.shape[-1] - top, 0)
     shares = (known & (new >= np.partition(new, last)[..., last, None])).mean(axis=0)
     chances: Array = shares * (kept / _RELIABLE).clip(0, 1) ** _DOUBT
