@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,7 @@ from eigenlex.arrays import Array, reciprocal
 from eigenlex.engine.targets.kernel import multiply, row_sums, scaled, scatter, to_panels
 from eigenlex.engine.targets.transforms import Transform
 from eigenlex.errors import EigenlexError
-from eigenlex.model.tables import Rows, Table, row_blocks
+from eigenlex.model.tables import ArrayTable, Rows, Table, row_blocks
 from eigenlex.runtime.cluster import spread_small
 from eigenlex.runtime.products import RoundedColumns, RoundedRows
 from eigenlex.runtime.progress import report
@@ -101,6 +102,17 @@ class SparseMatrix:
         out += _background_product(self.background, block)
         return out
 
+    def __getitem__(self, ids: Array) -> Array:
+        """Return some rows of a square matrix."""
+        edges = np.cumsum([0, *map(len, self.blocks)])
+        out = np.full((len(ids), edges[-1]), self.background, self.blocks[0].values.dtype)
+        owners = np.searchsorted(edges, ids, "right") - 1
+        for start, stop in pairwise(np.flatnonzero(np.diff(owners, prepend=-1, append=-1))):
+            k = owners[start]
+            rows = ArrayTable(self.blocks[k], edges[-1]).take(ids[start:stop] - edges[k])
+            scatter(rows.with_values(rows.values + self.background), out[start:stop])
+        return out
+
 
 @dataclass(frozen=True, eq=False)
 class RoundedMatrix:
@@ -166,7 +178,7 @@ class CountedTarget:
     def rows(self, ids: Array) -> Array:
         """Return the dense rows of any words."""
         ids = np.asarray(ids, np.int64)
-        if not isinstance(self.core, SparseMatrix) and ids.max(initial=0) < self.size:
+        if ids.max(initial=0) < self.size:
             return self.core[ids]
         return self.source.dense(ids)
 
