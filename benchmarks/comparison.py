@@ -1,269 +1,240 @@
-"""Whether `compare` tells the truth, what it finds, and what it costs.
+"""Whether `compare`, `axis --by` and `weat --by` tell the truth, what they find, and the cost.
 
-python benchmarks/comparison.py chance [--permutations 100] [--only presidents,latin,folder,...]
-python benchmarks/comparison.py planted [--permutations 10]
-python benchmarks/comparison.py sides [--permutations 40]
-python benchmarks/comparison.py ratings
+python benchmarks/comparison.py chance [--draws 40] [--only presidents,trend,...]
+python benchmarks/comparison.py planted [--draws 8] [--only takeover,swap,within,between]
+python benchmarks/comparison.py ratings [--background VECTORS]
 python benchmarks/comparison.py cost [--quick] [--threads 2]
 """
 
 import argparse
 import json
 import re
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+import tarfile
+import warnings
+from collections.abc import Callable
+from dataclasses import replace
 from functools import cache
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 from corpora import raw_text
-from measure import DATA, EIGENLEX, WORK, median_run, sized
+from measure import DATA, EIGENLEX, WORK, measure, median_run, sized
 from scipy.stats import spearmanr
 from scores import print_table
 
 import eigenlex
-from eigenlex.analysis.comparison.change import MIN_CLUSTERS
-from eigenlex.analysis.comparison.compare import measure_words
-from eigenlex.analysis.comparison.means import Means
-from eigenlex.analysis.comparison.uses import Uses
 from eigenlex.arrays import Array
 from eigenlex.text.corpus import RARE
 
 ADDRESSES, LATIN = DATA / "groups/sotu.csv.xz", DATA / "change/latin/works.csv.xz"
 ENGLISH = DATA / "change/english-uses/uses.csv.xz"
 BANDS = {"under 30 uses": (0, 30), "30 to 299": (30, 300), "300 or more": (300, np.inf)}
-
-
-@dataclass(frozen=True, eq=False)
-class Remembered(Uses):
-    """Uses whose means, which know nothing of the labels, are found once for all permutations."""
-
-    def means(self, words: Array, window: object, max_uses: int | None = None) -> Means:
-        """Take the words' rows from those of all words."""
-        if max_uses is not None:
-            return super().means(words, window, max_uses)
-        return _all_means(self, window is self.wide).take(words)
+FILLERS = ("um", "uh", "like", "you know", "well", "so")
+Rng = np.random.Generator
 
 
 @cache
-def _all_means(uses: Uses, wide: bool) -> Means:
-    return Uses.means(uses, np.arange(len(uses.counts)), uses.wide if wide else uses.narrow)
+def table(name: str) -> pd.DataFrame:
+    """Return a text with its fields. Each book gives its first 20,000 words after the preface."""
+    if name == "books":
+        with tarfile.open(DATA / "books/books.tar.xz") as archive:
+            books = [archive.extractfile(m).read().decode() for m in archive if m.isfile()]
+        authors = [
+            re.search(r"Author: *(.*)|$", book)[1] or f"k{k}" for k, book in enumerate(books)
+        ]
+        texts = [" ".join(book.split()[1000:-3500][:20_000]) for book in books]
+        return pd.DataFrame({"author": authors, "text": texts})
+    if name == "copies":
+        rows = (
+            table("addresses")
+            .text.str.split(r"(?<=[.?!]) ")
+            .explode()
+            .sample(frac=0.2, random_state=0)
+        )
+        return pd.DataFrame(
+            {"text": [*rows, *rows, *(f"RT @user{k}: {rows.iloc[k % 5]}" for k in range(100))]}
+        )
+    return pd.read_csv({"addresses": ADDRESSES, "latin": LATIN}[name])
 
 
-def halves(rng: np.random.Generator, clusters: int) -> Array:
-    """Put clusters at random into two groups of one size."""
-    return rng.permutation(clusters) % 2
+@cache
+def prepared(name: str) -> tuple[eigenlex.Corpus, eigenlex.Embedding]:
+    """Read a text once, and train the space that `compare` would."""
+    rows = table(name)[["text"]].assign(coin=np.arange(len(table(name))) % 2)
+    corpus = eigenlex.read(rows, tokenizer="whitespace" if name == "latin" else "words")
+    words = corpus.vocabulary.words[:1]
+    return corpus, eigenlex.compare(corpus, "coin", words=words)._study.space
 
 
-def uneven(rng: np.random.Generator, clusters: int) -> Array:
-    """Put clusters at random into three groups, of a tenth, three tenths and the rest."""
-    return np.searchsorted([0.1, 0.4], rng.permutation(clusters) / clusters, "right")
+def with_fields(corpus: eigenlex.Corpus, fields: pd.DataFrame) -> eigenlex.Corpus:
+    """Give a corpus other fields."""
+    documents = eigenlex.read(fields.assign(text="a b"), text_column="text").documents
+    return replace(corpus, documents=replace(documents, filled=corpus.documents.filled))
 
 
-def in_turns(path: Path, field: str) -> pd.DataFrame:
-    """Return a table whose `field` values lie in the groups 0 and 1 by turns."""
-    table = pd.read_csv(path)
-    return table[[field, "text"]].assign(group=pd.factorize(table[field])[0] % 2)
+def by_owner(rng: Rng, owners: pd.Series, shares: tuple[float, ...] = (0.5,)) -> Array:
+    """Deal some owners at random into groups, which end at these shares of them."""
+    codes, names = pd.factorize(owners)
+    return np.searchsorted(shares, rng.permutation(len(names)) / len(names), "right")[codes]
 
 
-def address_folder() -> dict:
-    """Write each address as a file of sentences, and return the arguments that compare them."""
-    folder, table = WORK / "addresses", in_turns(ADDRESSES, "id")
-    folder.mkdir(parents=True, exist_ok=True)
-    for name, text in zip(table.id, table.text, strict=True):
-        (folder / f"{name}.txt").write_text(re.sub(r"(?<=[.?!]) ", "\n", text), encoding="utf-8")
-    table.assign(file=table.id + ".txt")[["file", "group"]].to_csv(folder.with_suffix(".csv"))
-    return {"source": folder, "metadata": folder.with_suffix(".csv"), "documents": "line"}
+def late(rng: Rng, rows: pd.DataFrame) -> Array:
+    """Put a president in group 1 with a chance that rises from 0.1 to 0.9 over the years."""
+    codes, names = pd.factorize(rows.president)
+    return (rng.random(len(names)) < np.linspace(0.1, 0.9, len(names)))[codes].astype(int)
 
 
-def presidents() -> dict:
-    """Return the arguments that compare the addresses, clustered by president."""
-    return {"source": in_turns(ADDRESSES, "president"), "cluster": "president"}
+def copied(rng: Rng, rows: pd.DataFrame) -> Array:
+    """Toss a coin for each sentence, which its copies and reposts follow."""
+    coins = rng.integers(2, size=(len(rows) - 100) // 2)
+    return np.concatenate([coins, coins, np.tile(coins[:5], 20)])
 
 
-SETTINGS: dict[str, tuple[Callable[[], dict], Callable]] = {
-    "presidents": (presidents, halves),
-    "latin": (lambda: {"source": in_turns(LATIN, "id"), "tokenizer": "whitespace"}, halves),
-    "folder": (address_folder, halves),
-    "uneven": (presidents, uneven),
+DESIGNS: dict[str, tuple[str, Callable[[Rng, pd.DataFrame], Array], dict]] = {
+    "presidents": ("addresses", lambda rng, t: by_owner(rng, t.president), {}),
+    "uneven": ("addresses", lambda rng, t: by_owner(rng, t.president, (0.15, 0.45)), {}),
+    "within": ("addresses", lambda rng, t: by_owner(rng, t.id), {}),
+    "trend": ("addresses", lambda rng, t: by_owner(rng, t.president, np.arange(50) / 50), {}),
+    "control": ("addresses", late, {"control": "year"}),
+    "copies": ("copies", copied, {}),
+    "filler": ("addresses", lambda rng, t: by_owner(rng, t.president), {}),
+    "latin": ("latin", lambda rng, t: by_owner(rng, t.author), {}),
+    "books": ("books", lambda rng, t: by_owner(rng, t.author), {}),
 }
+"""The text, the placebo labels and the settings of each. No cluster is named."""
+
+
+def with_filler(rng: Rng, text: str) -> str:
+    """Put a filler after one word in ten."""
+    words = text.split()
+    for place in np.flatnonzero(rng.random(len(words)) < 0.1):
+        words[place] += " " + FILLERS[place % len(FILLERS)]
+    return " ".join(words)
+
+
+def placebo(name: str, seed: int) -> dict[str, list[bool]]:
+    """Return for each kind of test whether its p-values reach 0.05 under one draw of labels."""
+    (text, assign, settings), rng = DESIGNS[name], np.random.default_rng(seed)
+    rows = table(text).assign(group=assign(rng, table(text)))
+    corpus, space = prepared(text)
+    if name == "filler":
+        texts = [
+            with_filler(rng, t) if g else t for t, g in zip(rows.text, rows.group, strict=True)
+        ]
+        corpus, space = eigenlex.read(rows.assign(text=texts)), None
+    else:
+        corpus = with_fields(corpus, rows)
+    settings = {"by": "group", "background": space, "seed": seed, **settings}
+    found = eigenlex.compare(corpus, **settings)
+    common = [word for word in corpus.vocabulary.words[100:1500] if len(word) > 3]
+    poles = [list(side) for side in rng.choice(common, (2, 4), replace=False)]
+    words = [found.words[k].word for k in rng.permutation(len(found.words))[:600]]
+    placed = eigenlex.axis_by_group(corpus, [poles], words=words, **settings)
+    test = eigenlex.weat_by_group(corpus, common[:20:2], common[1:20:2], *poles, **settings)
+    uses, hits = {word.word: sum(word.uses.values()) for word in found.words}, {}
+    for verb, own in (("compare", found.words), ("axis", placed.words[:: len(placed.groups)])):
+        for band, (low, high) in BANDS.items():
+            hits[f"{verb}, {band}"] = [w.p <= 0.05 for w in own if low <= uses[w.word] < high]
+    single = {"drift": found.drift, "baseline": placed.baseline_test, "mean": placed.mean}
+    hits |= {key: [gap.p <= 0.05] if gap else [] for key, gap in (single | {"weat": test}).items()}
+    return hits | {"a discovery": [bool(found.discoveries)]}
 
 
 def chance(args: argparse.Namespace) -> None:
-    """Permute the labels, so that every discovery is false."""
-    rows = {}
-    for name in args.only.split(",") if args.only else [*SETTINGS, "unclustered", "thinned"]:
-        runs = {"unclustered": unclustered, "thinned": thinned}.get(name, permuted)
-        rows[name] = summarize(list(runs(name, args.permutations or 100)))
-    print_table(rows)
-
-
-def remembered(arguments: dict) -> Remembered:
-    """Read and train once."""
-    uses = eigenlex.compare(by="group", words=["in"], **arguments)._study.uses
-    _all_means.cache_clear()
-    return Remembered(*(getattr(uses, name) for name in Uses.__dataclass_fields__))
-
-
-def measured(uses: Uses, labels: Array, seed: int) -> Array:
-    """Return a row (uses, change, low, high, p, q) for each word that `compare` would test."""
-    enough = uses.tally(labels, labels.max() + 1)[:, :, 2] >= MIN_CLUSTERS
-    words, numbers = measure_words(uses, labels, np.flatnonzero(enough.sum(axis=1) >= 2), seed)
-    return np.column_stack([uses.counts[words], numbers])
-
-
-def permuted(name: str, permutations: int) -> Iterator[Array]:
-    """Yield the results of permuting the clusters."""
-    arguments, assign = SETTINGS[name]
-    uses = remembered(arguments())
-    for k in range(permutations):
-        yield measured(uses, assign(np.random.default_rng(k), len(uses.order)), k)
-
-
-def unclustered(_name: str, permutations: int) -> Iterator[Array]:
-    """Permute the presidents, but test as if their addresses were independent; a tenth as often."""
-    table = in_turns(ADDRESSES, "president")
-    uses = remembered({"source": table})
-    owners = pd.factorize(table.president)[0]
-    for k in range(-(-permutations // 10)):
-        yield measured(uses, halves(np.random.default_rng(k), owners.max() + 1)[owners], k)
-
-
-def thinned(_name: str, permutations: int) -> Iterator[Array]:
-    """Permute the addresses, and keep one sentence in five of one group's; a tenth as often."""
-    table = pd.read_csv(ADDRESSES)[["id", "text"]]
-    sentences = table.assign(text=table.text.str.split(r"(?<=[.?!]) ")).explode("text")
-    for k in range(-(-permutations // 10)):
-        rng = np.random.default_rng(k)
-        groups = halves(rng, len(table))[sentences.index]
-        kept = sentences.assign(group=groups)[(groups == 0) | (rng.random(len(groups)) < 0.2)]
-        words = eigenlex.compare(kept, "group", cluster="id", seed=k).words
-        yield np.array([(sum(w.uses.values()), w.change, w.low, w.high, w.p, w.q) for w in words])
-
-
-def summarize(runs: list[Array]) -> dict[str, float]:
-    """Average over the permutations."""
-
-    def shares(low: float, high: float, level: float = 0.05) -> Array:
-        inside = (run[(low <= run[:, 0]) & (run[:, 0] < high), 4] for run in runs)
-        return 100 * np.array([np.mean(p <= level) for p in inside])
-
-    return {
-        "permutations": len(runs),
-        "words": np.mean([len(run) for run in runs]),
-        "% p ≤ 0.05": shares(0, np.inf).mean(),
-        **{name: shares(*band).mean() for name, band in BANDS.items()},
-        "its standard error": shares(300, np.inf).std() / np.sqrt(len(runs)),
-        "‰ p ≤ 0.001": 10 * shares(0, np.inf, 0.001).mean(),
-        "with a discovery": sum(run[:, 5].min() <= 0.05 for run in runs),
-        "% low > 0": 100 * np.mean([np.mean(run[:, 2] > 0) for run in runs]),
-        "100 × change": 100 * np.mean([run[:, 1].mean() for run in runs]),
-        "100 × ρ(change, uses)": 100 * np.mean([spearmanr(*run[:, :2].T)[0] for run in runs]),
-    }
+    """Give placebo labels, so that every finding is false; print the percent with p ≤ 0.05."""
+    for name in args.only.split(",") if args.only else list(DESIGNS)[: sized(None, -1)]:
+        draws = [placebo(name, seed) for seed in range(args.draws or 40)]
+        shares = {key: 100 * np.mean([hit for d in draws for hit in d[key]]) for key in draws[0]}
+        print_table({name: shares})
 
 
 def planted(args: argparse.Namespace) -> None:
     """In a random half of the Latin works, let 20 words take over the uses of the next in rank.
 
-    They keep their own uses too; or, in a swap, give those to the donor.
+    They keep their own uses too; or, in a swap, give those to the donor. The rows `within` and
+    `between` cluster by author, and halve each one's works or the authors.
     """
-    table, rows = pd.read_csv(LATIN)[["text"]], {}
-    corpus = eigenlex.read(table, tokenizer="whitespace")
+    (corpus, _), works, rows = prepared("latin"), table("latin"), {}
     words, counts = np.array(corpus.vocabulary.words), corpus.vocabulary.counts
-    for kind in args.only.split(",") if args.only else ("takeover", "swap"):
-        runs, found = [], []
-        for k in range(args.permutations or 10):
-            rng = np.random.default_rng(k)
-            groups, common = halves(rng, len(table)), np.count_nonzero(counts >= 200)
-            takers = rng.choice(np.arange(0, common - 1, 2), 20, replace=False)
+    for kind in args.only.split(",") if args.only else ("takeover", "swap", "within", "between"):
+        runs = []
+        for seed in range(args.draws or 8):
+            rng, fields = np.random.default_rng(seed), works[["author"]]
+            groups = by_owner(rng, works.author if kind == "between" else works.id)
+            if kind == "within":
+                turns = works.sample(frac=1, random_state=seed).groupby("author").cumcount()
+                groups = (turns.sort_index().to_numpy() + by_owner(rng, works.author)) % 2
+            takers = rng.choice(np.arange(0, np.sum(counts >= 200) - 1, 2), 20, replace=False)
             changed = plant(corpus, groups, takers, swap=kind == "swap")
-            hits = {word.word for word in eigenlex.compare(changed, "group", seed=k).discoveries}
-            found += [(counts[i], words[i] in hits) for i in takers]
+            cluster = "author" if kind in ("within", "between") else "document"
+            text = with_fields(changed, fields.assign(group=groups))
+            found = eigenlex.compare(text, "group", cluster=cluster, seed=seed)
+            hits = {word.word for word in found.discoveries}
             others = hits - {*words[takers], *words[takers + 1]}
             runs.append((len(hits & {*words[takers]}), len(others)))
-        print(f"{kind}, as (found, others): {runs}")
+        print(f"{kind}, as (found, others): {runs}", flush=True)
         rows[kind] = dict(zip(("found of 20", "others"), np.mean(runs, axis=0), strict=True))
-        for low, high in [(200, 400), (400, 800), (800, np.inf)]:
-            inside = [hit for count, hit in found if low <= count < high]
-            rows[kind][f"% found, from {low} uses"] = 100 * np.mean(inside)
     print_table(rows)
 
 
 def plant(corpus: eigenlex.Corpus, groups: Array, takers: Array, *, swap: bool) -> eigenlex.Corpus:
-    """Return the corpus with its groups as a field, and in group 1 with the words' ids changed."""
+    """Return the corpus with the words' ids changed in group 1."""
     ids, inside = np.array(corpus.ids), np.repeat(groups, np.diff(corpus.breaks)) == 1
     ids[:-1] ^= inside & np.isin(ids[:-1], [takers + 1, takers if swap else takers + 1])
     counts = np.bincount(ids[ids < RARE], minlength=len(corpus.vocabulary))
-    documents = eigenlex.read([{"group": int(g), "text": "a b"} for g in groups]).documents
-    vocabulary = replace(corpus.vocabulary, counts=counts)
-    return replace(corpus, ids=ids, vocabulary=vocabulary, documents=documents)
+    return replace(corpus, ids=ids, vocabulary=replace(corpus.vocabulary, counts=counts))
 
 
-def sides(args: argparse.Namespace) -> None:
-    """Permute the presidents, and test 60 words on an axis, and one `weat`, for a difference."""
-    table, found = in_turns(ADDRESSES, "president"), []
-    model, owners = eigenlex.train(table, dim=64), pd.factorize(table.president)[0]
-    words, poles = (
-        model.vocabulary.words[100 : 1900 : sized(30, 10)],
-        (["war", "army"], ["peace", "friendship"]),
-    )
-    for k in range(args.permutations or 40):
-        text = table.assign(group=halves(np.random.default_rng(k), owners.max() + 1)[owners])
-        grouping = {"by": "group", "cluster": "president", "corpus": eigenlex.read(text), "seed": k}
-        placed = eigenlex.axis_by_group(model, [poles], words=words, **grouping).words
-        test = eigenlex.weat_by_group(model, words[:20:2], words[1:20:2], *poles, **grouping)
-        found.append((np.mean([row.p <= 0.05 for row in placed]), test.p <= 0.05))
-    print(
-        "p ≤ 0.05 for {:.1%} of words on the axis, and {:.1%} of weats.".format(*np.mean(found, 0))
-    )
-
-
-def ratings(_args: argparse.Namespace) -> None:
+def ratings(args: argparse.Namespace) -> None:
     """Correlate the change with people's ratings; the interval resamples the rated words."""
     rows, rng = {}, np.random.default_rng(0)
-    for path, tokenizer in [(ENGLISH, "words"), (LATIN, "whitespace")]:
+    cases = {"English": (ENGLISH, {}), "Latin": (LATIN, {"tokenizer": "whitespace"})}
+    if args.background:
+        cases["English, with a background"] = ENGLISH, {"background": args.background}
+    for name, (path, settings) in cases.items():
         rated = dict(pd.read_csv(path.with_name("graded.tsv"), sep="\t", header=None).values)
-        reading = {"tokenizer": tokenizer, "text_column": "text"}
-        words = eigenlex.compare(path, "period", words=list(rated), **reading).words
-        pairs = np.array([(word.change, rated[word.word]) for word in words])
-        drawn = [spearmanr(*rng.choice(pairs, len(pairs)).T)[0] for _ in range(2000)]
+        found = eigenlex.compare(path, "period", words=list(rated), text_column="text", **settings)
+        pairs = np.array([(word.change, rated[word.word]) for word in found.words])
+        drawn = [spearmanr(*rng.choice(pairs, len(pairs)).T)[0] for _ in range(sized(1000, 10))]
         low, high = 100 * np.percentile(drawn, [2.5, 97.5])
         score = 100 * spearmanr(*pairs.T)[0]
-        rows[path.parent.name] = {"words": len(pairs), "Spearman": score, "low": low, "high": high}
+        row = {"words": len(pairs), "Spearman": score, "low": low, "high": high}
+        rows[f"{name}, clusters: {found.cluster}"] = row
     print_table(rows)
 
 
 def cost(args: argparse.Namespace) -> None:
-    """Compare the odd with the even articles of the Wikipedia sample, beside a `train`."""
-    text = raw_text("quick" if args.quick else "full")
-    table = text.with_suffix(".halves.jsonl")
-    with text.open(encoding="utf-8") as lines, table.open("w", encoding="utf-8") as rows:
-        for k, line in enumerate(lines):
-            rows.write(json.dumps({"half": k % 2, "text": line}, ensure_ascii=False) + "\n")
+    """Compare random groups of the Wikipedia sample's articles, beside a `train`."""
+    text, rng = raw_text("quick" if args.quick else "full"), np.random.default_rng(0)
+    path = text.with_suffix(".groups.jsonl")
+    with text.open(encoding="utf-8") as lines, path.open("w", encoding="utf-8") as rows:
+        for line in lines:
+            fields = {f"of{n}": f"g{rng.integers(n)}" for n in (2, 4, 10)}
+            fields |= {"year": int(rng.integers(1900, 2000)), "text": line}
+            rows.write(json.dumps(fields, ensure_ascii=False) + "\n")
     shared = ["--threads", args.threads, "--json"]
     train = median_run([*EIGENLEX, "train", text, "-o", WORK / "halves", "--overwrite", *shared])
-    both = median_run([*EIGENLEX, "compare", table, "--by", "half", *shared])
-    costs = {"train": train, "compare": both}
-    print_table({k: {"wall s": c.wall, "CPU s": c.cpu, "GB": c.peak_gb} for k, c in costs.items()})
-    result = json.loads(both.output)
-    print(f"{both.wall / train.wall:.1f} times the wall time, {both.cpu / train.cpu:.1f} the CPU.")
-    print(f"{len(result['words']):,} words tested. Seconds by stage: {result['seconds']}")
+    costs = {"train": train}
+    for flags in ("--by of2", "--by of2 --control year,of4", "--by of10"):
+        costs[flags] = measure([*EIGENLEX, "compare", path, *flags.split(), *shared])
+    sizes = {k: (c.wall, c.cpu, c.peak_gb, c.wall / train.wall) for k, c in costs.items()}
+    names = ("wall s", "CPU s", "GB", "trains")
+    print_table({k: dict(zip(names, size, strict=True)) for k, size in sizes.items()})
 
 
 def main() -> None:
     """Run one part."""
-    parts = {part.__name__: part for part in (chance, planted, sides, ratings, cost)}
+    parts = {part.__name__: part for part in (chance, planted, ratings, cost)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("part", choices=parts)
-    parser.add_argument("--permutations", type=int)
-    parser.add_argument(
-        "--only", help="some of the rows of `chance` or `planted`, with commas between"
-    )
+    parser.add_argument("--draws", type=int)
+    parser.add_argument("--only", help="some rows of `chance` or `planted`, with commas between")
+    parser.add_argument("--background", help="vectors for one more row of `ratings`")
     parser.add_argument("--quick", action="store_true", help="one eighth of the text")
     parser.add_argument("--threads", type=int, default=2)
     args = parser.parse_args()
-    with eigenlex.using(threads=args.threads):
+    with eigenlex.using(threads=args.threads), warnings.catch_warnings():
+        warnings.simplefilter("ignore", eigenlex.EigenlexWarning)
         parts[args.part](args)
 
 

@@ -43,9 +43,11 @@ def _write(path: Path, rows: Iterable[Iterable[object]], separator: str = "\t") 
 def _write_texts(folder: Path) -> None:
     _write(folder / "enwiki/part-0.txt.xz", zip(documents(400, 1)))
     _write(folder / "dewiki/dewiki.txt.xz", zip(documents(200, 2)))
-    rows = [(f"text{k}", f"p{k // 4}", k % 2, text) for k, text in enumerate(documents(160, 3))]
+    texts = enumerate(documents(160, 3))
+    rows = [(f"text{k}", f"p{k // 2}", f"p{k // 4}", 1800 + k, k % 2, text) for k, text in texts]
+    heading = ("id", "president", "author", "year", "period", "text")
     for name in ("groups/sotu", "change/latin/works", "change/english-uses/uses"):
-        _write(folder / f"{name}.csv.xz", [("id", "president", "period", "text"), *rows], ",")
+        _write(folder / f"{name}.csv.xz", [heading, *rows], ",")
     for name in ("latin", "english-uses"):
         _write(folder / "change" / name / "graded.tsv", zip(COMPANIONS, range(20), strict=False))
 

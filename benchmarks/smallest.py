@@ -28,7 +28,7 @@ RUNS = {
     "encode": ["full-default full.txt"],
     "bootstrap": ["--resamples 5"],
     "comparison": [
-        *(f"{part} --permutations 1" for part in ("chance", "planted", "sides")),
+        *(f"{part} --draws 1" for part in ("chance", "planted")),
         "ratings",
         "cost",
     ],

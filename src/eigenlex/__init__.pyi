@@ -4,6 +4,7 @@ from .analysis.comparison.compare import Comparison as Comparison
 from .analysis.comparison.compare import compare as compare
 from .analysis.comparison.passages import Passages as Passages
 from .analysis.comparison.passages import passages as passages
+from .analysis.comparison.scores import score_documents as score_documents
 from .analysis.comparison.side_by_side import AxisByGroup as AxisByGroup
 from .analysis.comparison.side_by_side import WeatByGroup as WeatByGroup
 from .analysis.comparison.side_by_side import axis_by_group as axis_by_group

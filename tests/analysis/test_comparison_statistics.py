@@ -1,186 +1,213 @@
-"""The kernels of `compare`, each against a plain reference."""
+"""The kernels and the statistics of a study, each against a plain reference."""
 
-from itertools import combinations
+from itertools import product
 
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from scipy.stats import false_discovery_control
+from scipy.stats import false_discovery_control, ttest_ind
 
 import eigenlex
-from eigenlex.analysis.comparison.change import _jackknife, measure_change
-from eigenlex.analysis.comparison.means import Means, cluster_weights
-from eigenlex.analysis.comparison.permutation import _blocks, _temper, p_values, permute, q_values
-from eigenlex.analysis.comparison.uses import find_uses
-from eigenlex.text.corpus import BREAK, RARE
+from eigenlex.analysis.comparison.design import Design, Term, find_design
+from eigenlex.analysis.comparison.flips import flip, measure, q_values, settle
+from eigenlex.analysis.comparison.positions import differences
+from eigenlex.analysis.comparison.regression import CELL_SHARE, CLUSTER_SHARE, Regression
+from eigenlex.analysis.comparison.uses import Means, find_uses
+from eigenlex.analysis.comparison.windows import offsets, sense_window, use_vectors, wide_window
+from eigenlex.engine.bootstrap.clusters import find_clusters
+from eigenlex.engine.bootstrap.copies import HASHES, run_length, signatures
+from eigenlex.errors import suppress_warnings
+from eigenlex.text.corpus import RARE
 
 
-def noise(rng, words, clusters, dim=8):
-    """Means of words that every cluster uses, with unequal weights and variances to match."""
-    weights = rng.uniform(1, 3, words * clusters)
-    vectors = rng.standard_normal((len(weights), dim)) / np.sqrt(weights)[:, None]
-    starts, owners = np.arange(words + 1) * clusters, np.tile(np.arange(clusters), words)
-    return Means(np.arange(words), starts, owners, weights, vectors.astype(np.float32))
+def zipf_texts(rng, count):
+    return [" ".join(f"w{k}" for k in rng.zipf(1.3, rng.integers(1, 30))) for _ in range(count)]
 
 
-def p_of(means, labels):
-    return p_values(lambda at, *stop: permute(means.take(at), labels, 0, *stop), len(means.words))
+def documents_of(corpus):
+    return [ids[1:] for ids in np.split(corpus.ids, corpus.breaks[1:])[:-1]]
 
 
-@settings(max_examples=15)
+@settings(max_examples=10, deadline=None)
 @given(seed=st.integers(0, 999), dim=st.sampled_from([3, 70]), most=st.sampled_from([7, 999]))
 def test_means_and_tallies_are_those_of_the_documents(seed, dim, most):
     rng = np.random.default_rng(seed)
-    texts = [" ".join(f"w{k}" for k in rng.zipf(1.6, rng.integers(1, 30))) for _ in range(40)]
-    corpus = eigenlex.read(texts, min_count=2)
-    words, clusters = np.arange(len(corpus.vocabulary)), rng.permutation(40) % 10 - 1
-    uses = find_uses(corpus, rng.standard_normal((len(words), dim)), clusters, most, seed)
-    labels, documents = np.arange(9) % 2, np.split(corpus.ids, corpus.breaks[1:])[:-1]
-    ordered = [(clusters[d], d, documents[d][documents[d] != BREAK]) for d in uses.spans]
-    tallies = uses.tally(labels, 2)
-    for window in (uses.narrow, uses.wide):
-        table, reach = np.hstack(window.table), len(window.scales) // 2
-        steps = [*range(-1, -reach - 1, -1), *range(1, reach + 1)]
-        for word in words[[0, 1, -1]]:
-            found = [(c, d, ids, at) for c, d, ids in ordered for at in np.flatnonzero(ids == word)]
-            expected = {}
-            for cluster, _, ids, at in found[:: len(found) // most + 1]:
-                use = np.zeros(table.shape[1])
-                for step, first, scale in zip(steps, window.firsts, window.scales, strict=True):
-                    if 0 <= at + step < len(ids) and ids[at + step] != RARE:
-                        use += scale * table[first + ids[at + step]]
-                expected.setdefault(cluster, []).append(use / (np.linalg.norm(use) or 1))
-            means = uses.means(np.array([word]), window)
-            assert means.clusters.tolist() == list(expected)
-            for k, own in enumerate(expected.values()):
-                assert means.vectors[k] == pytest.approx(np.mean(own, axis=0), abs=1e-4)
-                assert means.weights[k] == pytest.approx(cluster_weights(len(own)))
+    rows = [{"g": k % 3, "c": k // 7, "text": x} for k, x in enumerate(zipf_texts(rng, 70))]
+    corpus = eigenlex.read(rows, min_count=2, text_column="text")
+    with suppress_warnings():
+        design = find_design(corpus, "g", groups=[0, 1], cluster="c")
+    uses, documents = find_uses(corpus, design), documents_of(corpus)
+    vectors = rng.standard_normal((len(corpus.vocabulary), dim))
+    for window in (sense_window(uses.index, vectors), wide_window(uses.index, vectors)):
+        table, steps = np.hstack(window.table), offsets(len(window.scales) // 2)
+        for word in (0, 1, 5):
+            found = [(d, at) for d in uses.spans for at in np.flatnonzero(documents[d] == word)]
+            sample, expected = (
+                found[:: len(found) // most + 1],
+                np.zeros((len(found), table.shape[1])),
+            )
+            for k, (d, at) in enumerate(sample):
+                for place, scale in zip(at + steps, window.scales, strict=True):
+                    if 0 <= place < len(documents[d]) and documents[d][place] != RARE:
+                        expected[k] += scale * table[documents[d][place]]
+                expected[k] /= np.linalg.norm(expected[k]) or 1
+            expected, cells = expected[: len(sample)], design.cells[[d for d, _ in sample]]
+            each = use_vectors(uses.index, uses.places(word, most)[0], window)
+            assert each == pytest.approx(expected, abs=1e-4)
+            means = uses.means(np.array([word]), window, most)
+            for row, cell in enumerate(np.unique(cells)):
+                assert (means.cells[0, row], means.counts[0, row]) == (cell, np.sum(cells == cell))
+                assert means.vectors[0, row] == pytest.approx(
+                    expected[cells == cell].mean(0), abs=1e-4
+                )
             for g in (0, 1):
-                own = [use for use in found if labels[use[0]] == g]
-                sizes = [len(own), *(len({use[k] for use in own}) for k in (1, 0))]
-                assert tallies[word, g].tolist() == sizes
+                own = [d for d, _ in found if design.labels[design.cells[d]] == g]
+                kinds = (own, design.clusters[design.cells[own]], design.cells[own])
+                assert uses.tallies[word, g].tolist() == [len(own), *(len(set(k)) for k in kinds)]
 
 
-def plain_sums(labels, weights, vectors):
-    def product(g, h):
-        pairs = np.outer(weights * (labels == g), weights * (labels == h))
-        np.fill_diagonal(pairs, 0)
-        return np.average(vectors @ vectors.T, weights=pairs)
-
-    pairs = list(combinations(set(labels) - {-1}, 2))
-    length = sum(product(g, g) + product(h, h) for g, h in pairs)
-    return np.array([length - 2 * sum(product(g, h) for g, h in pairs), length])
-
-
-@settings(max_examples=20)
-@given(seed=st.integers(0, 999), sizes=st.lists(st.integers(4, 7), min_size=2, max_size=4))
-def test_the_change_and_its_jackknife(seed, sizes):
-    rng = np.random.default_rng(seed)
-    labels = rng.permutation(np.repeat(range(len(sizes) + 1), [*sizes, 3]))
-    means = noise(rng, 1, len(labels))
-    found = _jackknife(means.starts, labels, means.weights, means.vectors)[0]
-    labels[labels == len(sizes)] = -1  # A group of three does not count.
-    covariance = np.zeros((2, 2))
-    for g, size in enumerate(sizes):
-        without = (np.where(np.arange(len(labels)) == u, -1, labels) for u in range(len(labels)))
-        sums = np.array([plain_sums(each, *means[3:]) for each in without])[labels == g]
-        covariance += (size - 1) * np.cov(sums.T, bias=True)
-    expected = [*plain_sums(labels, *means[3:]), *covariance[np.triu_indices(2)]]
-    assert found[:5] == pytest.approx(expected, rel=1e-3, abs=1e-5)
+@settings(max_examples=10, deadline=None)
+@given(seed=st.integers(0, 999))
+def test_signatures_are_the_least_hashes_of_the_runs(seed):
+    corpus = eigenlex.read(zipf_texts(np.random.default_rng(seed), 30), min_count=2)
+    factors = np.random.default_rng(0).integers(2**32, size=HASHES, dtype=np.uint32) | 1
+    for ids, signature in zip(documents_of(corpus), signatures(corpus), strict=True):
+        size, least = min(run_length(corpus), len(ids)), np.full(HASHES, 2**32 - 1, np.uint32)
+        for run in np.lib.stride_tricks.sliding_window_view(ids, size).tolist():
+            mixed = 0
+            for word in run:
+                mixed = (mixed + word + 1) * 0x9E3779B97F4A7C15 % 2**64
+                mixed ^= mixed >> 32
+            if 2 * run.count(RARE) < size:
+                least = np.minimum(least, factors * np.uint32(mixed % 2**32))
+        assert signature.tolist() == least.tolist()
 
 
-@pytest.mark.parametrize("clusters", [20, 200])
-@pytest.mark.parametrize("truth", [0, 0.4])
-def test_the_change_has_no_bias_by_frequency_and_its_interval_holds(clusters, truth):
-    labels, means = np.arange(clusters) % 2, noise(np.random.default_rng(0), 400, clusters, 30)
-    centres = 2 * np.array([[1, 0], [1 - truth, np.sqrt(1 - (1 - truth) ** 2)]])
-    means.vectors[:, :2] += centres[labels[means.clusters]]
-    change, low, high = measure_change(means, labels, 0.1).T
-    assert change.mean() == pytest.approx(truth, abs=0.025)
-    assert np.mean((low <= truth) & (truth <= high)) > 0.93
-    assert np.median(high - low) < 4 / np.sqrt(clusters)
+def test_the_widest_alike_field_is_found_but_no_label_or_search_term():
+    rng, rows = np.random.default_rng(0), []
+    for author, book in product(range(12), range(3)):
+        habits = np.random.default_rng(author).random(200) + np.random.default_rng(
+            [author, book]
+        ).random(200)
+        for _ in range(6):
+            term, words = (
+                f"t{rng.integers(9)}",
+                rng.choice(200, 300, p=habits**2 / (habits**2).sum()),
+            )
+            text = " ".join(f"w{k}" for k in words) + f" {term}" * 30
+            rows.append(
+                {
+                    "side": author % 2,
+                    "pen": author,
+                    "book": f"{author}.{book}x",
+                    "term": term,
+                    "text": text,
+                }
+            )
+    corpus = eigenlex.read(rows, text_column="text")
+    found = [
+        find_clusters(corpus, None, skip=skip).field for skip in ([], ["pen"], ["pen", "book"])
+    ]
+    assert found == ["pen", "book", None]
+    assert find_clusters(corpus, "document").field is None
 
 
-def test_a_mean_without_length_is_not_turned_round_by_a_small_drift():
-    labels, means = np.arange(2000) % 2, noise(np.random.default_rng(0), 1, 2000)
-    means.vectors[:, 0] += 0.2 * (2 * labels - 1)
-    assert measure_change(means, labels, 1e-6)[0, 0] > 1.8
-    assert measure_change(means, labels, 1.0)[0, 0] == pytest.approx(0.08, abs=0.02)
+def noise(rng, words, labels, clusters=None, control=None, dim=16):
+    """Return a regression of words that every cell uses, with errors that fit the weights."""
+    cells = np.arange(len(labels))
+    clusters = cells if clusters is None else clusters
+    held = np.ones((len(cells), 1)) if control is None else np.c_[np.ones(len(cells)), control]
+    terms = Term(labels, np.eye(labels.max() + 1)[:, 1:]), (Term(cells, held),)
+    blocks = clusters * min(64, clusters.max() + 1) // (clusters.max() + 1)
+    design = Design("g", "groups", "c", (), 0, (), (), cells, labels, clusters, blocks, *terms)
+    counts = rng.integers(1, 4, (words, len(cells))).astype(float)
+    vectors = rng.standard_normal((*counts.shape, dim)) / np.sqrt(counts)[:, :, None]
+    vectors += 0.3 * rng.standard_normal(vectors.shape)[:, clusters]
+    if control is not None:
+        vectors += 5 * control.sum(axis=1)[:, None]
+    means = Means(np.arange(words), np.tile(cells, (words, 1)), counts, vectors.astype(np.float32))
+    return Regression(means, design, np.ones((words, labels.max() + 1), bool))
 
 
-def plain_statistic(labels, weights, vectors):
-    centred = (vectors - np.average(vectors, axis=0, weights=weights)) * weights[:, None]
-    held, squares = np.bincount(labels, weights), np.bincount(labels, weights**2)
-    within = (held * (weights.sum() - held) / (held**2 - squares))[labels]
-    products = np.tril(centred @ centred.T, -1).astype(np.float32)
-    _temper(products)
-    terms = np.where(labels == labels[:, None], within, -1) * products
-    return terms.sum() / np.linalg.norm(terms)
+def test_the_scores_add_up_to_generalised_least_squares():
+    rng, clusters = np.random.default_rng(0), np.arange(30) // 3
+    labels, control = rng.permutation(30) % 3, rng.standard_normal((30, 2))
+    fit = noise(rng, 1, labels, clusters, control)
+    own = CELL_SHARE + (1 - CLUSTER_SHARE - CELL_SHARE) / fit.means.counts[0]
+    inverse = np.linalg.inv(np.diag(own) + CLUSTER_SHARE * (clusters == clusters[:, None]))
+    columns = np.c_[np.eye(3)[labels], control]
+    effects = np.linalg.solve(
+        columns.T @ inverse @ columns, columns.T @ inverse @ fit.means.vectors[0]
+    )
+    scores, expected = fit.scores(), effects[1:3] - effects[0]
+    assert scores.basis[0] @ scores.values[0].sum(axis=1) == pytest.approx(expected, abs=1e-4)
+    means = fit.group_means()[0]
+    assert means[1:] - means[0] == pytest.approx(expected, abs=1e-4)
 
 
-@pytest.mark.kernel
-@pytest.mark.parametrize("sizes", [(4, 4), (4, 6), (4, 4, 4)])
-def test_the_kernel_agrees_with_plain_permutations(sizes):
-    rng, labels = np.random.default_rng(1), np.repeat(range(len(sizes)), sizes)
-    means = noise(rng, 3, len(labels))
-    if len(sizes) == 2:
-        chosen = combinations(range(len(labels)), sizes[1])
-        permutations = [np.isin(range(len(labels)), group).astype(int) for group in chosen]
-    else:
-        permutations = [rng.permutation(labels) for _ in range(1500)]
-    matched, tried = permute(means, labels, 0, 10**6, 20_000).T
-    for k in range(3):
-        rows = means.take(np.array([k]))[3:]
-        scores = np.array([plain_statistic(each, *rows) for each in permutations])
-        exact = np.mean(scores >= plain_statistic(labels, *rows) - 1e-6)
-        assert matched[k] / tried[k] == pytest.approx(exact, abs=0.012 if sizes[2:] == () else 0.04)
+DESIGNS = {
+    "two groups": lambda rng: (np.arange(16) % 2,),
+    "three, uneven": lambda rng: (np.repeat(range(3), [6, 20, 90]),),
+    "within clusters": lambda rng: (np.arange(40) % 2, np.arange(40) // 2),
+    "a confounder": lambda rng: (
+        k := np.arange(30) % 2,
+        None,
+        rng.standard_normal((30, 3)) + k[:, None],
+    ),
+}
 
 
-@pytest.mark.parametrize("lead", [0, 9])
-def test_only_a_leading_eigenvalue_that_outweighs_the_rest_is_held_down(lead):
-    rows = np.random.default_rng(0).standard_normal((100, 64)) * [1 + lead, *[1] * 63]
-    products = np.tril(rows @ rows.T, -1).astype(np.float32)
-    values, vectors = np.linalg.eigh(products)
-    values[-1] = min(values[-1], np.sqrt(0.2 * np.square(values[:-1]).sum()))
-    _temper(products)
-    assert products == pytest.approx(np.tril(vectors * values @ vectors.T, -1), abs=0.02)
+@pytest.mark.parametrize("name", DESIGNS)
+def test_every_design_holds_its_level(name):
+    rng = np.random.default_rng(1)
+    fit = noise(rng, 1000, *DESIGNS[name](rng))
+    found = measure(fit.scores(), 0, 25, 399)
+    p = (found.matched + 1) / (found.tried + 1)
+    assert 0.03 <= np.mean(p <= 0.05) <= 0.07
+    assert np.array_equal(p <= 0.05, found.low > 0)
+    along = differences(fit.estimates(np.eye(16, dtype=np.float32)[0]), fit.design)
+    assert np.mean(along[:, 3:] <= 0.05, axis=0) == pytest.approx([0.05, 0.05], abs=0.022)
 
 
-@given(sizes=st.lists(st.sampled_from([2, 4, 30, 200, 3000]), min_size=1, max_size=6))
-def test_blocks_are_of_one_size_and_one_group(sizes):
-    labels = np.random.default_rng(0).permutation(np.repeat(range(len(sizes) + 1), [*sizes, 50]))
-    blocks, groups = _blocks(labels)
-    counted = np.flatnonzero(np.bincount(labels) >= 4)
-    assert len(set(np.bincount(blocks[blocks >= 0]))) == 1
-    assert np.array_equal(counted[groups[blocks[blocks >= 0]]], labels[blocks >= 0])
-    assert len(groups) <= 512
-    assert np.bincount(groups, minlength=len(counted)).min() >= 4
+@pytest.mark.parametrize("name", DESIGNS)
+def test_a_distance_has_no_bias_and_its_interval_holds(name):
+    rng = np.random.default_rng(2)
+    labels, *rest = DESIGNS[name](rng)
+    fit = noise(rng, 300, labels, *rest)
+    fit.means.vectors[:, :, :3] += np.eye(3, dtype=np.float32)[labels]
+    found = measure(fit.scores(), 0, 25, 199)
+    assert found.value.mean() == pytest.approx(2, abs=0.25)
+    assert np.mean((found.low <= 2) & (found.high >= 2)) > 0.92
 
 
-@pytest.mark.parametrize("sizes", [(6, 30), (150, 200), (20, 40, 90)])
-def test_p_values_are_uniform_where_groups_differ_only_in_how_much_they_say(sizes):
-    rng, labels = np.random.default_rng(2), np.repeat(range(len(sizes)), sizes)
-    means = noise(rng, 1000, len(labels))
-    scarce = np.where(labels[means.clusters] == 0, 0.2, 1)
-    vectors = (means.vectors / np.sqrt(scarce)[:, None]).astype(np.float32)
-    means = means._replace(weights=means.weights * scarce, vectors=vectors)
-    matched, tried = permute(means, labels, 0, 10, 300).T
-    assert 0.03 <= np.mean(matched / tried <= 0.05) <= 0.075
+def test_equal_clusters_give_students_test():
+    labels = np.arange(20) % 2
+    fit = noise(np.random.default_rng(0), 1, labels, dim=1)
+    means = fit.means._replace(counts=np.ones((1, 20)))
+    found = Regression(means, fit.design, np.ones((1, 2), bool)).estimates(np.ones(1, np.float32))
+    test = ttest_ind(*(means.vectors[0, labels == g, 0] for g in (1, 0)))
+    expected = [*test.confidence_interval(), test.pvalue]
+    assert differences(found, fit.design)[0, 1:4] == pytest.approx(expected, rel=1e-4)
 
 
-def test_one_sure_word_among_thousands_is_permuted_until_it_is_a_discovery():
-    labels, means = np.arange(30) % 2, noise(np.random.default_rng(3), 2000, 30)
-    means.vectors[:30] += 3 * labels[:, None]
-    p = p_of(means, labels)
+def test_flips_agree_with_all_signs():
+    scores = np.random.default_rng(0).standard_normal((3, 9, 4)).astype(np.float32)
+    products = scores @ scores.swapaxes(1, 2) * (1 - np.eye(9, dtype=np.float32))
+    signs, observed = np.array(list(product([1, -1], repeat=9))), np.array([-5.0, 5, 15])
+    every = np.einsum("nu,wuv,nv->wn", signs, products, signs)
+    matched, tried, critical = flip(products, observed, 0, 10**6, 19_999)
+    assert matched / tried == pytest.approx(np.mean(every >= observed[:, None], axis=1), abs=0.012)
+    assert np.mean(every > critical[:, None], axis=1) == pytest.approx([0.05] * 3, abs=0.012)
+
+
+def test_one_sure_word_among_many_is_flipped_until_it_is_a_discovery():
+    labels = np.arange(30) % 2
+    fit = noise(np.random.default_rng(3), 1000, labels)
+    fit.means.vectors[0] += 3 * labels[:, None]
+    scores = fit.scores()
+    _, p = settle(lambda at, *stop: measure(scores._make(x[at] for x in scores), 0, *stop), 1000)
     assert np.flatnonzero(q_values(p) <= 0.05).tolist() == [0]
-    assert 0.035 < np.mean(p <= 0.05) < 0.065
-
-
-def test_words_that_are_all_alike_have_no_difference():
-    means = noise(np.random.default_rng(0), 1, 12)
-    means.vectors[:] = 0
-    assert p_of(means, np.arange(12) % 2).tolist() == [1]
 
 
 @given(st.lists(st.floats(1e-9, 1), min_size=1, max_size=30))

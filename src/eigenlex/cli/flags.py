@@ -95,40 +95,68 @@ ResourceFlags = Annotated[MachineSettings | None, _RESOURCES]
 CpuResourceFlags = Annotated[_Processors | None, _RESOURCES]
 
 
-class _Groups(TypedDict, total=False):
-    """How documents are sorted into groups.
+class _Design(TypedDict, total=False):
+    """How the documents of a study are compared.
 
     Attributes:
         groups: The values to compare, in order, with commas between or the flag repeated; by
             default all.
         breaks: Cut a number or a date into periods, as in 1900,1950; each break starts one.
-        cluster: The field whose documents are not independent, such as the author. By default the
-            lines of one file are a cluster; `document` turns that off.
-        seed: The seed of the permutations (default 0).
+        control: Fields to hold constant, with commas between: a category by its levels, a number
+            or date by a smooth curve.
+        cluster: The field whose documents are not independent, such as the author. By default it
+            is found; `document` turns that off.
+        background: Other vectors to compare the uses in, which helps a small text.
+        seed: The seed of the test (default 0).
     """
 
     groups: Annotated[list[str] | None, Parameter(allow_leading_hyphen=True, json_list=False)]
     breaks: Annotated[list[str] | None, Parameter(allow_leading_hyphen=True)]
+    control: WordList
     cluster: str | None
+    background: Path | None
     seed: int | None
 
 
-class _OptionalGroups(_Groups, total=False):
+class _OptionalDesign(_Design, total=False):
     """The same, for a verb that also works without groups.
 
     Attributes:
-        by: The field that gives the groups, such as a column, or `folder`. VECTORS is then a
-            model of ours, or the text itself.
-        corpus: With --by, the model's text, if it has moved.
+        by: The field that gives the groups or a trend, as for `compare`. VECTORS is then the text
+            itself, or a model of it.
+        corpus: With --by, the text, if a model's has moved or the vectors are another tool's.
     """
 
     by: str | None
     corpus: Paths
 
 
-_inherit_help(_OptionalGroups, _Groups)
-GroupFlags = Annotated[_Groups | None, Parameter(name="*", group="Groups")]
-OptionalGroupFlags = Annotated[_OptionalGroups | None, Parameter(name="*", group="Groups")]
+class _Shown(TypedDict, total=False):
+    """What a study shows beside its table.
+
+    Attributes:
+        passages: Quote each group's typical uses, here and on the page.
+        title: The page's heading.
+        plot: Also draw the result, as a .png, .svg or .pdf file.
+    """
+
+    passages: bool | None
+    title: str | None
+    plot: Path | None
+
+
+_inherit_help(_OptionalDesign, _Design)
+DesignFlags = Annotated[_Design | None, Parameter(name="*", group="Study")]
+OptionalDesignFlags = Annotated[_OptionalDesign | None, Parameter(name="*", group="Study")]
+ShownFlags = Annotated[_Shown | None, Parameter(name="*", group="Study")]
+Page = Annotated[
+    Path | None,
+    Parameter(
+        name=["--output", "-o"],
+        group="Study",
+        help="Also write a page to share (.html), or the result as .csv or .json.",
+    ),
+]
 
 
 def given(*groups: Mapping[str, object] | None) -> dict[str, Any]:
@@ -137,11 +165,16 @@ def given(*groups: Mapping[str, object] | None) -> dict[str, Any]:
     return {name: value for name, value in flags if value is not None}
 
 
-def word_list(typed: list[str] | None, file: Path | None) -> list[str] | None:
-    """Return the words of both, or None if neither was given. The typed ones keep their commas."""
+def word_list(
+    typed: list[str] | None, file: Path | None, text: Mapping[str, Any] | None = None
+) -> list[str] | None:
+    """Return the words of both, or None if neither was given. The typed ones keep their commas.
+
+    The file has the encoding among the flags of the `text`.
+    """
     if typed is None and file is None:
         return None
-    return [*(typed or ()), *(read_word_list(file) if file else ())]
+    return [*(typed or ()), *(read_word_list(file, given(text).get("encoding")) if file else ())]
 
 
 def question_note(questions: Path | None) -> list[str]:

@@ -1,29 +1,37 @@
-"""The page of a comparison: the words that differ, a search box, and the methods."""
+"""The page of a study: its words, a search box, figures to take away, and the methods."""
 
+import csv
+import io
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from eigenlex.analysis.comparison.results import DISCOVERY, Usage, WordChange
+import numpy as np
+
+from eigenlex.analysis.comparison.results import DISCOVERY
 from eigenlex.errors import EigenlexError
+from eigenlex.formats.files.cells import guarded
 from eigenlex.formats.storage.atomic import StrPath, refuse_existing, replacing
 from eigenlex.report.render import render_page
 from eigenlex.runtime.progress import stage
 
 if TYPE_CHECKING:
     from eigenlex.analysis.comparison.compare import Comparison
+    from eigenlex.analysis.comparison.findings import Findings
+    from eigenlex.analysis.comparison.side_by_side import Placements
 
 MAX_LISTS = 20_000
 """Words times groups, for which the page holds neighbours."""
-MAX_QUOTED = 300
+MAX_QUOTED, MAX_UNTESTED, _LEAST_USES = 300, 50_000, 5
 
 
-def check_page(path: Path, sources: Iterable[StrPath], *, overwrite: bool) -> None:
-    """Refuse a page that could not be written, or whose passages could not be read again."""
-    refuse_existing(path, overwrite=overwrite)
-    if path.is_dir():
-        raise EigenlexError(f"{path} is a folder. Give the page a file's name, such as page.html.")
+def check_page(path: Path | None, sources: Iterable[StrPath], *, overwrite: bool) -> None:
+    """Refuse a page that could not be written, or a text that could not be read for passages."""
+    if path is not None:
+        refuse_existing(path, overwrite=overwrite)
+        if path.is_dir():
+            raise EigenlexError(f"{path} is a folder. Give the page a name such as page.html.")
     for source in map(Path, sources):
         if str(source) == "-" or (source.exists() and not (source.is_dir() or source.is_file())):
             raise EigenlexError(
@@ -33,17 +41,17 @@ def check_page(path: Path, sources: Iterable[StrPath], *, overwrite: bool) -> No
 
 
 def write_comparison(
-    comparison: "Comparison",
+    comparison: "Findings",
     path: StrPath,
     *,
     passages: bool = False,
     title: str | None = None,
     overwrite: bool = False,
 ) -> None:
-    """Write one self-contained page about a comparison.
+    """Write one self-contained page about a study.
 
     Args:
-        comparison: The result of `compare`.
+        comparison: The result of `compare`, `axis_by_group` or `weat_by_group`.
         path: The HTML file to write.
         passages: Quote the text for the words that differ. Otherwise the page holds none of it.
         title: The page's heading.
@@ -51,49 +59,96 @@ def write_comparison(
     """
     check_page(Path(path), (), overwrite=overwrite)
     with stage("page"):
-        data = {"comparison": _data(comparison, passages)}
-    title = title or f"Word use by {comparison.by}"
+        data = _data(comparison, passages)
+    names = [os.path.basename(source) for source in comparison._study.origin.sources]
     page = render_page(
-        "comparison", "charts comparison", title=title, comparison=comparison, data=data
+        "comparison",
+        "charts comparison",
+        title=title or f"Word use by {comparison.by}",
+        text=", ".join(names[:3]) + " and more" * (len(names) > 3),
+        study=comparison,
+        data={"comparison": data},
     )
     with replacing(path) as file:
         file.write(page.encode())
 
 
-def _data(comparison: "Comparison", passages: bool) -> dict[str, Any]:
-    """List the discoveries, then the other words by their uses; describe as many as fit."""
+def _data(found: "Findings", passages: bool) -> dict[str, Any]:
+    from eigenlex.analysis.comparison.compare import Comparison
     from eigenlex.analysis.comparison.quotes import find_quotes
+    from eigenlex.analysis.comparison.side_by_side import Placements
+    from eigenlex.analysis.comparison.uses import DOCUMENTS, USES
 
-    found = comparison.discoveries
-    rest = (word for word in comparison.words if word.q > DISCOVERY)
-    words = [*found, *sorted(rest, key=lambda word: -sum(word.uses.values()))]
-    usages = comparison._usages(words[: MAX_LISTS // len(comparison.groups)])
-    quoted = words if len(words) <= MAX_QUOTED else found[:MAX_QUOTED]
-    return {
-        "groups": [group.name for group in comparison.groups],
-        "periods": comparison._study.design.periods,
-        "unit": "clusters" if comparison.cluster else "documents",
-        "discoveries": len(found),
-        "words": list(map(_word, words)),
-        "usages": list(map(_usage, usages)),
-        "quotes": find_quotes(comparison._study, [w.word for w in quoted]) if passages else [],
+    assert isinstance(found, Comparison | Placements)
+    own = _changes(found) if isinstance(found, Comparison) else _positions(found)
+    study, rows = found._study, own.pop("rows")
+    ids, tallies = [study.vocabulary.ids[word] for word, *_ in rows], study.uses.tallies
+    differing = sum(row[-1] <= DISCOVERY for row in rows)
+    quoted = ids if len(ids) <= MAX_QUOTED else ids[: min(differing, MAX_QUOTED)]
+    quotes = find_quotes(study, quoted) if passages else []
+    least = max(study.origin.reading.min_count, _LEAST_USES)
+    untested = np.setdiff1d(np.flatnonzero(study.uses.counts >= least), ids)[:MAX_UNTESTED]
+    return own | {
+        "groups": [group.name for group in found.groups],
+        "times": [group.middle for group in found.groups],
+        "needs": study.needs,
+        "least": int(study.uses.counts[untested[-1]]) + 1
+        if len(untested) == MAX_UNTESTED
+        else least,
+        "named": found._named,
+        "differing": differing,
+        "words": [
+            [word, *_rounded(numbers), *tallies[i][:, [USES, DOCUMENTS]].T.tolist()]
+            for i, (word, *numbers) in zip(ids, rows, strict=True)
+        ],
+        "untested": [[study.vocabulary.words[i], *tallies[i, :, USES].tolist()] for i in untested],
+        "quotes": [[[q.group, q.before, q.word, q.after, q.source] for q in own] for own in quotes],
+        "csv": _csv(found),
     }
 
 
-def _word(word: WordChange) -> list[Any]:
-    sizes = [round(value, 2) for value in (word.change, word.low, word.high)]
-    tests = [float(f"{value:.2g}") for value in (word.p, word.q)]
-    return [word.word, *sizes, *tests, list(word.uses.values()), list(word.documents.values())]
+def _changes(found: "Comparison") -> dict[str, Any]:
+    """List the discoveries, then the other words by their uses; describe as many as fit."""
+    rest = (word for word in found.words if word.q > DISCOVERY)
+    words = [*found.discoveries, *sorted(rest, key=lambda word: -sum(word.uses.values()))]
+    usages = found._usages([word.word for word in words[: MAX_LISTS // len(found.groups)]])
+    return {
+        "rows": [(w.word, w.change, w.low, w.high, w.p, w.q) for w in words],
+        "series": [[_rounded((g.change, g.low, g.high)) for g in each.groups] for each in usages],
+        "lists": [[(g.neighbors, g.contexts) for g in each.groups] for each in usages],
+        "overview": [],
+    }
 
 
-def _usage(usage: Usage) -> list[Any]:
-    return [
-        None
-        if part.change is None
-        else [
-            part.neighbors,
-            part.contexts,
-            *(round(v or 0, 2) for v in (part.change, part.low, part.high)),
-        ]
-        for part in usage.groups
-    ]
+def _positions(found: "Placements") -> dict[str, Any]:
+    """List the words by their p-values, with the difference in their relative positions."""
+    words, series = found.words[:: len(found.groups)], found._series()
+    order = sorted(range(len(words)), key=lambda k: words[k].p)
+    return {
+        "rows": [
+            (words[k].word, *found._differences[k, :3], words[k].p, words[k].q) for k in order
+        ],
+        "series": [list(map(_rounded, series[k].points)) for k in order],
+        "lists": [],
+        "overview": [(title, list(map(_rounded, points))) for title, points in found._overview()],
+        "poles": found.poles,
+        "contrast": found._contrast,
+    }
+
+
+def _rounded(numbers: Sequence[Any]) -> list[float] | None:
+    return None if numbers[0] is None else [float(f"{number:.3g}") for number in numbers]
+
+
+def _csv(found: "Findings") -> str:
+    """Return the rows of `--csv`, with fewer digits. A spreadsheet runs no word as a formula."""
+
+    def cell(value: object) -> object:
+        if isinstance(value, float):
+            return f"{value:.5g}"
+        return guarded(value) if isinstance(value, str) and value else value
+
+    rows, text = list(found._csv()[1]), io.StringIO()
+    lines = [rows[0], *(row.values() for row in rows)]
+    csv.writer(text, lineterminator="\n").writerows(map(cell, line) for line in lines)
+    return text.getvalue()

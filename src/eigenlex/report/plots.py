@@ -1,22 +1,33 @@
 """The figures of `--plot`."""
 
+import textwrap
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from eigenlex.analysis.comparison.results import Usage
+import numpy as np
+
+from eigenlex.analysis.comparison.results import Series
 from eigenlex.analysis.word_sets.axis import Axis
 from eigenlex.errors import EigenlexError, warn
 from eigenlex.formats.storage.atomic import refuse_existing
-from eigenlex.report.style import COLORS, FAINT, literal, new_figure, save_figure, styled
+from eigenlex.report.style import (
+    COLORS,
+    FAINT,
+    NOTE,
+    Figure,
+    literal,
+    new_figure,
+    save_figure,
+    styled,
+)
 from eigenlex.runtime.extras import require
 
 if TYPE_CHECKING:
-    from eigenlex.analysis.comparison.side_by_side import AxisByGroup
+    from eigenlex.analysis.comparison.findings import Findings
 
 SUFFIXES = (".png", ".svg", ".pdf")
-MAX_PLOTTED = 200
-_LABEL_LETTERS = 40
+MAX_PLOTTED, MAX_PANELS = 200, 24
 
 
 def check_plot(path: Path, *, overwrite: bool) -> None:
@@ -43,23 +54,58 @@ def save_axis(axis: Axis, path: Path) -> None:
 
 
 @styled()
-def save_axis_by_group(axis: "AxisByGroup", path: Path) -> None:
-    """Draw each word's position in each group, as a dot on its interval."""
-    count = len(axis.groups)
-    figure, panel = _axis_panel([row.word for row in axis.words[::count]], axis.poles, count)
-    for g, name in enumerate(axis.baseline):
-        color, shift = COLORS[(g + 2) % len(COLORS)], 0.7 * (g - (count - 1) / 2) / count
-        panel.plot([], [], "o-", color=color, label=" " + word_label(name))
-        for line, row in enumerate(axis.words[g::count]):
-            if row.position is not None:
-                panel.plot([row.low, row.high], [line + shift] * 2, color=color)
-                panel.plot(row.position, line + shift, "o", color=color)
-    panel.set_xlabel("position from the group's average frequent word, and its 95% interval")
-    figure.legend(loc="outside lower center", ncols=min(count, 3))
+def save_study(found: "Findings", series: Sequence[Series], label: str, path: Path) -> None:
+    """Draw values with their 95% intervals: dots for categories, and lines in bands over time."""
+    if not series:
+        warn(f"No word differs, so {path} is not drawn. Name the words to draw with --words.")
+        return
+    is_time, count = found.groups[0].middle is not None, len(series[0].points)
+    if len(series) > (most := MAX_PANELS if is_time else MAX_PLOTTED // count):
+        warn(f"{path} holds only the first {most} of {len(series):,} words and means.")
+    figure = (_over_time if is_time else _by_category)(found, series[:most], label)
+    figure.suptitle(textwrap.fill(word_label(found.design, 400), 90), fontsize=7.5, color=NOTE)
     save_figure(figure, path)
 
 
-def _axis_panel(words: Sequence[str], poles: tuple[str, str], dots: int) -> tuple[Any, Any]:
+def _by_category(found: "Findings", series: Sequence[Series], label: str) -> Figure:
+    count = len(series[0].points)
+    figure, panel = _axis_panel([each.title for each in series], getattr(found, "poles", ()), count)
+    for g in range(count):
+        color, shift = COLORS[(g + 2) % len(COLORS)], 0.7 * (g - (count - 1) / 2) / count
+        values, lows, highs = np.array([each.points[g] for each in series], float).T
+        lines, marker = np.arange(len(series)) + shift, "osD^"[g // len(COLORS)]
+        panel.hlines(lines, lows, highs, color=color)
+        panel.plot(values, lines, marker, color=color, label=" " + word_label(found.groups[g].name))
+    panel.set_xlabel(f"{label}, and its 95% interval")
+    if count > 1:
+        figure.legend(loc="outside lower center", ncols=min(count, 3))
+    return figure
+
+
+def _over_time(found: "Findings", series: Sequence[Series], label: str) -> Figure:
+    """Draw a panel for each series. A period without a value breaks its line."""
+    times, columns = np.array([group.middle for group in found.groups], float), min(len(series), 4)
+    size = (max(2.6, 0.2 * len(times), 5.5 / columns), 2.7)
+    figure, panels = new_figure(-(-len(series) // columns), columns, panel=size, count=len(series))
+    for panel, (title, points) in zip(panels, series, strict=True):
+        values, lows, highs = np.array(points, float).T
+        panel.axhline(0, color=FAINT, linewidth=0.7)
+        panel.fill_between(times, lows, highs, alpha=0.2, linewidth=0)
+        panel.vlines(times, lows, highs, color=COLORS[0], alpha=0.3)
+        panel.plot(times, values, "o-")
+        names = [word_label(group.name) for group in found.groups]
+        panel.set_xticks(times, names, rotation=40, ha="right")
+        panel.set(title=word_label(title))
+    for panel in panels[1:]:
+        panel.sharey(panels[0])
+    panels[0].autoscale(axis="y")
+    if poles := getattr(found, "poles", ()):
+        label += "\n← {}    {} →".format(*(word_label(pole, 20) for pole in poles))
+    figure.supylabel(label, fontsize=9.5, ha="center")
+    return figure
+
+
+def _axis_panel(words: Sequence[str], poles: Sequence[str], dots: int) -> tuple[Any, Any]:
     """Return a figure and its panel, with a line for each word that has room for so many dots."""
     if len(words) * dots > MAX_PLOTTED:
         raise EigenlexError(
@@ -72,42 +118,13 @@ def _axis_panel(words: Sequence[str], poles: tuple[str, str], dots: int) -> tupl
     panel.set_yticks(range(len(words)), list(map(word_label, words)))
     panel.set_ylim(len(words) - 0.3, -0.7)
     panel.grid(axis="y", color="#eeeeee")
-    panel.set_title(f"← {word_label(poles[0])}", loc="left", color=COLORS[0])
-    panel.set_title(f"{word_label(poles[1])} →", loc="right", color=COLORS[1])
+    if poles:
+        panel.set_title(f"← {word_label(poles[0])}", loc="left", color=COLORS[0])
+        panel.set_title(f"{word_label(poles[1])} →", loc="right", color=COLORS[1])
     return figure, panel
 
 
-def word_label(text: str) -> str:
+def word_label(text: str, letters: int = 40) -> str:
     """Return a user's word as a figure can show it: printable, short, and never mathematics."""
     shown = "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
-    return literal(shown if len(shown) <= _LABEL_LETTERS else shown[: _LABEL_LETTERS - 1] + "…")
-
-
-MAX_COURSES = 24
-
-
-@styled()
-def save_courses(usages: Sequence[Usage], path: Path) -> None:
-    """Draw a panel for each word: its change from the first group, with the 95% intervals."""
-    if not usages:
-        warn(f"No word differs, so {path} is not drawn. Name the words to draw with --words.")
-        return
-    if len(usages) > MAX_COURSES:
-        warn(f"{path} holds only the first {MAX_COURSES} words.")
-    usages = usages[:MAX_COURSES]
-    names, columns = [word_label(part.group) for part in usages[0].groups], min(len(usages), 4)
-    size = (max(2.6, 0.2 * len(names)), 2.3)
-    figure, panels = new_figure(-(-len(usages) // columns), columns, panel=size, count=len(usages))
-    for panel, usage in zip(panels, usages, strict=True):
-        known = [(k, part) for k, part in enumerate(usage.groups) if part.change is not None]
-        panel.axhline(0, color=FAINT, linewidth=0.7)
-        panel.plot([k for k, _ in known], [part.change for _, part in known], "o-")
-        for k, part in known:
-            panel.plot([k, k], [part.low, part.high], color=COLORS[0], alpha=0.5)
-        panel.set_xticks(range(len(names)), names, rotation=30, ha="right")
-        panel.set(title=word_label(usage.word), xlim=(-0.4, len(names) - 0.6))
-    for panel in panels[1:]:
-        panel.sharey(panels[0])
-    panels[0].autoscale(axis="y")
-    figure.supylabel("change since the first group", fontsize=9.5)
-    save_figure(figure, path)
+    return literal(shown if len(shown) <= letters else shown[: letters - 1] + "…")

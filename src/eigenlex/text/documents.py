@@ -150,8 +150,3 @@ def unknown_value(field: str, value: str, values: Iterable[str]) -> EigenlexErro
     """Return the error for a value that no document has."""
     known = listed(sorted(filter(None, values))) or "all missing"
     return EigenlexError(f"No document has {value!r} as its {field!r}. The values are {known}.")
-
-
-def as_number(value: str, field: str) -> float:
-    """Read one value as a number; a date such as 2020-07-01 counts in years."""
-    return float(Scale.of(field, [value]).numbers()[0])

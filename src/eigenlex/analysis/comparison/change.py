@@ -1,111 +1,169 @@
-"""How far apart the groups' mean uses of a word lie, with an interval over clusters.
+"""How far apart the groups' uses of a word lie, beyond the drift of the whole style.
 
-With m the mean use in each group, the change is Σ|m_g - m_h|² / Σ(|m_g|² + |m_h|²) over all pairs
-of groups: one minus the cosine, where the means are equally long. Noise lengthens a mean, so rare
-words would always seem to change. Each |m|² therefore leaves out the product of every cluster with
-itself, which makes both sums unbiased. A word such as "the" has a mean of almost no length, which
-any drift would turn right round. So the means count as at least as long as a typical word's.
+When a style changes, all words' mean uses move: by one shift, and by more that follows from the
+mean use itself, as when filler shortens them all. A ridge regression over the frequent words finds
+that drift. It is taken out of every block's score, and not only out of their sum, since the errors
+would otherwise still hold the style, and no test would reach its level.
 """
+
+from dataclasses import dataclass
+from functools import cached_property, partial
+from typing import NamedTuple
 
 import numpy as np
 
-from eigenlex.analysis.comparison.means import Means
-from eigenlex.arrays import Array
-from eigenlex.model.search.intervals import LEVEL
-from eigenlex.runtime.jit import kernel
+from eigenlex.analysis.comparison.design import MIN_CLUSTERS, Design
+from eigenlex.analysis.comparison.flips import Distances, measure, settle
+from eigenlex.analysis.comparison.regression import Regression, Scores, times
+from eigenlex.analysis.comparison.uses import CLUSTERS, Means, Uses
+from eigenlex.analysis.comparison.windows import Window
+from eigenlex.arrays import Array, reciprocal
+from eigenlex.runtime.threads import blas_threads
 
-MIN_CLUSTERS = 4
-"""A group counts for a word if this many of its clusters use it. Three against three can be split
-in only ten ways, so no p-value could be under 0.1."""
-HIGHEST = 2.0
+_ANCHORS, _ANCHOR_COLUMNS, _ANCHOR_USES = 2000, 8000, 500
+_RIDGE, _SPREAD, _OUTLIER = 60, 0.02, 4
+"""The ridge weighs as so many words. True changes add this variance to all words' effects, so that
+no few words decide the drift; one that lies so many times the median from it is set aside."""
+_SHORTEST = 0.02
 
 
-def measure_change(means: Means, labels: Array, typical: float) -> Array:
-    """Return a row (change, low, high) for each word, or NaN where fewer than two groups count.
+class Drift(NamedTuple):
+    """The effect that a word's mean use foretells. Each table has a last row for the constant.
 
-    `labels` has each cluster's group, or -1, and `typical` is the least |m|² that counts. The
-    interval comes from the jackknife, by Fieller's formula for a ratio.
+    Attributes:
+        centre: The mean use of the average frequent word.
+        effects: By dimension of the mean use: (dimensions + 1, columns, dimensions).
+        parts: What each block adds to their error: (dimensions + 1, columns, blocks, dimensions).
+        style: The constant's parts, each scaled for its leverage.
+        length: The squared length of a typical word's mean use.
+        word: The word that most clusters use.
     """
-    from scipy.special import stdtrit
 
-    sums = _jackknife(means.starts, labels[means.clusters], means.weights, means.vectors)
-    apart, length, apart_variance, covariance, length_variance, freedom, terms = sums.T
-    t, least = stdtrit(np.maximum(freedom, 1), (1 + LEVEL) / 2), terms * typical
-    change = np.clip(apart / np.maximum(length, least), -HIGHEST, HIGHEST)
-    low, high = ((apart + sign * t * np.sqrt(apart_variance)) / least for sign in (-1, 1))
-    # The change is the nearer to zero of two ratios, and so is each end of its interval.
-    a = length**2 - t**2 * length_variance
-    b, c = apart * length - t**2 * covariance, apart**2 - t**2 * apart_variance
-    half, bounded = np.sqrt(np.maximum(b**2 - a * c, 0)), (a > 0) & (length > 0)
-    a = np.where(bounded, a, 1)
-    longest = np.maximum(length + t * np.sqrt(length_variance), least)
-    low = np.where(bounded, _nearer_zero(low, (b - half) / a), low * least / longest)
-    high = np.where(bounded, _nearer_zero(high, (b + half) / a), high)
-    ends = low.clip(-HIGHEST, change), high.clip(np.maximum(change, 0), HIGHEST)
-    return np.column_stack([change, *ends])
+    centre: Array
+    effects: Array
+    parts: Array
+    style: Array
+    length: float
+    word: int
 
+    def of(self, means: Array, table: Array) -> Array:
+        """Return the `effects` or the `parts` for words with these mean uses."""
+        features = _features(means - self.centre)
+        return np.tensordot(features, table, 1)
 
-def _nearer_zero(one: Array, other: Array) -> Array:
-    return np.where(np.abs(one) < np.abs(other), one, other)
-
-
-@kernel
-def _jackknife(starts: Array, labels: Array, weights: Array, vectors: Array) -> Array:
-    """Return each word's two sums, their covariances, degrees of freedom, and terms |m|²."""
-    out = np.full((len(starts) - 1, 7), np.nan)
-    for k in range(len(out)):
-        rows = slice(starts[k], starts[k + 1])
-        if starts[k + 1] > starts[k] and labels[rows].max() > 0:
-            _one_word(labels[rows], weights[rows], vectors[rows], out[k])
-    return out
+    def removed(self, scores: Scores) -> Scores:
+        """Return the scores of what lies beyond the drift."""
+        values = scores.values - times(scores.loadings, self.of(scores.mean, self.effects))
+        parts = self.of(scores.mean, self.parts).reshape(*scores.basis.shape[:2], 1, -1)
+        whole = scores.loadings.sum(axis=2, keepdims=True)
+        values -= times(whole, parts[:, :, 0]).reshape(values.shape)
+        return scores._replace(values=values)
 
 
-@kernel
-def _one_word(labels: Array, weights: Array, vectors: Array, out: Array) -> None:
-    groups, dim = labels.max() + 1, vectors.shape[1]
-    sizes, totals, squares = np.zeros(groups), np.zeros(groups), np.zeros(groups)
-    sums, selves, own = np.zeros((groups, dim)), np.zeros(groups), np.zeros(len(labels))
-    for u in np.flatnonzero(labels >= 0):
-        g, weight, square = labels[u], weights[u], np.float32(0)
-        for j in range(dim):
-            sums[g, j] += weight * vectors[u, j]
-            square += vectors[u, j] * vectors[u, j]
-        own[u] = weight * weight * square
-        sizes[g] += 1
-        totals[g] += weight
-        squares[g] += weight * weight
-        selves[g] += own[u]
-    counted = np.flatnonzero(sizes >= MIN_CLUSTERS)
-    if len(counted) < 2:
-        return
-    pairs, everyone = len(counted) - 1, np.zeros(dim)
-    for g in counted:
-        everyone += sums[g] / totals[g]
-    out[:] = 0
-    spread = 0.0
-    for g in counted:
-        total, others = totals[g], everyone - sums[g] / totals[g]
-        within, across = (sums[g] * sums[g]).sum() - selves[g], (sums[g] * others).sum()
-        length = pairs * within / (total**2 - squares[g])
-        out[0] += length - across / total
-        out[1] += length
-        members = np.flatnonzero(labels == g)
-        aparts, lengths = np.empty(len(members)), np.empty(len(members))
-        for i, u in enumerate(members):
-            inside, outside, rest = 0.0, 0.0, total - weights[u]
-            for j in range(dim):
-                inside += vectors[u, j] * sums[g, j]
-                outside += vectors[u, j] * others[j]
-            left = within - 2 * (weights[u] * inside - own[u])
-            lengths[i] = pairs * left / (rest**2 - squares[g] + weights[u] ** 2)
-            aparts[i] = lengths[i] - 2 * (across - weights[u] * outside) / rest
-        aparts -= aparts.mean()
-        lengths -= lengths.mean()
-        scale = 1 - 1 / len(members)
-        variance = scale * (aparts * aparts).sum()
-        out[2] += variance
-        out[3] += scale * (aparts * lengths).sum()
-        out[4] += scale * (lengths * lengths).sum()
-        spread += variance**2 / (len(members) - 1)
-    out[5] = out[2] ** 2 / (spread + 1e-300)  # Welch and Satterthwaite.
-    out[6] = pairs * len(counted)
+@dataclass(frozen=True, eq=False)
+class Changes:
+    """Measures words under one design. Its results have a row (change, low, high, p) for each."""
+
+    uses: Uses
+    window: Window
+    design: Design
+    seed: int
+
+    @cached_property
+    def counted(self) -> Array:
+        """For each word and group, whether it takes part. In a trend all do, or none."""
+        if self.design.kind != "trend":
+            return self.uses.counted
+        enough = self.uses.tallies[:, :, CLUSTERS].sum(axis=1) >= 2 * MIN_CLUSTERS
+        return np.broadcast_to(enough[:, None], self.uses.counted.shape)
+
+    @cached_property
+    def drift(self) -> Drift:
+        """The drift, from the frequent words that every group uses; none if there are none."""
+        columns = self.design.predictor.table.shape[1]
+        words = np.argsort(-self.counted.sum(axis=1), kind="stable")
+        words = words[: min(_ANCHORS, _ANCHOR_COLUMNS // columns)]
+        most = _ANCHOR_USES * self.uses.max_uses // 10_000
+        effects, parts, rests, weights, means, lengths = self.uses.each(
+            words, self.window, self._effects, most
+        )
+        flat, usable = effects.reshape(len(words), -1), weights > 0
+        with blas_threads(1):
+            centre, solver = _ridge(means, weights)
+            if usable.any():
+                misses = np.square(flat - _features(means - centre) @ (solver @ flat)).sum(axis=1)
+                weights *= misses * weights <= _OUTLIER * np.median((misses * weights)[usable])
+                centre, solver = _ridge(means, weights)
+            tables = [np.tensordot(solver, table, 1) for table in (effects, parts)]
+        style = np.einsum("wb,wcbd->cbd", solver[-1][:, None] / np.sqrt(rests, dtype="f"), parts)
+        length = max(float(np.median(lengths)), _SHORTEST)
+        return Drift(centre, tables[0], tables[1], style, length, int(words[weights.argmax()]))
+
+    def of_words(self, words: Array) -> Array:
+        """Test words; one that the design leaves too few clusters has NaN."""
+        lengths, _ = np.zeros(len(words)), self.drift  # Found once, before the threads ask.
+
+        def run(places: Array, enough: int, limit: int) -> Distances:
+            work = partial(self.distances, enough=enough, limit=limit)
+            lengths[places], *found = self.uses.each(words[places], self.window, work)
+            return Distances(*found)
+
+        found, p = settle(run, len(words))
+        return np.column_stack([self.scaled(found, lengths), p])
+
+    def of_style(self) -> Array:
+        """Test the drift of the average word, with the blocks weighted as for the commonest."""
+        drift, word = self.drift, np.array([self.drift.word])
+        means = self.uses.means(word, self.window, self.uses.max_uses)
+        with blas_threads(1):
+            scores = Regression(means, self.design, self.counted[word]).scores()
+            parts = drift.style * np.sqrt(scores.rest[0], dtype="f")[:, None]
+            values = np.tensordot(scores.loadings.sum(axis=2), parts, 1).astype("f")
+            values += times(scores.loadings, (drift.effects[-1] - parts.sum(axis=1))[None])
+            scores = scores._replace(values=values)
+            found = measure(scores, self.seed, 500, 19_999)
+        return np.append(self.scaled(found, 0), (found.matched + 1) / (found.tried + 1))
+
+    def distances(
+        self, means: Means, enough: int, limit: int, counted: Array | None = None
+    ) -> tuple[Array, ...]:
+        """Return the squared length of some words' mean uses, and then their `Distances`."""
+        counted = self.counted[means.words] if counted is None else counted
+        scores = self.drift.removed(Regression(means, self.design, counted).scores())
+        return scores.length, *measure(scores, self.seed, enough, limit)
+
+    def scaled(self, found: Distances, lengths: Array | float) -> Array:
+        """Turn squared distances into one minus the cosine between means of equal length.
+
+        A word such as "the" has a mean of almost no length, which anything would turn right round.
+        So `lengths` count as at least a typical word's.
+        """
+        lengths = np.maximum(lengths, self.drift.length)
+        return np.column_stack([end / (2 * lengths + np.abs(end) / 2) for end in found[:3]])
+
+    def _effects(self, means: Means) -> tuple[Array, ...]:
+        scores = Regression(means, self.design, self.counted[means.words]).scores()
+        basis = scores.basis.astype(np.float32)
+        effects = basis @ scores.values.sum(axis=2)
+        rest = scores.values - times(scores.loadings, effects)
+        parts = times(basis[:, :, None], rest.reshape(*rest.shape[:2], -1))
+        variances = np.square(basis).sum(axis=1)
+        whole = np.count_nonzero(variances, axis=1) == basis.shape[1]
+        weights = whole / (variances.mean(axis=1) + _SPREAD)
+        parts = parts.reshape(*basis.shape[:2], *rest.shape[2:])
+        return effects, parts, scores.rest, weights, scores.mean, scores.length
+
+
+def _features(offsets: Array) -> Array:
+    return np.pad(offsets, ((0, 0), (0, 1)), constant_values=1)
+
+
+def _ridge(means: Array, weights: Array) -> tuple[Array, Array]:
+    """Return the centre of the means, and the matrix that takes words' effects to the drift's."""
+    shares = weights * reciprocal(weights.sum(keepdims=True))
+    centre = (shares @ means).astype(np.float32)
+    features = _features(means - centre)
+    products = (features.T * shares) @ features
+    ridge = _RIDGE * np.square(shares).sum() * np.diag(products)[:-1].mean()
+    products += np.diag(np.append(np.full(len(centre), ridge), 0) + 1e-12)
+    return centre, np.linalg.solve(products, features.T * shares).astype(np.float32)

@@ -1,154 +1,174 @@
 """Test every word for a difference in use between groups of documents."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass, field
-from functools import cached_property, partial
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any, Unpack
 
 import numpy as np
 
-from eigenlex.analysis.comparison.change import MIN_CLUSTERS, measure_change
-from eigenlex.analysis.comparison.grouping import Values
-from eigenlex.analysis.comparison.methods import methods_paragraph
-from eigenlex.analysis.comparison.permutation import p_values, permute, q_values
-from eigenlex.analysis.comparison.results import DISCOVERY, Group, Usage, WordChange, flat
-from eigenlex.analysis.comparison.study import Study, prepare, studying
-from eigenlex.analysis.comparison.usage import describe_usage
-from eigenlex.analysis.comparison.uses import Uses
+from eigenlex.analysis.comparison.change import Changes
+from eigenlex.analysis.comparison.findings import Findings
+from eigenlex.analysis.comparison.flips import ALPHA, q_values
+from eigenlex.analysis.comparison.results import DISCOVERY, Change, Series, Usage, WordChange, flat
+from eigenlex.analysis.comparison.study import DesignSettings, StudyKeywords, studying
+from eigenlex.analysis.comparison.usage import Describer
+from eigenlex.analysis.comparison.uses import CELLS
+from eigenlex.analysis.comparison.windows import FAR, FAR_WEIGHT, NEAR
 from eigenlex.analysis.word_sets.lookup import find_words
 from eigenlex.arrays import Array
 from eigenlex.errors import EigenlexError
 from eigenlex.model.keywords import ReadKeywords, takes
-from eigenlex.model.results import Tabular
 from eigenlex.model.sketches import dot_plot
+from eigenlex.runtime.docstrings import described_by
 from eigenlex.runtime.progress import stage
 from eigenlex.text.account import counted
 from eigenlex.text.corpus import Corpus
 from eigenlex.text.reading.sources import Sources
 
 
-@dataclass(frozen=True)
-class Comparison(Tabular):
+@dataclass(frozen=True, kw_only=True)
+class Comparison(Findings):
     """The result of `compare`.
 
     Attributes:
-        by: The field that gave the groups.
-        cluster: The field that gave the clusters; None if each document was one.
-        groups: The groups, with their sizes.
-        words: Every tested word, by falling change. A rare word's change is mostly noise, so read
-            `discoveries` first.
+        drift: The change of the whole style, which is that of the average frequent word; None if
+            the groups share too few words to tell.
+        words: Every tested word, by falling change beyond that drift. A rare word's change is
+            mostly noise, so read `discoveries` first.
         untested: How many words too few clusters use for a test.
-        missing: The words that were asked for but are unknown.
-        methods: A paragraph for a paper.
     """
 
-    by: str
-    cluster: str | None
-    groups: tuple[Group, ...]
+    drift: Change | None
     words: tuple[WordChange, ...] = field(repr=False)
     untested: int
-    missing: tuple[str, ...]
-    methods: str = field(repr=False)
-    _study: Study = field(repr=False, compare=False)
+    _changes: Changes = field(repr=False, compare=False)
 
     @cached_property
     def discoveries(self) -> tuple[WordChange, ...]:
         """The words with q ≤ 0.05, by the lower end of their change: large and sure ones first."""
         found = (word for word in self.words if word.q <= DISCOVERY)
-        return tuple(sorted(found, key=lambda word: (-max(word.low, 0), word.p, -word.change)))
+        return tuple(sorted(found, key=lambda word: -word.low))
 
     @property
     def summary(self) -> str:
-        """How many words were tested and how many differ, in words."""
-        found = len(self.discoveries)
+        """Whether the style differs, and how many words do beyond that, in words."""
+        found, style = len(self.discoveries), ""
+        if drift := self.drift:
+            verdict = "differs" if drift.p <= ALPHA else "is not shown to differ"
+            style = (
+                f"The style as a whole {verdict}: drift {drift.change:.3f} ({drift.low:.3f} to"
+                f" {drift.high:.3f}), p = {drift.p:.2g}. "
+            )
         verdict = f"{found:,} differ{'s' * (found == 1)}" if found else "none is shown to differ"
         rest = f" Too rare to test: {counted(self.untested, 'other word')}." * bool(self.untested)
         if found > max(len(self.words) / 4, 100):
             usual = np.median([word.change for word in self.discoveries])
             rest += f" So many differ that only large changes stand out; the median is {usual:.2f}."
-        return f"Of {counted(len(self.words), 'tested word')}, {verdict} at q ≤ {DISCOVERY}.{rest}"
+        tested = counted(len(self.words), "tested word")
+        return f"{style}Of {tested}, {verdict} beyond the drift, at q ≤ {DISCOVERY}.{rest}"
 
     def usage(self, word: str) -> Usage:
         """Return a word's neighbours and contexts in each group, and its course over them."""
-        study = self._study
-        return describe_usage(study, study.comparable(np.array([study.vocabulary.index(word)])))[0]
+        return self._usages([self._study.vocabulary.words[self._id(word)]])[0]
 
-    def _usages(self, words: Iterable[WordChange]) -> list[Usage]:
-        ids = np.array([self._study.vocabulary.ids[word.word] for word in words], np.int64)
-        return describe_usage(self._study, ids) if len(ids) else []
+    def vectors(self, word: str) -> dict[str, Array]:
+        """Return a word's mean use in each group that has enough, less the controls and drift."""
+        means = self._describer.group_means(np.array([i := self._id(word)]))[0]
+        return {self.groups[g].name: means[g] for g in np.flatnonzero(self._study.uses.counted[i])}
+
+    def _id(self, word: str) -> int:
+        ids = np.array([self._study.vocabulary.index(word)])
+        self._study.leave_untested(ids, ids[self._changes.counted[ids].sum(axis=1) >= 2])
+        return int(ids[0])
+
+    @cached_property
+    def _describer(self) -> Describer:
+        changes = self._changes
+        if self.trend:
+            changes = replace(changes, design=changes.design.periods)
+        return Describer(self._study, changes)
+
+    def _usages(self, words: Sequence[str]) -> list[Usage]:
+        ids, rows = np.array([self._study.vocabulary.ids[word] for word in words]), None
+        known = {word.word: (word.change, word.low, word.high) for word in self.words}
+        if len(self.groups) == 2 and not self.trend and known.keys() >= set(words):
+            rows = np.array([known[word] for word in words])
+        with stage("describe"):
+            return self._describer.usages(ids, rows) if len(ids) else []
+
+    def _series(self, usages: Iterable[Usage]) -> list[Series]:
+        """Return what to draw: each word's course over periods, or else its one change."""
+        if self.groups[0].middle is None:
+            known = {word.word: [(word.change, word.low, word.high)] for word in self.words}
+            return [Series(usage.word, known[usage.word]) for usage in usages]
+        return [Series(u.word, [(g.change, g.low, g.high) for g in u.groups]) for u in usages]
 
     def _rows(self) -> Iterable[Any]:
         return map(flat, self.words)
 
+    def _json(self) -> dict[str, Any]:
+        return super()._json() | {"words": list(map(vars, self.words))}
+
     def _plot(self) -> str:
-        return dot_plot(
-            ((w.word, w.change, w.low, w.high) for w in self.discoveries), title="change"
-        )
+        bars = ((w.word, w.change, w.low, w.high) for w in self.discoveries)
+        return dot_plot(bars, title="change")
 
 
 @takes(ReadKeywords)
+@described_by(DesignSettings)
 def compare(
     source: Sources | Corpus,
     by: str,
     *,
-    groups: Values = None,
-    breaks: Values = None,
-    cluster: str | None = None,
     words: Iterable[str] | None = None,
-    seed: int = 0,
-    **settings: Unpack[ReadKeywords],
+    **settings: Unpack[StudyKeywords],
 ) -> Comparison:
-    """Test every word for a difference in use between groups or periods.
+    """Test every word for a difference in use between groups or periods, or for a trend.
 
     Args:
         source: Text with fields: tables, folders, a data frame, dictionaries, or a corpus.
-        by: The field that gives the groups.
-        groups: The values to compare, in order; by default all.
-        breaks: Cut a number or a date into periods; each break starts one.
-        cluster: The field whose documents are not independent, such as the author. By default the
-            lines of one file are a cluster; `document` turns that off.
+        by: The field that gives the groups. A number or date with over 30 values is a trend.
         words: Test only these words, chosen in advance.
-        seed: The seed of the permutations.
         **settings: The keywords below.
     """
-    with studying(source, by, groups, breaks, cluster, seed, settings) as (corpus, design):
-        asked, missing = (None, ()) if words is None else find_words(corpus.vocabulary, words)
-        study = prepare(source, corpus, design, seed)
-        del corpus
-        with stage("test"):
-            if asked is None:
-                present = int(np.count_nonzero(study.uses.counts))
-                ids = np.flatnonzero(study.counted.sum(axis=1) >= 2)
-            else:
-                present, ids = len(asked), study.comparable(asked)
-            ids, numbers = measure_words(study.uses, design.labels, ids, seed)
-    names, spelling = [group.name for group in design.groups], study.vocabulary.words
-    tallies = study.tallies[ids].swapaxes(1, 2).tolist()
+    with studying(source, by, settings) as study, stage("test"):
+        uses, spelling = study.uses, study.vocabulary.words
+        asked, missing = np.flatnonzero(uses.counts), tuple[str, ...]()
+        if words is not None:
+            asked, missing = find_words(study.vocabulary, words)
+        changes = Changes(uses, study.window, study.design, study.seed)
+        ids = asked[changes.counted[asked].sum(axis=1) >= 2]
+        numbers = changes.of_words(ids) if len(ids) else np.empty((0, 4))
+        ids, numbers = (values[~np.isnan(numbers[:, 0])] for values in (ids, numbers))
+        if words is not None:
+            study.leave_untested(asked, ids)
+        elif not len(ids):
+            raise EigenlexError(f"No word can be tested: {study.needs}. Add text, or join groups.")
+        style = changes.of_style()
+    names, numbers = [g.name for g in study.design.groups], np.c_[numbers, q_values(numbers[:, 3])]
+    tallies = uses.tallies[ids, :, :CELLS].swapaxes(1, 2).tolist()
     rows = (
         WordChange(spelling[i], *row, *(dict(zip(names, counts, strict=True)) for counts in tally))
         for i, row, tally in zip(ids.tolist(), numbers.tolist(), tallies, strict=True)
     )
-    ranked, untested = tuple(sorted(rows, key=lambda word: -word.change)), present - len(ids)
-    methods = methods_paragraph(study, len(ids), untested, asked is not None)
-    return Comparison(
-        design.by, design.cluster, design.groups, ranked, untested, missing, methods, study
+    untested = len(asked) - len(ids)
+    method = (
+        f"The {NEAR} words on each side of a use counted fully, and the others within {FAR} by"
+        f" {FAR_WEIGHT}. The drift of the whole style was found by a ridge regression over the"
+        " frequent words, and taken out. A word's change is one minus the cosine between the"
+        " groups' mean uses (in a trend, between those two standard deviations apart), with the"
+        " products within clusters left out to remove the bias by frequency. Its p-value and 95%"
+        " interval come from flipping the signs of the clusters' scores (Hemerik, Goeman and Finos"
+        f" 2020; seed {study.seed}). False discovery rates are Benjamini and Hochberg's (1995) over"
+        f" the {len(ids):,} tested words{', which were named in advance' * (words is not None)}."
+        f" Another {untested:,} were not tested, since {study.needs}."
     )
-
-
-def measure_words(uses: Uses, labels: Array, words: Array, seed: int) -> tuple[Array, Array]:
-    """Return the words that can be tested, and for each a row (change, low, high, p, q)."""
-    size = partial(measure_change, labels=labels, typical=uses.typical_length)
-    sizes = uses.each(words, uses.narrow, size) if len(words) else np.empty((0, 3))
-    words, sizes = (values[~np.isnan(sizes[:, 0])] for values in (words, sizes))
-    if not len(words):
-        raise EigenlexError(
-            f"No word can be tested: none is used by {MIN_CLUSTERS} documents or clusters in each"
-            " of two groups. Add text, or join groups."
-        )
-
-    def permuter(places: Array, enough: int, limit: int) -> Array:
-        work = partial(permute, labels=labels, seed=seed, enough=enough, limit=limit)
-        return uses.each(words[places], uses.wide, work)
-
-    p = p_values(permuter, len(words))
-    return words, np.column_stack([sizes, p, q_values(p)])
+    return Comparison(
+        drift=None if np.isnan(style[0]) else Change(*style.tolist()),
+        words=tuple(sorted(rows, key=lambda word: -word.change)),
+        untested=untested,
+        _changes=changes,
+        _named=words is not None,
+        **study.facts(method, missing),
+    )

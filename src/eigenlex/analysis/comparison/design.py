@@ -1,146 +1,368 @@
-"""Which documents are compared: their groups, and the clusters whose labels may be permuted."""
+"""What a study compares: its groups or trend, its controls, and its clusters."""
 
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Literal, NamedTuple
 
 import numpy as np
 
-from eigenlex.analysis.comparison.change import MIN_CLUSTERS
-from eigenlex.analysis.comparison.grouping import MAX_GROUPS, Values, cut_periods, named_groups
 from eigenlex.analysis.comparison.results import Group
 from eigenlex.arrays import Array
-from eigenlex.engine.bootstrap.clusters import (
-    Clusters,
-    find_clusters,
-    require_documents,
-)
+from eigenlex.engine.bootstrap.clusters import find_clusters, require_documents, span_codes
 from eigenlex.errors import EigenlexError, warn
 from eigenlex.formats.files.tables import listed
+from eigenlex.runtime.threads import blas_threads
+from eigenlex.text.account import counted
 from eigenlex.text.corpus import Corpus
+from eigenlex.text.documents import Documents, Field, unknown_value, value_key
 
-_FEW_PERMUTATIONS = 1e5
+MAX_GROUPS = 30
+MIN_CLUSTERS = 4
+"""A group counts, in a study or for a word, if it has this many clusters."""
+MIN_FREEDOM = 6
+"""A test needs so many clusters, beyond those that the controls use up: the signs of five can be
+flipped in only 16 ways that differ, so no p-value could be under 0.05."""
+BLOCKS = 64
+"""More clusters than this are joined into so many blocks, which are as independent as they are."""
+_TREND_PERIODS, _MAX_COLUMNS, _FEW_CLUSTERS = 6, 400, 18
+_LEAST_LEFT = 0.01
+
+Values = Iterable[str | float] | str | float | None
+
+
+class Term(NamedTuple):
+    """Some columns of a regression: cell c has the row `table[codes[c]]`."""
+
+    codes: Array
+    table: Array
 
 
 @dataclass(frozen=True, eq=False)
 class Design:
-    """The groups, each of whole clusters.
+    """The documents in cells. Those of one cell agree in cluster, group and controls.
 
     Attributes:
         by: The field that gives the groups.
-        cluster: The field that gives the clusters; None if each document is one.
+        kind: Whether they are its values, periods that were cut from it, or a trend's periods,
+            which are only for show.
+        cluster: The field that gives the clusters; None if documents stand alone.
+        controls: The fields that are held constant.
+        copies: How many documents repeat another.
         groups: The groups, with their sizes.
-        periods: Whether they were cut from a number or a date.
-        clusters: The cluster of each span of the corpus, or -1 if it is left out.
-        labels: The group of each cluster.
+        left_out: Which documents take no part, and why.
+        cells: The cell of each span of the corpus, or -1.
+        labels: The group of each cell.
+        clusters: Its cluster. The cells of one cluster are neighbours.
+        blocks: Its block.
+        predictor: What is tested: a column for each group but the first, or the trend's number.
+        nuisance: The constant, and the controls but for one that is the cluster itself.
     """
 
     by: str
+    kind: Literal["groups", "periods", "trend"]
     cluster: str | None
+    controls: tuple[str, ...]
+    copies: int
     groups: tuple[Group, ...]
-    periods: bool
-    clusters: Array
+    left_out: tuple[str, ...]
+    cells: Array
     labels: Array
+    clusters: Array
+    blocks: Array
+    predictor: Term
+    nuisance: tuple[Term, ...]
+
+    @property
+    def unit(self) -> str:
+        """What is taken to be independent, in the plural."""
+        return "documents" if self.cluster is None else f"clusters by {self.cluster!r}"
+
+    @cached_property
+    def periods(self) -> "Design":
+        """The design with a trend's periods as its groups; without controls that decide one."""
+        if self.kind != "trend":
+            return self
+        shown = replace(self, kind="periods", predictor=_levels(self.labels))
+        if self.controls and _shares_left(shown).min() < _LEAST_LEFT:
+            return replace(shown, controls=(), nuisance=self.nuisance[:1])
+        return shown
 
 
 def find_design(
-    corpus: Corpus, by: str, groups: Values, breaks: Values, cluster: str | None
+    corpus: Corpus,
+    by: str,
+    groups: Values = None,
+    breaks: Values = None,
+    control: Values = None,
+    cluster: str | None = None,
+    seed: int = 0,
 ) -> Design:
-    """Sort the documents into groups and clusters, or say why they allow no test."""
+    """Sort the documents into cells, or say why they allow no test."""
     documents = require_documents(corpus, "--by")
     field, tokens = documents.field(by), np.diff(corpus.breaks) - 1
+    controls = list(dict.fromkeys(map(documents.field, split_values(control))))
+    codes = span_codes(field, documents)
+    kind, names, labels = _sort(field, codes, groups, breaks)
+    labels[tokens == 0] = -1
+    left_out = []
+    if missing := np.count_nonzero((codes < 0) & (tokens > 0)):
+        left_out.append(f"{counted(int(missing), 'document')} without a {field.name!r}")
+    skip = [field.name] if kind == "groups" else []
+    clusters = find_clusters(corpus, cluster, labels, skip)
+    sizes = _sizes(clusters.codes, labels, len(names))
+    few = (sizes < MIN_CLUSTERS) & (kind != "trend")
+    unit = "documents" if clusters.field is None else f"clusters by {clusters.field!r}"
+    if np.count_nonzero(~few) < 2 or (few.any() and (groups is not None or breaks is not None)):
+        found = ", ".join(f"{name!r} has {size:,}" for name, size in zip(names, sizes, strict=True))
+        raise EigenlexError(
+            f"A test needs {MIN_CLUSTERS} {unit} in each group of {field.name!r}: {found}."
+            f" Add text, or join groups.{_if_independent(clusters.field)}"
+        )
+    if few.any():
+        small = listed([names[g] for g in np.flatnonzero(few)])
+        left_out.append(f"the groups with fewer than {MIN_CLUSTERS} {unit}, {small}")
+    for reason in left_out:
+        warn(f"Left out: {reason}.")
+    if others := np.count_nonzero((codes >= 0) & (labels < 0) & (tokens > 0)):
+        left_out.append(f"{counted(int(others), 'document')} of other groups")
+    labels = np.append(np.where(few, -1, np.cumsum(~few) - 1), -1)[labels]
+    kept, names = np.flatnonzero(labels >= 0), [names[g] for g in np.flatnonzero(~few)]
+    labels, tokens, owners = labels[kept], tokens[kept], _ranks(clusters.codes[kept])
+    numbers = None if kind == "groups" else field.numeric()[codes[kept]]
+    predictor = _trend(numbers) if numbers is not None and kind == "trend" else _levels(labels)
+    held = [_control(c, documents, kept, owners) for c in controls if c.name != clusters.field]
+    terms = [predictor, Term(np.zeros(len(kept), int), np.ones((1, 1))), *held]
+    blocks, cells = _blocks(owners, tokens, seed), np.full(len(codes), -1)
+    cells[kept] = _joint(blocks, owners, *(term.codes for term in terms))
+    firsts = np.unique(cells[kept], return_index=True)[1]
+    predictor, *nuisance = (Term(term.codes[firsts], term.table) for term in terms)
+    design = Design(
+        field.name,
+        kind,
+        clusters.field,
+        tuple(control.name for control in controls),
+        clusters.copies,
+        tuple(_groups(names, labels, owners, tokens, numbers)),
+        tuple(left_out),
+        cells,
+        *(values[firsts] for values in (labels, owners, blocks)),
+        predictor,
+        tuple(nuisance),
+    )
+    for held_field in controls:
+        _require_overlap(design, held_field, span_codes(held_field, documents)[kept], labels)
+    _require_freedom(design)
+    return design
+
+
+def split_values(values: Values) -> list[str]:
+    """Return one value or several as texts, cut at commas."""
+    return [piece.strip() for text in _texts(values) for piece in text.split(",")]
+
+
+def _texts(values: Values) -> list[str]:
+    if isinstance(values, str) or not isinstance(values, Iterable):
+        return [] if values is None else [str(values)]
+    return list(map(str, values))
+
+
+def _sort(
+    field: Field, codes: Array, groups: Values, breaks: Values
+) -> tuple[Literal["groups", "periods", "trend"], list[str], Array]:
+    """Return the kind of design, the groups' names, and each span's group or -1."""
+    present = np.unique(codes[codes >= 0]).tolist()
     if groups is not None and breaks is not None:
         raise EigenlexError("Pass --groups or --breaks, not both. --where can narrow the periods.")
-    if breaks is None:
-        names, labels = named_groups(field, documents, groups)
+    if breaks is not None:
+        return "periods", *_periods(field, codes, breaks)
+    is_scale = groups is None and field.type != "category"
+    if is_scale and len(present) > MAX_GROUPS:
+        return "trend", *_periods(field, codes, None)
+    if groups is not None:
+        chosen = list(dict.fromkeys(_chosen(field, _texts(groups))))
+    elif is_scale:
+        chosen = sorted(present, key=field.numeric().__getitem__)
     else:
-        names, labels = cut_periods(field, documents, breaks)
-    labels[tokens == 0] = -1
-    clusters = find_clusters(corpus, cluster)
-    labels, shared = _unshared(clusters, labels, tokens)
-    sizes = _sizes(clusters.codes, labels, len(names))
-    few = sizes < MIN_CLUSTERS
-    if np.count_nonzero(~few) < 2 or (few.any() and (groups is not None or breaks is not None)):
-        raise _too_few(field.name, names, sizes, clusters, len(shared))
-    _warn_of_shared(clusters, shared)
-    if few.any():
-        left = listed([names[g] for g in np.flatnonzero(few)])
-        warn(f"Left out, as they have fewer than {MIN_CLUSTERS} {_unit(clusters)}: {left}.")
-    labels = np.append(np.where(few, -1, np.cumsum(~few) - 1), -1)[labels]
-    names = [name for name, small in zip(names, few, strict=True) if not small]
-    return _design(field.name, clusters, names, breaks is not None, labels, tokens)
-
-
-def _design(
-    by: str, clusters: Clusters, names: Sequence[str], periods: bool, labels: Array, tokens: Array
-) -> Design:
-    kept, codes = labels >= 0, np.full(len(labels), -1)
-    _, firsts, codes[kept] = np.unique(clusters.codes[kept], True, True)
-    own = labels[kept][firsts]
-    sizes = np.bincount(labels[kept]), np.bincount(own), np.bincount(labels[kept], tokens[kept])
-    groups = tuple(Group(name, *map(int, size)) for name, *size in zip(names, *sizes, strict=True))
-    _warn_of_few_permutations([group.clusters for group in groups], _unit(clusters))
-    return Design(by, clusters.field, groups, periods, codes, own)
-
-
-def _unshared(clusters: Clusters, labels: Array, tokens: Array) -> tuple[Array, Array]:
-    """Keep each cluster in one group, that of whose text it holds the largest share.
-
-    Return the labels, with -1 for its other documents, and the clusters that were in several.
-    """
-    kept = np.flatnonzero(labels >= 0)
-    pairs, pair_of = np.unique(clusters.codes[kept] * MAX_GROUPS + labels[kept], False, True)
-    owners, groups = np.divmod(pairs, MAX_GROUPS)
-    shares = np.bincount(pair_of, tokens[kept]) / np.bincount(labels[kept], tokens[kept])[groups]
-    # Clusters that lie evenly in the groups take turns.
-    ranked = np.lexsort(((groups + owners) % (labels.max() + 1), -shares, owners))
-    names, firsts, counts = np.unique(owners[ranked], return_index=True, return_counts=True)
-    unshared = labels.copy()
-    unshared[kept[~np.isin(pair_of, ranked[firsts])]] = -1
-    return unshared, names[counts > 1]
-
-
-def _warn_of_shared(clusters: Clusters, shared: Array) -> None:
-    if len(shared):
-        warn(
-            f"These {_unit(clusters)} lie in more than one group:"
-            f" {listed([clusters.names[k] for k in shared])}. A test needs each in one, so it stays"
-            " where it holds the largest share of the text, and its other documents are left out."
+        chosen = sorted(present, key=lambda k: _natural(field.values[k]))
+    names = [field.values[k].strip() for k in chosen]
+    if len(chosen) < 2:
+        raise EigenlexError(
+            f"A comparison needs two groups or more, and {field.name!r} gives"
+            f" {listed(names) or 'none'}. Check --by, --groups and --where."
         )
+    _require_few(len(chosen), field)
+    if is_scale and field.type != "number":
+        names = list(map(field.show, field.numeric()[chosen]))
+    places = np.full(len(field.values) + 1, -1)
+    places[chosen] = range(len(chosen))
+    return "periods" if is_scale and len(chosen) > 2 else "groups", names, places[codes]
+
+
+def _chosen(field: Field, wanted: Iterable[str]) -> Iterator[int]:
+    """Yield the places of the wanted values. Commas part them, unless they are inside one."""
+    places = {value_key(value): k for k, value in enumerate(field.values) if value}
+    for text in wanted:
+        pieces = text.split(",")
+        while pieces:
+            keys = {n: value_key(",".join(pieces[:n])) for n in range(len(pieces), 0, -1)}
+            if (end := next((n for n, key in keys.items() if key in places), None)) is None:
+                raise unknown_value(field.name, ",".join(pieces).strip(), field.values)
+            yield places[keys[end]]
+            pieces = pieces[end:]
+
+
+def _periods(field: Field, codes: Array, breaks: Values) -> tuple[list[str], Array]:
+    """Cut a number at the breaks, or into equal shares. A period is named by its ends."""
+    numbers = np.append(field.numeric(), np.nan)[codes]
+    known = np.isfinite(numbers)
+    if breaks is None:
+        count = int(np.clip(np.count_nonzero(known) // 20, 2, _TREND_PERIODS))
+        edges = np.quantile(np.unique(numbers[known]), np.arange(1, count) / count, method="higher")
+    else:
+        edges = np.unique([field.span(text)[0] for text in split_values(breaks)])
+    if not len(edges) or not np.isfinite(edges).all():
+        raise EigenlexError(f"--breaks takes numbers or dates, as in 1900,1950; got {breaks!r}.")
+    _require_few(len(edges) + 1, field)
+    labels, names = np.where(known, np.searchsorted(edges, numbers, "right"), -1), []
+    for period in range(len(edges) + 1):
+        if not len(inside := numbers[labels == period]):
+            ends = [f"from {field.show(edges[period - 1])}"] if period else []
+            ends += [f"before {field.show(edges[period])}"] if period < len(edges) else []
+            raise EigenlexError(
+                f"No document has its {field.name!r} {' and '.join(ends)}. Change --breaks."
+            )
+        names.append(" to ".join(dict.fromkeys(map(field.show, (inside.min(), inside.max())))))
+    return names, labels
+
+
+def _natural(value: str) -> list[str | float]:
+    """Sort 9 before 10, and -100 before -50."""
+    parts = re.split(r"((?:^-)?[0-9]+(?:\.[0-9]+)?)", value.casefold())
+    return [float(part) if k % 2 else part for k, part in enumerate(parts)]
+
+
+def _require_few(groups: int, field: Field) -> None:
+    if groups > MAX_GROUPS:
+        raise EigenlexError(
+            f"The field {field.name!r} gives {groups:,} groups, and {MAX_GROUPS} is the most."
+            " Choose some with --groups, or cut a number into a few periods with --breaks."
+        )
+
+
+def _groups(
+    names: Sequence[str], labels: Array, clusters: Array, tokens: Array, numbers: Array | None
+) -> Iterator[Group]:
+    for g, size in enumerate(_sizes(clusters, labels, len(names)).tolist()):
+        inside = labels == g
+        middle = None if numbers is None or not size else float(numbers[inside].mean())
+        yield Group(names[g], int(inside.sum()), size, int(tokens[inside].sum()), middle)
 
 
 def _sizes(clusters: Array, labels: Array, groups: int) -> Array:
-    kept = labels >= 0
-    return np.bincount(labels[kept][np.unique(clusters[kept], True)[1]], minlength=groups)
+    pairs = np.unique((clusters * groups + labels)[labels >= 0])
+    return np.bincount(pairs % groups, minlength=groups)
 
 
-def _unit(clusters: Clusters) -> str:
-    return "documents" if clusters.field is None else f"clusters by {clusters.field!r}"
+def _ranks(values: Array) -> Array:
+    return np.unique(values, return_inverse=True)[1]
 
 
-def _too_few(
-    by: str, names: Sequence[str], sizes: Array, clusters: Clusters, shared: int
-) -> EigenlexError:
-    found = ", ".join(f"{name!r} has {size:,}" for name, size in zip(names, sizes, strict=True))
-    parted = f", once the {shared:,} in several groups are kept in one" if shared else ""
-    advice = "Add text, or join groups."
-    if clusters.field is not None:
-        advice += " If the documents are independent of each other, pass --cluster=document."
-    return EigenlexError(
-        f"A test needs {MIN_CLUSTERS} {_unit(clusters)} in each group of {by!r}: {found}{parted}."
-        f" {advice}"
-    )
+def _joint(first: Array, *columns: Array) -> Array:
+    """Number the distinct rows of some columns, in their order."""
+    for column in columns:
+        first = _ranks(first * (column.max() + 1) + column)
+    return first
 
 
-def _warn_of_few_permutations(sizes: Sequence[int], unit: str) -> None:
-    """Warn if even the most extreme labels are too likely by chance to stand out among words."""
-    if sum(sizes) > 100:
-        return
-    alike = [*sizes, *np.bincount(sizes).tolist()]  # Groups of one size may swap their names.
-    permutations = math.factorial(sum(sizes)) // math.prod(map(math.factorial, alike))
-    if permutations < _FEW_PERMUTATIONS:
-        warn(
-            f"The {sum(sizes)} {unit} can form these groups in only {permutations:,} ways, so"
-            f" no p-value is much under {1 / permutations:.2g}. Among many words, that may allow no"
-            " discovery; name a few in advance with --words."
+def _blocks(clusters: Array, tokens: Array, seed: int) -> Array:
+    """Deal the clusters into blocks by falling size, so that all hold about as much text."""
+    sizes = np.bincount(clusters, tokens)
+    order = np.lexsort((np.random.default_rng(seed).random(len(sizes)), -np.log2(sizes).round()))
+    blocks: Array = np.argsort(order)[clusters] % BLOCKS
+    return blocks
+
+
+def _levels(codes: Array) -> Term:
+    return Term(codes, np.eye(codes.max() + 1)[:, 1:])
+
+
+def _trend(numbers: Array) -> Term:
+    """Return a number as a column that rises by one from its least value to its greatest."""
+    values, codes = np.unique(numbers, return_inverse=True)
+    return Term(codes, ((values - values.mean()) / np.ptp(values))[:, None])
+
+
+def _control(field: Field, documents: Documents, kept: Array, clusters: Array) -> Term:
+    """Return a category's levels, or a natural cubic spline of a number. Missing is a level."""
+    values, codes = np.unique(span_codes(field, documents)[kept], return_inverse=True)
+    freedom = int(np.clip(math.ceil((clusters.max() + 1) ** (1 / 3)), 2, 7))
+    if field.type == "category" or np.count_nonzero(values >= 0) <= freedom + 1:
+        if len(values) > _MAX_COLUMNS:
+            raise EigenlexError(
+                f"The control {field.name!r} has {len(values):,} values, and {_MAX_COLUMNS} is the"
+                " most. To compare only within each, name it as the --cluster too."
+            )
+        return _levels(codes)
+    from scipy.interpolate import CubicSpline
+
+    numbers = np.append(field.numeric(), np.nan)[values]
+    known = np.isfinite(numbers)
+    knots = np.unique(np.quantile(numbers[known], np.linspace(0, 1, freedom + 1)))
+    curves = CubicSpline(knots, np.eye(len(knots))[:, 1:], bc_type="natural")
+    table = curves(np.where(known, numbers, knots[0]))
+    return Term(codes, table if known.all() else np.column_stack([table, ~known]))
+
+
+def _require_overlap(design: Design, field: Field, codes: Array, labels: Array) -> None:
+    """Refuse a control whose value tells the group, since no two groups then compare under it."""
+    labels, codes = labels[codes >= 0], codes[codes >= 0]
+    if field.type != "category" and field.name != design.cluster:
+        order = np.lexsort((labels, field.numeric()[codes]))
+        decides = np.count_nonzero(np.diff(labels[order])) < len(np.unique(labels))
+    else:
+        decides = design.kind != "trend" and len(np.unique(codes)) > _joint(codes, labels).max()
+    if field.name == design.by or (decides and len(codes)):
+        raise EigenlexError(
+            f"The control {field.name!r} decides {design.by!r}: with it held constant, nothing is"
+            " left to compare. Leave it out of --control."
         )
+
+
+def _require_freedom(design: Design) -> None:
+    """Refuse a design that the controls, or too few clusters, leave nothing to test with."""
+    clusters = int(design.clusters.max()) + 1
+    if design.controls and _shares_left(design).max() < _LEAST_LEFT:
+        raise EigenlexError(
+            f"The controls {listed(design.controls)} decide {design.by!r}: with them held"
+            " constant, nothing is left to compare. Leave one out of --control."
+        )
+    if clusters < MIN_FREEDOM:
+        raise EigenlexError(
+            f"A test needs {MIN_FREEDOM} {design.unit}, and the text has {clusters}."
+            f" Add text.{_if_independent(design.cluster)}"
+        )
+    if clusters < _FEW_CLUSTERS:
+        warn(
+            f"With only {clusters} {design.unit}, no p-value is much under"
+            f" {0.5 ** (clusters - 1):.2g}. Among many words, that may allow no discovery; name a"
+            " few in advance with --words."
+        )
+
+
+def _shares_left(design: Design) -> Array:
+    """Return the share of the predictor's variance that the controls leave, along each axis."""
+    cells = np.random.default_rng(0).permutation(len(design.labels))[:20_000]
+    held = np.hstack([term.table[term.codes[cells]] for term in design.nuisance])
+    tested = design.predictor.table[design.predictor.codes[cells]]
+    tested = tested - tested.mean(axis=0)
+    with blas_threads(1):
+        rest = tested - held @ np.linalg.lstsq(held, tested, rcond=1e-9)[0]
+        return np.linalg.eigvals(np.linalg.pinv(tested.T @ tested) @ (rest.T @ rest)).real
+
+
+def _if_independent(cluster: str | None) -> str:
+    advice = " If the documents are independent of each other, pass --cluster=document."
+    return "" if cluster is None else advice

@@ -3,11 +3,13 @@
 import random
 import re
 import textwrap
+from bisect import bisect_left, bisect_right
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
-from typing import Any, Unpack
+from functools import lru_cache, partial
+from itertools import accumulate, chain, pairwise
+from typing import Any, NamedTuple, Unpack
 
 from eigenlex.engine.inputs import input_kind
 from eigenlex.errors import EigenlexError, flag, require_whole, warn
@@ -20,6 +22,7 @@ from eigenlex.text.reading.documents import read_documents
 from eigenlex.text.reading.sources import Sources
 from eigenlex.text.settings import Reading, TextSettings
 from eigenlex.text.tokenizer import Tokenizer
+from eigenlex.text.vocabulary import is_wildcard, split_pattern, wildcard
 
 WINDOW = 15
 _STOPS = "。，、！？；："
@@ -116,19 +119,27 @@ def passages(
         if not all(finder.may_hold(document.text, query) for query in queries):
             continue
         before = total
-        for parts in finder.find(document.text, queries, window):
-            entry = total, Passage("".join(parts).strip(), document.number, document.fields)
+        for cuts in finder.find(document.text, queries, window):
             total += 1
-            if top is None or total <= top:
-                kept.append(entry)
-            elif (place := rng.randrange(total)) < top:
-                kept[place] = entry
+            place = total - 1 if top is None or total <= top else rng.randrange(total)
+            if top is None or place < top:
+                text = "".join(finder.parts(document.text, cuts)).strip()
+                kept[place : place + 1] = [(total, Passage(text, document.number, document.fields))]
         documents += total > before
     return Passages(tuple(passage for _, passage in sorted(kept)), total, documents)
 
 
 Query = tuple[tuple[str, ...], ...]
 """The runs of tokens that count as one word or phrase."""
+Cuts = tuple[int, int, int, int]
+"""Among the chunks of a text: where a passage starts, where its word starts and ends, its end."""
+
+
+class _Chunks(NamedTuple):
+    chunks: list[str]
+    tokens: list[str]
+    ends: list[int]
+    places: dict[str, list[int]]
 
 
 class Finder:
@@ -139,15 +150,19 @@ class Finder:
         self._tokens = lru_cache(1 << 18)(self._tokenizer.split)
         self._chunk = _SPACED if reading.tokenizer == "whitespace" else _CHUNK
         self._cut = lru_cache(1)(self._chunks)
+        self._wildcards: dict[str, Callable[[str], object]] = {}
 
-    def query(self, word: str) -> Query:
+    def query(self, word: str, *, wildcards: bool = True) -> Query:
         """Spell a word; `social_security` is also the phrase that it was joined from."""
-        runs = (tuple(self._tokenizer.split(text)) for text in (word, word.replace("_", " ")))
+        split = partial(split_pattern, tokenizer=self._tokenizer) if wildcards else self._tokens
+        runs = (tuple(split(text)) for text in (word, word.replace("_", " ")))
         if not (query := tuple(filter(None, dict.fromkeys(runs)))):
             raise EigenlexError(
                 f"{word!r} holds no word for --tokenizer={self._tokenizer.kind}. For emoji and"
                 " other signs, pass --tokenizer=social or --tokenizer=whitespace."
             )
+        tokens = (token for run in query for token in run if wildcards and is_wildcard(token))
+        self._wildcards |= {token: wildcard(token) for token in tokens}
         return query
 
     def may_hold(self, text: str, query: Query) -> bool:
@@ -155,47 +170,48 @@ class Finder:
         if not text.isascii() or (self._tokenizer.kind == "social" and "&" in text):
             return True
         spelt = self._tokenizer.normalize(text)
-        return any(all(token in spelt for token in run if token.isascii()) for run in query)
+        pieces = ([piece for t in run for piece in re.split(r"[*?]", t)] for run in query)
+        return any(all(piece in spelt for piece in run if piece.isascii()) for run in pieces)
 
-    def find(self, text: str, queries: Sequence[Query], window: int) -> Iterator[list[str]]:
-        """Yield the text before, at and after each use of the first query near the others."""
-        chunks, holders = self._cut(text)
-        holding = {chunk for run in queries[0] for chunk in holders.get(run[0], ())}
-        for at in (k for k, chunk in enumerate(chunks) if chunk in holding) if holding else ():
-            own, longest = self._tokens(chunks[at]), max(map(len, queries[0]))
-            start, before = self._reach(chunks, at - 1, -1, window)
-            end, after = self._reach(chunks, at + 1, 1, window + longest - 1)
-            tokens = [*before, *own, *after]
-            for place in range(len(before), len(before) + len(own)):
-                if not (size := _match(tokens, place, queries[0])):
-                    continue
-                sides = tokens[max(place - window, 0) : place], tokens[place + size :][:window]
-                if all(any(_holds(side, query) for side in sides) for query in queries[1:]):
-                    last, _ = self._reach(chunks, at, 1, place - len(before) + size)
-                    cuts = (start + 1, at), (at, last), (last, end)
-                    yield ["".join(chunks[low:high]) for low, high in cuts]
+    def find(self, text: str, queries: Sequence[Query], window: int) -> Iterator[Cuts]:
+        """Yield each use of the first query that has the others near it."""
+        cut = self._cut(text)
+        first, *others = (self._matches(cut, query) for query in queries)
+        for start, end in first:
+            low, high = max(start - window, 0), min(end + window, len(cut.tokens))
+            if all(_within(other, low, start) or _within(other, end, high) for other in others):
+                at, last = (bisect_right(cut.ends, place) for place in (start, end - 1))
+                low = cut.ends[at - 1] - window if at else 0  # A chunk is shown whole.
+                after = bisect_left(cut.ends, cut.ends[last] + window)
+                yield bisect_right(cut.ends, low), at, last + 1, after + 1
 
-    def _chunks(self, text: str) -> tuple[list[str], dict[str, list[str]]]:
-        """Return a text's chunks, and for each token the distinct ones that hold it."""
-        chunks, holders = self._chunk.findall(text), defaultdict(list)
-        for chunk in set(chunks):
-            for token in self._tokens(chunk):
-                holders[token].append(chunk)
-        return chunks, holders
+    def parts(self, text: str, cuts: Cuts) -> tuple[str, str, str]:
+        """Return the text before, at and after a use."""
+        before, at, after = ("".join(self._cut(text).chunks[a:b]) for a, b in pairwise(cuts))
+        return before, at, after
 
-    def _reach(self, chunks: list[str], at: int, step: int, wanted: int) -> tuple[int, list[str]]:
-        """Step over chunks until they hold enough tokens; return the next place, and the tokens."""
-        tokens: list[str] = []
-        while 0 <= at < len(chunks) and len(tokens) < wanted:
-            tokens += self._tokens(chunks[at])[::step]
-            at += step
-        return at, tokens[::step]
+    def _chunks(self, text: str) -> _Chunks:
+        chunks, places = self._chunk.findall(text), defaultdict(list)
+        split = list(map(self._tokens, chunks))
+        tokens = list(chain.from_iterable(split))
+        for place, token in enumerate(tokens):
+            places[token].append(place)
+        return _Chunks(chunks, tokens, list(accumulate(map(len, split))), places)
+
+    def _matches(self, cut: _Chunks, query: Query) -> list[tuple[int, int]]:
+        """Return the start and end of each run of the query, in order."""
+        found: dict[int, int] = {}
+        for run in reversed(query):
+            starts = None
+            for k, token in enumerate(run):
+                test = self._wildcards.get(token)
+                words = filter(test, cut.places) if test else [token]
+                here = {place - k for word in words for place in cut.places.get(word, ())}
+                starts = here if starts is None else starts & here
+            found |= {start: start + len(run) for start in starts or ()}
+        return sorted(found.items())
 
 
-def _match(tokens: list[str], place: int, query: Query) -> int:
-    """Return the length of the query's run at a place, or 0."""
-    return next((len(run) for run in query if tuple(tokens[place : place + len(run)]) == run), 0)
-
-
-def _holds(tokens: list[str], query: Query) -> bool:
-    return any(_match(tokens, place, query) for place in range(len(tokens)))
+def _within(matches: list[tuple[int, int]], low: int, high: int) -> bool:
+    first = bisect_left(matches, (low, 0))
+    return first < len(matches) and matches[first][1] <= high

@@ -1,8 +1,8 @@
-"""What a comparison finds."""
+"""What a study finds, in records that `compare`, `axis --by` and `weat --by` share."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from eigenlex.model.results import Tabular, TextTable
 
@@ -12,12 +12,13 @@ DISCOVERY = 0.05
 
 @dataclass(frozen=True)
 class Group:
-    """A group or a period, and how much text it has in the comparison."""
+    """A group or a period, and how much text it has. `middle` is a period's mean date or number."""
 
     name: str
     documents: int
     clusters: int
     tokens: int
+    middle: float | None = None
 
 
 def group_table(groups: Sequence[Group], title: str = "group") -> TextTable:
@@ -29,20 +30,28 @@ def group_table(groups: Sequence[Group], title: str = "group") -> TextTable:
 
 
 @dataclass(frozen=True)
-class WordChange:
-    """How differently the groups use one word.
+class Change:
+    """How far apart the groups' uses lie.
 
     Attributes:
-        word: The word.
-        change: One minus the cosine between the groups' mean uses, without its bias by frequency.
-            It is 0 for the same use and 1 for unrelated ones; noise can make it negative.
-        low: The lower end of its 95% interval.
+        change: One minus the cosine between their mean uses, without its bias by frequency. It is
+            0 for the same use and 1 for unrelated ones; noise can make it negative.
+        low: The lower end of its 95% interval, which is above 0 exactly if p ≤ 0.05.
         high: The upper end.
-        p: The share of permutations of the clusters in which the groups differ as much.
-        q: The false discovery rate, among the tested words.
-        uses: How often each group uses the word, by the group's name.
-        documents: In how many documents.
-        clusters: In how many clusters.
+        p: The chance of so large a change, were there none.
+    """
+
+    change: float
+    low: float
+    high: float
+    p: float
+
+
+@dataclass(frozen=True)
+class WordChange:
+    """One word's `Change` beyond the drift, with its false discovery rate `q`.
+
+    `uses`, `documents` and `clusters` say how much each group uses it, by the group's name.
     """
 
     word: str
@@ -89,6 +98,30 @@ class Usage(Tabular):
 
     def _caption(self) -> str:
         return self.word
+
+
+@dataclass(frozen=True)
+class Quote:
+    """A group's use of a word: the text before, at and after it, and the document's fields."""
+
+    group: str
+    before: str
+    word: str
+    after: str
+    document: int
+    fields: dict[str, str]
+
+    @property
+    def source(self) -> str:
+        """The fields, in a line."""
+        return ", ".join([*self.fields.values(), f"document {self.document}"])
+
+
+class Series(NamedTuple):
+    """What a figure draws: for each group a value with its interval, or three times None."""
+
+    title: str
+    points: Sequence[tuple[float | None, float | None, float | None]]
 
 
 def flat(record: object) -> dict[str, Any]:

@@ -1,36 +1,77 @@
-"""Text that is ready to be compared: its groups, and its uses over one set of vectors."""
+"""Text that is ready to be compared: its design, and its uses in one space of vectors."""
 
+import os
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, TypedDict
 
 import numpy as np
 
-from eigenlex.analysis.comparison.change import MIN_CLUSTERS
-from eigenlex.analysis.comparison.design import Design, find_design
-from eigenlex.analysis.comparison.grouping import Values
-from eigenlex.analysis.comparison.means import Means
+from eigenlex._version import __version__
+from eigenlex.analysis.comparison.design import (
+    BLOCKS,
+    MIN_CLUSTERS,
+    Design,
+    Values,
+    find_design,
+    split_values,
+)
 from eigenlex.analysis.comparison.uses import Uses, find_uses
-from eigenlex.arrays import Array, unit_rows
+from eigenlex.analysis.comparison.windows import Window, sense_window
+from eigenlex.arrays import Array
 from eigenlex.engine.bootstrap.clusters import cluster_fields
+from eigenlex.engine.fitting.background import Background
 from eigenlex.engine.fitting.fit import fit
-from eigenlex.engine.inputs import input_kind
+from eigenlex.engine.inputs import input_kind, one_path
 from eigenlex.engine.stages import configured, to_corpus, to_counts
+from eigenlex.engine.training_data import corpus_of
 from eigenlex.errors import EigenlexError, require_whole, suppress_warnings, warn
 from eigenlex.formats.files.tables import listed
-from eigenlex.model.settings import choose_recipe
+from eigenlex.formats.storage.atomic import StrPath
+from eigenlex.model.embedding import Embedding, as_embedding
+from eigenlex.model.keywords import ReadKeywords
+from eigenlex.model.settings import Counting, Fitting, Recipe
 from eigenlex.runtime.budget import require_memory
 from eigenlex.runtime.progress import stage
+from eigenlex.text.account import counted
 from eigenlex.text.corpus import Corpus, Origin
 from eigenlex.text.reading.sources import Sources
 from eigenlex.text.vocabulary import Vocabulary
 
-DIM = 128
-_USES_IN_GROUP, _MOST_USES = 5000, 640_000
-_CANDIDATES, _CANDIDATE_USES = 10_000, 300
-_BYTES_A_TOKEN, _TABLES = 18, 200_000_000
+DIM = 96
+_COUNTING = Counting(window=10, weighting="harmonic", contexts=5000, near_contexts=500)
+_FITTING = Fitting(
+    damping=0, frequency_power=0.15, tolerance=0.5, eigenvalue_power=0.35, near_weight=0.36
+)
+"""The space is quick to find, and holds nothing but how words are used: no spelling, no stretch."""
+_BYTES_A_TOKEN, _TABLES = 18, 400_000_000
+
+
+class DesignSettings(TypedDict, total=False):
+    """How the documents are compared.
+
+    Attributes:
+        groups: The values to compare, in order; by default all.
+        breaks: Cut a number or a date into periods, as in 1900,1950; each break starts one.
+        control: Fields to hold constant: a category by its levels, a number or date by a curve.
+        cluster: The field whose documents are not independent, such as the author. By default it
+            is found; `document` turns that off.
+        background: Other vectors to compare the uses in, which helps a small text.
+        seed: The seed of the test (default 0).
+    """
+
+    groups: Values
+    breaks: Values
+    control: Values
+    cluster: str | None
+    background: Embedding | StrPath | None
+    seed: int
+
+
+class StudyKeywords(DesignSettings, ReadKeywords):
+    """Those of a function that reads text and compares its groups."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -42,104 +83,201 @@ class Study:
         vocabulary: Its words.
         origin: How it was read.
         numbers: The number of the document in each span of its corpus.
-        design: Its groups and clusters.
-        uses: Its uses.
-        seed: The seed of the permutations.
+        uses: Its uses, with the design.
+        space: The vectors in which they are compared.
+        vectors: Those of the text's words; zeros for a word that the space lacks.
+        space_name: Which they are, in words.
+        seed: The seed of the test.
     """
 
     source: Sources | None
     vocabulary: Vocabulary
     origin: Origin
     numbers: Array
-    design: Design
     uses: Uses
+    space: Embedding
+    vectors: Array
+    space_name: str
     seed: int
 
-    @cached_property
-    def tallies(self) -> Array:
-        """The uses, documents and clusters of each word in each group: (words, groups, 3)."""
-        return self.uses.tally(self.design.labels, len(self.design.groups))
+    @property
+    def design(self) -> Design:
+        """The groups, controls and clusters."""
+        return self.uses.design
 
     @cached_property
-    def counted(self) -> Array:
-        """For each word and group, whether enough of the group's clusters use the word."""
-        return self.tallies[:, :, 2] >= MIN_CLUSTERS
+    def window(self) -> Window:
+        """The window that tells a word's senses apart."""
+        return sense_window(self.uses.index, self.vectors)
 
-    @cached_property
-    def profiles(self) -> tuple[Array, Array, Array]:
-        """The frequent words, the centre of their mean uses, and those from it at length one."""
-        uses, words = self.uses, np.flatnonzero(self.counted.any(axis=1))[:_CANDIDATES]
-        means = uses.each(words, uses.wide, Means.pooled, _CANDIDATE_USES)
-        centre = means.mean(axis=0)
-        return words, centre, unit_rows(means - centre)
+    @property
+    def needs(self) -> str:
+        """What it takes to test a word."""
+        design, more = self.design, ", and more under controls" * bool(self.design.controls)
+        if design.kind == "trend":
+            return f"a word must be used by {2 * MIN_CLUSTERS} {design.unit}{more}"
+        return f"two groups must each have {MIN_CLUSTERS} {design.unit} that use a word{more}"
 
-    def comparable(self, ids: Array, groups: int = 2) -> Array:
-        """Return the words that count in so many groups, with a warning that names the others."""
-        enough = self.counted[ids].sum(axis=1) >= groups
-        unit = "clusters" if self.design.cluster else "documents"
-        reason = (
-            f"{'two' if groups < len(self.design.groups) else 'all'} groups must each have"
-            f" {MIN_CLUSTERS} {unit} that use a word"
+    def leave_untested(self, asked: Array, tested: Array) -> tuple[str, ...]:
+        """Return the words that were asked for but not tested, with a warning; refuse all."""
+        words = tuple(self.vocabulary.words[i] for i in asked[~np.isin(asked, tested)])
+        if not len(tested):
+            raise EigenlexError(
+                f"Cannot compare {listed(words)}: {self.needs}. Add text, or join groups."
+            )
+        if words:
+            warn(f"Left untested, since {self.needs}: {listed(words)}.")
+        return words
+
+    def facts(self, method: str, missing: tuple[str, ...]) -> dict[str, Any]:
+        """Return the fields of a `Findings`, whose methods go on with a verb's own."""
+        design, origin, reading = self.design, self.origin, self.origin.reading
+        names = [os.path.basename(path) for path in origin.sources]
+        groups = "; ".join(
+            f"{group.name}: {group.documents:,} documents, "
+            + f"{group.clusters:,} clusters, " * bool(design.cluster)
+            + f"{group.tokens:,} tokens"
+            for group in design.groups
         )
-        lacking = listed([self.vocabulary.words[i] for i in ids[~enough]])
-        if not enough.any():
-            raise EigenlexError(f"Cannot compare {lacking}: {reason}. Add text, or join groups.")
-        if lacking:
-            warn(f"Left untested, since {reason}: {lacking}.")
-        kept: Array = ids[enough]
-        return kept
+        chosen = f" that have {' and '.join(reading.where)}" if reading.where else ""
+        left_out = [*design.left_out, *map(str, origin.account.left_out if origin.account else ())]
+        left_out += [f"the unknown words {', '.join(missing)}"] * bool(missing)
+        sentences = (
+            f"The text was {listed(names) or 'given in memory'}: {origin.documents:,} documents"
+            f"{chosen}, with {origin.tokens:,} tokens (tokenizer {reading.tokenizer}, words seen"
+            f" {counted(reading.min_count, 'time')} or more).",
+            f"Word use was compared by {design.by} ({groups}) with eigenlex {__version__}.",
+            describe(design),
+            "A category was held constant by its levels, and a number or date by a natural cubic"
+            " spline." * bool(design.controls),
+            f"Clusters were joined into {BLOCKS} blocks." * bool(design.clusters.max() >= BLOCKS),
+            f"Left out: {'; '.join(left_out)}." * bool(left_out),
+            f"Each use of a word was represented by the words around it, in {self.space_name}; of"
+            f" a word with {self.uses.max_uses:,} uses or more, an even sample was taken. Uses were"
+            " regressed on the design, weighted as for a random effect of the cluster.",
+            method,
+        )
+        shared = ("by", "cluster", "controls", "copies", "groups", "left_out")
+        return {name: getattr(design, name) for name in shared} | {
+            "trend": design.kind == "trend",
+            "space": self.space_name,
+            "missing": missing,
+            "methods": " ".join(filter(None, sentences)),
+            "_study": self,
+        }
+
+
+def describe(design: Design) -> str:
+    """Say what is held constant, and what is taken to be independent."""
+    bare = ", without the controls" * (design.periods.controls != design.controls)
+    sentences = (
+        f"The test is of a linear trend in {design.by}; the periods only show it{bare}."
+        * (design.kind == "trend"),
+        f"Held constant: {', '.join(design.controls)}." * bool(design.controls),
+        f"Documents are clustered by {design.cluster}."
+        if design.cluster
+        else "Documents are taken to be independent.",
+        f"Copies and near copies ({design.copies:,}) count with the document that they repeat."
+        * bool(design.copies),
+    )
+    return " ".join(filter(None, sentences))
 
 
 @contextmanager
 def studying(
-    source: Sources | Corpus,
+    source: Embedding | Sources | Corpus,
     by: str,
-    groups: Values,
-    breaks: Values,
-    cluster: str | None,
-    seed: int,
-    settings: Mapping[str, Any],
-) -> Iterator[tuple[Corpus, Design]]:
-    """Put the resources among the settings in force, read the text, and yield it in groups."""
+    keywords: Mapping[str, Any],
+    corpus: Sources | Corpus | None = None,
+    *,
+    models: bool = False,
+) -> Iterator[Study]:
+    """Put the resources among the keywords in force, and yield the text, ready to be compared.
+
+    With `models`, the source may be vectors, whose text is their own or else `corpus`.
+    """
+    settings = dict(keywords)
+    given = {name: settings.pop(name, None) for name in DesignSettings.__annotations__}
+    background, cluster, seed = given["background"], given["cluster"], given["seed"] or 0
     require_whole("--seed", seed, 0)
     if not isinstance(by, str) or not isinstance(cluster, str | None):
         raise EigenlexError(f"--by and --cluster name fields; got {by!r:.40} and {cluster!r:.40}.")
     with configured("default", settings, "reading") as recipe:
-        if input_kind(source, recipe.reading) != "text":
+        space, name, model = None, "vectors trained on this text", None
+        if (kind := input_kind(source, recipe.reading, vectors=models)) == "vectors" and models:
+            space = model = as_embedding(one_path(source) or source)  # type: ignore[arg-type]
+            name = _name("the vectors", source)
+            cluster = cluster or model.cluster
+            if model.provenance and model.provenance.background:
+                name += ", which lean on a background"
+        elif kind != "text":
             raise EigenlexError(
                 "Comparing groups needs documents, which models and counts do not keep."
                 " Pass the text itself."
             )
-        corpus = to_corpus(source, recipe, cluster_fields(cluster, by))
-        yield corpus, find_design(corpus, by, groups, breaks, cluster)
+        elif corpus is not None:
+            raise EigenlexError("--corpus is the text for vectors, but text came in their place.")
+        else:
+            corpus = source  # type: ignore[assignment]
+        if background is not None:
+            space, name = as_embedding(background), _name("the background vectors", background)
+        fields = cluster_fields(cluster, by, *split_values(given["control"]))
+        text = _read(model, corpus, recipe if background is None else _every_word(recipe), fields)
+        with stage("design"):
+            layout = (given[name] for name in ("groups", "breaks", "control"))
+            design = find_design(text, by, *layout, cluster=cluster, seed=seed)
+        again = text.origin.sources or (None if isinstance(corpus, Corpus | Iterator) else corpus)
+        study = _prepare(again, text, design, space, name, seed)
+        del text
+        yield study
 
 
-def pooled_vectors(corpus: Corpus) -> Array:
-    """Train on all the text, whatever its group, and with nothing but how its words are used."""
-    unaided = {"near_weight": 0.36, "signal_dim": 0, "refine": 0, "spelling": 0, "stretch": 0}
-    with suppress_warnings():  # A small text has fewer dimensions, which does no harm here.
-        recipe = choose_recipe("default", {**unaided, "dim": min(DIM, len(corpus.vocabulary))})
-        return fit(to_counts(corpus, recipe, models_in_memory=1), recipe.fitting).embedding.vectors
+def _every_word(recipe: Recipe) -> Recipe:
+    """Keep rare words, unless told otherwise: a background has vectors for them as contexts."""
+    least = recipe.given.get("min_count", 1)
+    return replace(recipe, reading=replace(recipe.reading, min_count=least))
 
 
-def prepare(
-    source: Sources | Corpus,
-    corpus: Corpus,
+def _name(kind: str, vectors: object) -> str:
+    path = one_path(vectors)
+    return f"{kind} that were given" if path is None else f"{kind} {path.absolute().name!r}"
+
+
+def _read(
+    model: Embedding | None, corpus: Sources | Corpus | None, recipe: Recipe, fields: list[str]
+) -> Corpus:
+    """Read the text. A model's own is read as it was then, but for the settings that are given."""
+    origin = model.provenance.origin if model and model.provenance else None
+    if model and (corpus is None or origin):
+        if not recipe.given or origin is None or not (corpus is not None or origin.sources):
+            return corpus_of(model, corpus, fields)
+        recipe = replace(recipe, reading=replace(origin.reading, **recipe.given))
+        corpus = origin.sources if corpus is None else corpus
+    assert corpus is not None
+    return to_corpus(corpus, recipe, fields)
+
+
+def _prepare(
+    source: Sources | None,
+    text: Corpus,
     design: Design,
+    space: Embedding | None,
+    name: str,
     seed: int,
-    vectors: Array | None = None,
 ) -> Study:
-    """Lay out the uses of the words, over the given vectors or else over new ones."""
-    assert corpus.documents is not None
-    words = len(corpus.vocabulary)
-    needed = _BYTES_A_TOKEN * len(corpus.ids) + (4 * DIM + 50 * len(design.groups)) * words
+    assert text.documents is not None
+    words = len(text.vocabulary)
+    needed = _BYTES_A_TOKEN * len(text.ids) + (4 * DIM + 50 * len(design.groups)) * words
     require_memory(needed + _TABLES, "Comparing", words=words, fix="take less text with --where")
-    vectors = pooled_vectors(corpus) if vectors is None else vectors
-    # A frequent word is sampled, so thickly that the smallest group keeps thousands of its uses.
-    tokens = [group.tokens for group in design.groups]
-    most = min(_USES_IN_GROUP * 2 ** round(np.log2(sum(tokens) / min(tokens))), _MOST_USES)
+    if space is None:
+        recipe = Recipe("default", text.origin.reading, _COUNTING, _FITTING)
+        recipe = replace(recipe, fitting=replace(_FITTING, dim=min(DIM, words)))
+        with suppress_warnings():  # A small text has fewer dimensions, which does no harm here.
+            space = fit(to_counts(text, recipe, models_in_memory=1), recipe.fitting).embedding
+    space = space.unstretched()
+    is_own = list(space.vocabulary.words) == list(text.vocabulary.words)
+    vectors = space.vectors if is_own else Background(space, name).rows(text.vocabulary)[0]
     with stage("uses"):
-        uses = find_uses(corpus, vectors, design.clusters, most, seed)
-    again = corpus.origin.sources or (None if isinstance(source, Corpus | Iterator) else source)
-    numbers = corpus.documents.numbers
-    return Study(again, corpus.vocabulary, corpus.origin, numbers, design, uses, seed)
+        uses = find_uses(text, design)
+    numbers = text.documents.numbers
+    return Study(source, text.vocabulary, text.origin, numbers, uses, space, vectors, name, seed)

@@ -1,94 +1,137 @@
 """What sets each group's use of a word apart: its neighbours, its contexts, and its course."""
 
 import math
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
-from eigenlex.analysis.comparison.change import measure_change
-from eigenlex.analysis.comparison.means import cluster_weights
+from eigenlex.analysis.comparison.change import Changes
+from eigenlex.analysis.comparison.flips import EXCEEDANCES, Distances
+from eigenlex.analysis.comparison.regression import Regression
 from eigenlex.analysis.comparison.results import GroupUsage, Usage
 from eigenlex.analysis.comparison.study import Study
-from eigenlex.analysis.comparison.windows import WIDE, columns_around
+from eigenlex.analysis.comparison.uses import Means, Uses, pooled
+from eigenlex.analysis.comparison.windows import WIDE, columns_around, offsets
 from eigenlex.arrays import Array, unit_rows
 from eigenlex.model.search.word_vectors import best_ids
 from eigenlex.runtime.threads import slices, thread_map
 
 SHOWN = 8
 _NEAREST, _BATCH = 30, 16
+_CANDIDATES, _CANDIDATE_USES = 10_000, 300
 _CONTEXT_USES, _CONTEXT_CLUSTERS = 4000, 3
-_RARE_SHARE, _COMMON = 0.02, 0.003
+_RARE_SHARE, _COMMON, _ALIKE = 0.02, 0.003, 0.3
 
 
-def describe_usage(study: Study, words: Array) -> list[Usage]:
-    """Return the use in each group of some words, each of which counts in two groups or more."""
-    study.profiles  # noqa: B018 - Found once, before the threads ask.
-    batches = thread_map(lambda span: _describe(study, words[span]), slices(len(words), _BATCH))
-    return [usage for batch in batches for usage in batch]
+@dataclass(frozen=True, eq=False)
+class Describer:
+    """Describes words by group. `changes` is for the groups, even in a study of a trend."""
 
+    study: Study
+    changes: Changes
 
-def _describe(study: Study, words: Array) -> list[Usage]:
-    uses, groups, spelling = study.uses, study.design.groups, study.vocabulary.words
-    means = uses.means(words, uses.wide).by_group(study.design.labels, len(groups))
-    _, centre, profiles = study.profiles
-    nearness = unit_rows((means - centre).reshape(-1, len(centre))) @ profiles.T
-    described = []
-    for k, (word, course) in enumerate(zip(words, _courses(study, words), strict=True)):
-        counted = np.flatnonzero(study.counted[word])
-        rows = [GroupUsage(group.name) for group in groups]
-        lists = (
-            _neighbors(study, word, counted, nearness[k * len(groups) + counted]),
-            _contexts(study, word, counted),
-        )
-        for g, *found in zip(counted, *lists, strict=True):
-            near, around = (tuple(spelling[i] for i in ids) for ids in found)
-            moved = () if np.isnan(course[g, 0]) else course[g].tolist()
-            rows[g] = GroupUsage(groups[g].name, near, around, *moved)
-        described.append(Usage(spelling[word], tuple(rows)))
-    return described
+    @cached_property
+    def profiles(self) -> tuple[Array, Array, Array]:
+        """The frequent words, the centre of their mean uses, and those from it at length one."""
+        uses = self.study.uses
+        words = np.flatnonzero(uses.counted.any(axis=1))[:_CANDIDATES]
+        (means,) = uses.each(words, self.study.window, pooled, _CANDIDATE_USES)
+        centre = means.mean(axis=0)
+        return words, centre, unit_rows(means - centre)
 
+    def group_means(self, words: Array) -> Array:
+        """Return each group's mean use, less the drift: (words, groups, dimensions)."""
+        design, counted, drift = self.changes.design, self.changes.counted, self.changes.drift
 
-def _courses(study: Study, words: Array) -> Array:
-    """Return each word's change in each group from its first: (words, groups, 3)."""
-    labels, groups = study.design.labels, len(study.design.groups)
-    means, firsts = study.uses.means(words, study.uses.narrow), study.counted[words].argmax(axis=1)
-    courses, typical = np.zeros((len(words), groups, 3)), study.uses.typical_length
-    for first in np.unique(firsts):
-        for g in range(first + 1, groups):
-            pair = np.where(labels == first, 0, np.where(labels == g, 1, -1))
-            courses[firsts == first, g] = measure_change(means, pair, typical)[firsts == first]
-    return courses
+        def work(means: Means) -> tuple[Array]:
+            regression = Regression(means, design, counted[means.words])
+            levels = design.predictor.table - regression.shares[:, None] @ regression.columns(
+                design.predictor
+            )
+            return (regression.group_means() - levels @ drift.of(regression.mean(), drift.effects),)
+
+        return self.study.uses.each(words, self.study.window, work)[0].astype(np.float32)
+
+    def usages(self, words: Array, changes: Array | None) -> list[Usage]:
+        """Describe words. With two groups, `changes` spares measuring their course again."""
+        uses, groups = self.study.uses, self.study.design.groups
+        spelling, (_, centre, profiles) = self.study.vocabulary.words, self.profiles
+        means = self.group_means(words) - centre
+        if changes is None:
+            (courses,) = uses.each(words, self.study.window, self._courses)
+        else:
+            courses = np.stack([0 * changes, changes], axis=1)
+
+        def describe(span: slice) -> list[Usage]:
+            nearness = unit_rows(means[span].reshape(-1, len(centre))) @ profiles.T
+            described = []
+            for k, (word, course) in enumerate(zip(words[span], courses[span], strict=True)):
+                counted, rows = (
+                    np.flatnonzero(uses.counted[word]),
+                    [GroupUsage(g.name) for g in groups],
+                )
+                near = self._neighbors(word, counted, nearness[k * len(groups) + counted])
+                for g, *found in zip(counted, near, _contexts(uses, word, counted), strict=True):
+                    like, around = (tuple(spelling[i] for i in ids) for ids in found)
+                    moved = () if np.isnan(course[g, 0]) else course[g].tolist()
+                    rows[g] = GroupUsage(groups[g].name, like, around, *moved)
+                described.append(Usage(spelling[word], tuple(rows)))
+            return described
+
+        return [
+            usage for part in thread_map(describe, slices(len(words), _BATCH)) for usage in part
+        ]
+
+    def _courses(self, means: Means) -> tuple[Array]:
+        """Return each word's change in each group from its first: (words, groups, 3)."""
+        changes, counted = self.changes, self.changes.counted[means.words]
+        courses, firsts = np.full((*counted.shape, 3), np.nan), counted.argmax(axis=1)
+        groups = np.arange(counted.shape[1])
+        courses[range(len(firsts)), firsts] = 0
+        for g in groups:
+            if (rows := counted[:, g] & (firsts < g)).any():
+                pair = (groups == g) | (groups == firsts[rows, None])
+                own = Means(*(column[rows] for column in means))
+                lengths, *found = changes.distances(own, EXCEEDANCES, 399, pair)
+                courses[rows, g] = changes.scaled(Distances(*found), lengths)
+        return (courses,)
+
+    def _neighbors(self, word: int, counted: Array, cosines: Array) -> list[Array]:
+        """Among the words nearest to a group's use, and known to it, take those it leads in."""
+        candidates, found = self.profiles[0], []
+        for g, cosine, lead in zip(counted, cosines, _leads(cosines), strict=True):
+            known = np.flatnonzero(self._known[g] & (candidates != word))
+            near = known[best_ids(cosine[known], _NEAREST, ())] if len(known) else known
+            best = np.argsort(-(cosine + lead)[near], kind="stable")[:SHOWN]
+            found.append(candidates[near[best]])
+        return found
+
+    @cached_property
+    def _known(self) -> Array:
+        return np.ascontiguousarray(self.study.uses.counted[self.profiles[0]].T)
 
 
 def _leads(values: Array) -> Array:
     """Return each row less the mean of the others."""
-    leads: Array = values - (values.sum(axis=0) - values) / (len(values) - 1)
+    leads: Array = values - (values.sum(axis=0) - values) / max(len(values) - 1, 1)
     return leads
 
 
-def _neighbors(study: Study, word: int, counted: Array, cosines: Array) -> list[Array]:
-    """Among the words nearest to a group's use, and known to the group, take those it leads in."""
-    candidates, found = study.profiles[0], []
-    for g, cosine, lead in zip(counted, cosines, _leads(cosines), strict=True):
-        known = np.flatnonzero(study.counted[candidates, g] & (candidates != word))
-        near = known[best_ids(cosine[known], _NEAREST, ())] if len(known) else known
-        found.append(candidates[near[np.argsort(-(cosine + lead)[near], kind="stable")[:SHOWN]]])
-    return found
-
-
-def _contexts(study: Study, word: int, counted: Array) -> list[Array]:
+def _contexts(uses: Uses, word: int, counted: Array) -> list[Array]:
     """Rank the words around a word by their excess in a group, over the root of their share.
 
     The commonest words of the text are damped, since they stand around any word.
     """
-    uses, labels = study.uses, study.design.labels
-    places, clusters = uses.places(word, _CONTEXT_USES)
+    places, cells = uses.places(word, _CONTEXT_USES)
+    own, clusters = uses.design.labels[cells], uses.design.clusters[cells]
     _, within, sizes = np.unique(clusters, return_inverse=True, return_counts=True)
-    weights, own = (cluster_weights(sizes) / sizes)[within], labels[clusters]
+    weights = 1 / (1 + _ALIKE * (sizes[within] - 1))
     weights /= np.bincount(own, weights)[own]
     contexts, cells = np.unique(columns_around(uses.index, places, WIDE), return_inverse=True)
-    shape = (len(study.design.groups), len(contexts))
+    shape, scales = (len(uses.design.groups), len(contexts)), np.abs(offsets(WIDE)) ** -0.5
     cells = cells + own[:, None] * len(contexts)
-    amounts = np.bincount(cells.flat, np.outer(weights, uses.wide.scales).flat, math.prod(shape))
+    amounts = np.bincount(cells.flat, np.outer(weights, scales).flat, math.prod(shape))
     pairs = np.sort(cells * len(sizes) + within[:, None], axis=None)
     seen = pairs[np.diff(pairs, prepend=-1) > 0] // len(sizes)
     spread = np.bincount(seen, minlength=math.prod(shape)).reshape(shape)[counted]

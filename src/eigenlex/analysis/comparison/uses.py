@@ -1,42 +1,68 @@
-"""Each use of a word as a vector, averaged within clusters. Nothing here knows the groups."""
+"""Each use of a word as a vector, averaged within the cells of a design."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
-from eigenlex.analysis.comparison.kernels import average_uses, gather, tally_uses
-from eigenlex.analysis.comparison.means import Means, cluster_weights
-from eigenlex.analysis.comparison.windows import NARROW, Window, discriminating_window, plain_window
+from eigenlex.analysis.comparison.design import BLOCKS, MIN_CLUSTERS, Design
+from eigenlex.analysis.comparison.windows import Window
 from eigenlex.arrays import Array
 from eigenlex.engine.counting.index import Index, build_index
+from eigenlex.runtime.jit import inlined, lean_kernel
+from eigenlex.runtime.simd import LANES, add_scaled_rows, prefetch
 from eigenlex.runtime.threads import slices, thread_map
-from eigenlex.text.corpus import Corpus
+from eigenlex.text.corpus import BREAK, Corpus
 
 CONTEXTS = 30_000
-_BATCH_USES = 20_000
-_TYPICAL_WORDS, _TYPICAL_USES, _SHORTEST = 2000, 200, 0.02
+USES, DOCUMENTS, CLUSTERS, CELLS = range(4)
+_USES_IN_GROUP, _MOST_USES = 5000, 640_000
+_BATCH_ROWS, _AHEAD = 12_000, 8
+
+
+class Means(NamedTuple):
+    """The mean use of some words in each cell that has one, padded with rows of no uses.
+
+    Attributes:
+        words: The words' ids.
+        cells: Each row's cell: (words, rows).
+        counts: Its number of uses.
+        vectors: Its mean use: (words, rows, dimensions).
+    """
+
+    words: Array
+    cells: Array
+    counts: Array
+    vectors: Array
+
+
+def pooled(means: Means) -> tuple[Array]:
+    """Return each word's mean use, whatever the design."""
+    weights = np.sqrt(means.counts, dtype=np.float32)[:, None]
+    return ((weights @ means.vectors)[:, 0] / weights.sum(axis=2),)
 
 
 @dataclass(frozen=True, eq=False)
 class Uses:
-    """A text with each cluster in one piece.
+    """A text with each cell in one piece.
 
     Attributes:
+        design: The cells.
         index: The places of each word.
-        order: The clusters as they follow each other in the text, which is at random.
-        ends: Where each of those ends.
         spans: The corpus's documents, in the order that they have here.
-        vectors: The vectors of the words that are contexts.
+        document_ends: Where each of those ends.
+        ends: Where each cell ends.
         max_uses: A word that is used more often is measured on an even sample of its uses.
     """
 
+    design: Design
     index: Index
-    order: Array
-    ends: Array
     spans: Array
-    vectors: Array
+    document_ends: Array
+    ends: Array
     max_uses: int
 
     @cached_property
@@ -45,80 +71,173 @@ class Uses:
         return np.diff(self.index.starts)
 
     @cached_property
-    def narrow(self) -> Window:
-        """The window for the size of a change."""
-        return plain_window(self.index, self.vectors, NARROW)
+    def tallies(self) -> Array:
+        """Each word's `USES`, `DOCUMENTS`, `CLUSTERS` and `CELLS` in each group."""
+        index, design = self.index, self.design
+        tallies = np.zeros((len(self.counts), len(design.groups), 4), np.int64)
+        text = (index.places, self.document_ends, self.ends, design.labels, design.clusters)
+
+        def part(span: slice) -> None:
+            seen = np.empty(len(design.groups), np.int64)
+            _tally(index.starts[span.start : span.stop + 1], *text, seen, tallies[span])
+
+        thread_map(part, slices(len(tallies), 256))
+        return tallies
 
     @cached_property
-    def wide(self) -> Window:
-        """The window for the test and the neighbours."""
-        return discriminating_window(self.index, self.vectors)
-
-    @cached_property
-    def typical_length(self) -> float:
-        """The median squared length of a frequent word's mean use in the narrow window."""
-        words = np.flatnonzero(self.counts)[:_TYPICAL_WORDS]
-        lengths = self.each(words, self.narrow, Means.squared_lengths, _TYPICAL_USES)
-        return max(float(np.median(lengths)), _SHORTEST) if len(lengths) else _SHORTEST
+    def counted(self) -> Array:
+        """For each word and group, whether enough of the group's clusters use the word."""
+        return self.tallies[:, :, CLUSTERS] >= MIN_CLUSTERS
 
     def places(self, word: int, max_uses: int) -> tuple[Array, Array]:
-        """Return the places of an even sample of a word's uses, and the cluster of each."""
+        """Return the places of an even sample of a word's uses, and the cell of each."""
         places = self.index.places[self.index.starts[word] : self.index.starts[word + 1]]
         places = places[:: len(places) // max_uses + 1]
-        return places, self.order[np.searchsorted(self.ends, places, "right")]
-
-    def spans_at(self, places: Array) -> Array:
-        """Return which of the corpus's documents holds each place."""
-        spans: Array = self.spans[np.searchsorted(self._document_ends, places, "right")]
-        return spans
-
-    @cached_property
-    def _document_ends(self) -> Array:
-        return np.flatnonzero(self.index.text == self.index.contexts)[1:]
-
-    def batches(self, words: Array, max_uses: int | None = None) -> list[Array]:
-        """Cut a list of words into pieces of like work."""
-        pieces = np.cumsum(np.minimum(self.counts[words], max_uses or self.max_uses)) // _BATCH_USES
-        return np.split(words, np.flatnonzero(np.diff(pieces)) + 1)
+        return places, np.searchsorted(self.ends, places, "right")
 
     def each(
         self,
         words: Array,
         window: Window,
-        work: Callable[[Means], Array],
+        work: Callable[[Means], tuple[Array, ...]],
         max_uses: int | None = None,
-    ) -> Array:
-        """Do some work on the means of many words, a few at a time, and join the results."""
-        batches = self.batches(words, max_uses)
-        return np.concatenate(thread_map(lambda w: work(self.means(w, window, max_uses)), batches))
+    ) -> list[Array]:
+        """Do some work on the means of many words, a few of like size at a time, and join it."""
+        most, design = max_uses or self.max_uses, self.design
+        sizes, cuts = self._rows(words, most), [0]
+        order = np.argsort(-sizes, kind="stable")
+        columns = sum(term.table.shape[1] for term in design.nuisance)
+        fixed = BLOCKS * design.predictor.table.shape[1] + columns**2 // LANES
+        while cuts[-1] < len(words):
+            rows = sizes[order[cuts[-1]]] * (1 + columns // 16) + fixed
+            cuts.append(cuts[-1] + _BATCH_ROWS // rows + 1)
+        batches = np.split(words[order], cuts[1:-1])
+        parts = thread_map(lambda batch: work(self.means(batch, window, most)), batches)
+        return [np.concatenate(part)[np.argsort(order)] for part in zip(*parts, strict=True)]
 
-    def means(self, words: Array, window: Window, max_uses: int | None = None) -> Means:
-        """Average each word's uses, taken at length one, within each cluster."""
-        index, most = self.index, max_uses or self.max_uses
-        room = int(np.minimum(self.counts[words], min(len(self.order), most)).sum())
+    def means(self, words: Array, window: Window, max_uses: int) -> Means:
+        """Average each word's uses, taken at length one, within each cell."""
+        index, shape = self.index, (len(words), self._rows(words, max_uses).max(initial=1))
+        vectors = np.zeros((*shape, len(window.table) * LANES), np.float32)
+        means = Means(words, np.zeros(shape, np.int64), np.zeros(shape), vectors)
         text = (index.starts, index.places, index.text, index.contexts, self.ends)
-        starts, pieces, counts, vectors = average_uses(words, *text, *window, most, room)
-        return Means(words, starts, self.order[pieces], cluster_weights(counts), vectors)
+        spare = np.zeros(vectors.shape[2], np.float32), np.empty(len(window.scales), np.int64)
+        _average(*means, *text, *window, max_uses, *spare)
+        return means
 
-    def tally(self, labels: Array, groups: int) -> Array:
-        """Count each word's uses, documents and clusters in each group: (words, groups, 3)."""
-        index, own = self.index, labels[self.order]
-        text = (index.places, self._document_ends, self.ends)
-        return np.concatenate(
-            thread_map(
-                lambda s: tally_uses(index.starts[s.start : s.stop + 1], *text, own, groups),
-                slices(len(self.counts), 64),
-            )
-        )
+    def _rows(self, words: Array, max_uses: int) -> Array:
+        counts = self.counts[words]
+        sampled = -(-counts // (counts // max_uses + 1))
+        rows: Array = np.minimum(self.tallies[words, :, CELLS].sum(axis=1), sampled)
+        return rows
 
 
-def find_uses(corpus: Corpus, vectors: Array, clusters: Array, max_uses: int, seed: int) -> Uses:
-    """Lay out a corpus by cluster. `clusters` has one for each document, or -1 to leave it out."""
-    order = np.random.default_rng(seed).permutation(clusters.max() + 1)
-    kept = np.flatnonzero(clusters >= 0)
-    pieces = np.argsort(order)[clusters[kept]]
-    documents = kept[np.argsort(pieces, kind="stable")]
-    lengths = np.bincount(pieces, np.diff(corpus.breaks)[kept], len(order)).astype(np.int64)
-    ids = gather(np.asarray(corpus.ids), corpus.breaks, documents, int(lengths.sum()) + 1)
-    index = build_index(ids, len(vectors), min(len(vectors), CONTEXTS))
-    return Uses(index, order, np.cumsum(lengths), documents, np.array(vectors[:CONTEXTS]), max_uses)
+def find_uses(corpus: Corpus, design: Design) -> Uses:
+    """Lay out the documents of a design by cell."""
+    kept = np.flatnonzero(design.cells >= 0)
+    spans = kept[np.argsort(design.cells[kept], kind="stable")]
+    document_ends = np.cumsum(np.diff(corpus.breaks)[spans])
+    ends = document_ends[np.cumsum(np.bincount(design.cells[kept])) - 1]
+    ids = np.full(ends[-1] + 1, BREAK, np.uint32)
+    _gather(np.asarray(corpus.ids), corpus.breaks, spans, ids)
+    index = build_index(ids, len(corpus.vocabulary), min(len(corpus.vocabulary), CONTEXTS))
+    # A frequent word is sampled, so thickly that the smallest group keeps thousands of its uses.
+    tokens = [max(group.tokens, 1) for group in design.groups]
+    most = min(_USES_IN_GROUP * 2 ** round(np.log2(sum(tokens) / min(tokens))), _MOST_USES)
+    return Uses(design, index, spans, document_ends, ends, most)
+
+
+@lean_kernel
+def _gather(ids: Array, breaks: Array, spans: Array, gathered: Array) -> None:
+    end = 0
+    for span in spans:
+        for place in range(breaks[span], breaks[span + 1]):
+            gathered[end] = ids[place]
+            end += 1
+
+
+@inlined
+def _piece_at(ends: Array, place: np.int64, piece: np.int64) -> np.int64:
+    """Return the piece of the text that holds a place, searching on from an earlier one."""
+    step = 1
+    while piece + step <= len(ends) and ends[piece + step - 1] <= place:
+        piece += step
+        step *= 2
+    while step > 1:
+        step //= 2
+        piece += step * (piece + step <= len(ends) and ends[piece + step - 1] <= place)
+    return piece
+
+
+@lean_kernel
+def _tally(
+    starts: Array,
+    places: Array,
+    document_ends: Array,
+    ends: Array,
+    labels: Array,
+    clusters: Array,
+    seen: Array,
+    tallies: Array,
+) -> None:
+    for k in range(len(tallies)):
+        cell, document = np.int64(0), np.int64(0)
+        for g in range(len(seen)):
+            seen[g] = -1
+        for i in range(starts[k], starts[k + 1]):
+            place = np.int64(places[i])
+            if i == starts[k] or place >= document_ends[document]:
+                if i == starts[k] or place >= ends[cell]:
+                    cell = _piece_at(ends, place, cell)
+                    tallies[k, labels[cell], CELLS] += 1
+                    tallies[k, labels[cell], CLUSTERS] += seen[labels[cell]] != clusters[cell]
+                    seen[labels[cell]] = clusters[cell]
+                document = _piece_at(document_ends, place, document)
+                tallies[k, labels[cell], DOCUMENTS] += 1
+            tallies[k, labels[cell], USES] += 1
+
+
+@lean_kernel
+def _average(
+    words: Array,
+    cells: Array,
+    counts: Array,
+    vectors: Array,
+    starts: Array,
+    places: Array,
+    text: Array,
+    stop: int,
+    ends: Array,
+    scales: Array,
+    table: Array,
+    max_uses: int,
+    use: Array,
+    rows: Array,
+) -> None:
+    reach = len(rows) // 2
+    for k in range(len(words)):
+        first, end = starts[words[k]], starts[words[k] + 1]
+        cell, row, stride = np.int64(0), -1, (end - first) // max_uses + 1
+        for i in range(first, end, stride):
+            if i + _AHEAD * stride < end:
+                prefetch(text, np.int64(places[i + _AHEAD * stride]))
+            place = np.int64(places[i])
+            if i == first or place >= ends[cell]:
+                cell, row = _piece_at(ends, place, cell), row + 1
+                cells[k, row] = cell
+            for side in range(2):
+                column = -1
+                for step in range(reach):
+                    if column != stop:
+                        column = text[np.uint64(place + (2 * side - 1) * (step + 1))]
+                    rows[side * reach + step] = column
+            for panel in range(len(table)):
+                add_scaled_rows(use[panel * LANES :], table[panel], rows, scales)
+            square, mean = np.float32(1e-20), vectors[k, row]
+            for j in range(len(use)):
+                square += use[j] * use[j]
+            counts[k, row] += 1
+            scale, share = np.float32(1 / math.sqrt(square)), np.float32(1 / counts[k, row])
+            for j in range(len(use)):
+                mean[j] += share * (scale * use[j] - mean[j])
+                use[j] = 0

@@ -1,6 +1,7 @@
 """`eigenlex axis` and `weat`."""
 
 import json
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -9,13 +10,14 @@ from eigenlex.analysis.word_sets.weat import weat as run_test
 from eigenlex.cli import flags
 from eigenlex.cli.console import working
 from eigenlex.cli.flags import given
-from eigenlex.cli.render import verb
+from eigenlex.cli.render import Form, Reply, verb
+from eigenlex.cli.verbs.compare import Outputs
 from eigenlex.errors import EigenlexError, flag, require_whole, warn
 from eigenlex.formats.files.decoding import SAVE_AS_UTF8, as_utf8, text_lines
 from eigenlex.formats.files.streams import open_stream
 from eigenlex.model.embedding import Embedding
 from eigenlex.model.results import Tabular
-from eigenlex.report.plots import check_plot, save_axis, save_axis_by_group
+from eigenlex.report.plots import check_plot, save_axis
 
 
 @verb(csv=True)
@@ -33,11 +35,16 @@ def axis(
     top: int | None = None,
     max_words: flags.MaxWords = None,
     intervals: flags.Intervals = None,
-    grouping: flags.OptionalGroupFlags = None,
-    plot: Path | None = None,
+    score: flags.Paths = None,
+    design: flags.OptionalDesignFlags = None,
+    output: flags.Page = None,
+    shown: flags.ShownFlags = None,
+    text: flags.TextFlags = None,
+    resources: flags.ResourceFlags = None,
     overwrite: flags.Overwrite = False,
-) -> Tabular:
-    """Rank words along a contrast given by seed pairs, or by two sets of words.
+    form: Form,
+) -> Tabular | Reply:
+    """Rank words or documents along a contrast given by seed pairs, or by two sets of words.
 
     Args:
         pairs: Seed pairs A:B, as in `he:she man:woman`, or sets, as in `he,man:she,woman`.
@@ -49,34 +56,45 @@ def axis(
         words: The words to place, with commas between; by default, those at the two ends.
         words_file: A file of more words to place.
         top: How many words to find at each end (default 10).
-        plot: Also draw them, as a .png, .svg or .pdf file.
+        score: Place the documents of this text, not words. With --b alone, by their nearness to it.
     """
-    groups = _checked(given(grouping), intervals)
-    if plot is not None:
-        check_plot(plot, overwrite=overwrite)
-    seeds = _seeds(pairs, flags.word_list(a, a_file), flags.word_list(b, b_file))
-    listed, search = flags.word_list(words, words_file), given({"top": top, "max_words": max_words})
+    sides = flags.word_list(a, a_file, text), flags.word_list(b, b_file, text)
+    listed = flags.word_list(words, words_file, text)
+    search, paging = given({"top": top, "max_words": max_words}), given(shown, {"output": output})
+    if score is not None:
+        from eigenlex.analysis.comparison.scores import score_documents
+
+        if idle := given(design, paging, search, {"words": listed, "intervals": intervals}):
+            raise EigenlexError(
+                f"--score takes no {flag(next(iter(idle)))}. For a table, pass --csv."
+            )
+        alone = None if pairs or sides[0] is not None else sides[1]
+        seeds = _seeds(pairs, *sides) if alone is None else None
+        with working(**given(resources)):
+            return score_documents(vectors, score, seeds, b=alone, **given(text))
+    seeds = _seeds(pairs, *sides)
     if listed is not None and search:
         for name, value in search.items():
             require_whole(flag(name), value)
         warn(placing.UNUSED_SEARCH)
         search = {}
-    if groups:
+    plot = paging.pop("plot", None)
+    if _is_study(given(design, paging, text, resources), intervals):
         from eigenlex.analysis.comparison.side_by_side import axis_by_group
 
         if listed is None:
             raise EigenlexError("--by needs the words to place. Name them with --words.")
-        with working():
-            by_group = axis_by_group(vectors, seeds, words=listed, **groups)
-        if plot is not None:
-            save_axis_by_group(by_group, plot)
-        return by_group
-    found = placing.axis(
-        Embedding.load(vectors), seeds, words=listed, intervals=intervals, **search
-    )
+        outputs = Outputs(given(design).get("corpus", [vectors]), output, overwrite, **given(shown))
+        with working(**given(resources)) as seconds:
+            found = axis_by_group(vectors, seeds, words=listed, **given(design, text))
+            return outputs.of_placements(found, form, seconds)
     if plot is not None:
-        save_axis(found, plot)
-    return found
+        check_plot(plot, overwrite=overwrite)
+    model = Embedding.load(vectors)
+    placed = placing.axis(model, seeds, words=listed, intervals=intervals, **search)
+    if plot is not None:
+        save_axis(placed, plot)
+    return placed
 
 
 def _seeds(pairs: list[str] | None, a: list[str] | None, b: list[str] | None) -> list[Any]:
@@ -102,8 +120,14 @@ def weat(
     a_file: Path | None = None,
     b_file: Path | None = None,
     intervals: flags.Intervals = None,
-    grouping: flags.OptionalGroupFlags = None,
-) -> Tabular:
+    design: flags.OptionalDesignFlags = None,
+    output: flags.Page = None,
+    shown: flags.ShownFlags = None,
+    text: flags.TextFlags = None,
+    resources: flags.ResourceFlags = None,
+    overwrite: flags.Overwrite = False,
+    form: Form,
+) -> Tabular | Reply:
     """Test whether the words X lean more than Y to the words A, against B.
 
     Args:
@@ -117,30 +141,31 @@ def weat(
         a_file: The same for A.
         b_file: The same for B.
     """
-    groups = _checked(given(grouping), intervals)
+    is_study = _is_study(given(design, shown, {"output": output}, text, resources), intervals)
     typed = {"x": (x, x_file), "y": (y, y_file), "a": (a, a_file), "b": (b, b_file)}
-    sets = given(
-        _read_test(test) if test else {}, {k: flags.word_list(*v) for k, v in typed.items()}
-    )
+    listed = {name: flags.word_list(*both, text) for name, both in typed.items()}
+    sets = given(_read_test(test) if test else {}, listed)
     if lacking := [name for name in typed if name not in sets]:
         raise EigenlexError(
             f"--{lacking[0]} is missing. Give all of --x, --y, --a and --b, or a test file."
         )
-    if not groups:
+    if not is_study:
         return run_test(vectors, **sets, intervals=intervals)
     from eigenlex.analysis.comparison.side_by_side import weat_by_group
 
-    with working():
-        return weat_by_group(vectors, **sets, **groups)
+    outputs = Outputs(given(design).get("corpus", [vectors]), output, overwrite, **given(shown))
+    with working(**given(resources)) as seconds:
+        found = weat_by_group(vectors, **sets, **given(design, text))
+        return outputs.of_placements(found, form, seconds)
 
 
-def _checked(groups: dict[str, Any], intervals: bool | None) -> dict[str, Any]:
+def _is_study(settings: Mapping[str, Any], intervals: bool | None) -> bool:
     """Refuse the flags that only serve `--by` without it, and warn of one that it leaves unused."""
-    if groups and "by" not in groups:
-        raise EigenlexError(f"{flag(next(iter(groups)))} needs --by, the field of the groups.")
-    if groups and intervals is False:
+    if "by" not in settings and (idle := [name for name in settings if name != "encoding"]):
+        raise EigenlexError(f"{flag(idle[0])} needs --by, the field of the groups.")
+    if "by" in settings and intervals is False:
         warn("--no-intervals is not used with --by, whose intervals need no resamples.")
-    return groups
+    return "by" in settings
 
 
 def _read_test(path: Path) -> dict[str, list[str]]:

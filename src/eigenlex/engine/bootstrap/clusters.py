@@ -1,17 +1,27 @@
 """Which documents are not independent of each other, such as the speeches of one president."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
-from eigenlex.arrays import Array
+from eigenlex.arrays import Array, unit_rows
 from eigenlex.errors import EigenlexError, warn
+from eigenlex.formats.storage.disk_array import unmapped
 from eigenlex.text.account import counted
 from eigenlex.text.corpus import Corpus
-from eigenlex.text.documents import Documents, Field, value_key
+from eigenlex.text.documents import GROUPING, Documents, Field
 
 DOCUMENT = "document"
 """The `--cluster` that makes each document its own, unless a field has this name."""
+_MANY, _FEW, _TWO_LARGEST = 8, 5, 0.7
+"""A field with fewer values than `_MANY`, or with most documents under two, is a mere label. But
+`_FEW` are enough if the groups of a study were given out by it."""
+_PLENTY = 20
+"""So many cost little power, so such a field is used even if its documents seem unalike."""
+_PAIRS, _TOKENS, _WORDS = 3000, 1000, 500
+_LEAST_Z, _LEAST_LIKENESS, _WIDER_LIKENESS = 3.5, 0.005, 0.3
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,51 +29,58 @@ class Clusters:
     """The cluster of each document that has a span of the corpus.
 
     Attributes:
-        field: The field that they follow, which may be `file`; None if each is one document.
+        field: The field that they follow, which may be `file`; None if documents stand alone.
         codes: The clusters' numbers, which may skip some.
-        names: The names of the first clusters. Those after them are single documents.
-        copies: How many documents repeat another. Each lies in one cluster with that other.
+        copies: How many documents repeat another. Each lies in the cluster of the first.
     """
 
     field: str | None
     codes: Array
-    names: tuple[str, ...] = ()
     copies: int = 0
 
 
-def cluster_fields(cluster: str | None, *others: str) -> list[str] | None:
-    """Return the fields to keep while reading, for a `--cluster` and others; None for all."""
-    return None if cluster is None or cluster.casefold() == DOCUMENT else [*others, cluster]
+def cluster_fields(cluster: str | None, *others: str) -> list[str]:
+    """Return the fields to keep while reading, for a `--cluster` and others."""
+    return [*others, GROUPING if cluster is None or cluster.casefold() == DOCUMENT else cluster]
 
 
-def find_clusters(corpus: Corpus, cluster: str | None) -> Clusters:
-    """Cluster by a field. By default, the lines of each plain file are one cluster."""
-    documents, spans = corpus.documents, np.arange(len(corpus.breaks) - 1)
-    names = [name.casefold() for name in documents.names] if documents else []
+def find_clusters(
+    corpus: Corpus, cluster: str | None, labels: Array | None = None, skip: Collection[str] = ()
+) -> Clusters:
+    """Cluster by a field; by default, by the one whose documents are alike, or else by file.
+
+    A copy moves to its original's cluster. To join the two clusters instead would let one "Thank
+    you" make all speakers one. `labels` has each span's group in a study, or -1, and the fields in
+    `skip` are not considered.
+    """
+    from eigenlex.engine.bootstrap.copies import find_originals
+
+    documents, originals = corpus.documents, find_originals(corpus)
+    codes = spans = np.arange(len(originals))
+    names, name = [name.casefold() for name in documents.names] if documents else [], None
     if cluster is not None and (cluster.casefold() != DOCUMENT or DOCUMENT in names):
-        documents = require_documents(corpus, "--cluster")
-        field = documents.field(cluster)
-        values, codes = distinct_values(field, documents)
+        name = require_documents(corpus, "--cluster").field(cluster).name
+    elif cluster is None and documents:
+        labels = np.zeros(len(spans), int) if labels is None else labels
+        usable = (originals == spans) & (labels >= 0) & (np.diff(corpus.breaks) > 1)
+        name = _alike_field(corpus, np.flatnonzero(usable), labels, skip)
+    if documents and name is not None:
+        codes = span_codes(documents.field(name), documents)
         if missing := np.count_nonzero(codes < 0):
             alone = counted(int(missing), "document")
-            warn(f"No {field.name!r} is given for {alone}. Each is a cluster of its own.")
-        return Clusters(field.name, np.where(codes < 0, len(values) + spans, codes), values)
-    if cluster is None and documents and len(documents.files.values) > 1:
+            warn(f"No {name!r} is given for {alone}. Each is a cluster of its own.")
+        codes = np.where(codes < 0, codes.max(initial=0) + 1 + spans, codes)
+    elif cluster is None and documents and len(documents.files.values) > 1:
         files = documents.files.codes[documents.numbers]
         if (documents.cut & (np.bincount(files, minlength=len(documents.cut)) > 1)).any():
-            codes = np.where(documents.cut[files], files, len(documents.cut) + spans)
-            return Clusters("file", codes, documents.files.values)
-    return Clusters(None, spans)
+            name, codes = "file", np.where(documents.cut[files], files, len(documents.cut) + spans)
+    return Clusters(name, codes[originals], int(np.count_nonzero(originals != spans)))
 
 
-def distinct_values(field: Field, documents: Documents) -> tuple[tuple[str, ...], Array]:
-    """Return the values, as one if they differ only in case or blanks, and each span's, or -1."""
-    places, values, codes = {"": -1}, list[str](), []
-    for value in field.values:
-        codes.append(places.setdefault(value_key(value), len(values)))
-        if codes[-1] == len(values):
-            values.append(value.strip())
-    return tuple(values), np.array(codes, np.int64)[field.codes[documents.numbers]]
+def span_codes(field: Field, documents: Documents) -> Array:
+    """Return the place of each span's value among the field's, or -1 where it is missing."""
+    codes: Array = field.codes[documents.numbers].astype(np.int64)
+    return np.where(codes == field.values.index(""), -1, codes) if "" in field.values else codes
 
 
 def require_documents(corpus: Corpus, setting: str) -> Documents:
@@ -71,3 +88,86 @@ def require_documents(corpus: Corpus, setting: str) -> Documents:
     if corpus.documents is None:
         raise EigenlexError(f"{setting} names a field, and this corpus has none. Pass the text.")
     return corpus.documents
+
+
+class _Candidate(NamedTuple):
+    name: str
+    codes: Array
+    likeness: float
+    decides: float
+
+
+def _alike_field(corpus: Corpus, spans: Array, labels: Array, skip: Collection[str]) -> str | None:
+    """Return the field whose documents are most alike, or a wider one, as authors are to books.
+
+    A field misleads a test as far as it also decides the groups, so those that do so most come
+    first: a speaker before a topic.
+    """
+    assert corpus.documents is not None
+    spans, found, units = np.random.default_rng(0).permutation(spans), [], []
+    chance = np.square(np.bincount(labels[spans]) / max(len(spans), 1)).sum()
+    for name, field in corpus.documents.fields.items():
+        codes = span_codes(field, corpus.documents)
+        sizes = np.sort(np.bincount(codes[spans] + 1)[1:])
+        if name in skip or (repeated := np.count_nonzero(sizes > 1)) < _FEW:
+            continue
+        first, second = _pairs(spans, codes)
+        decides = (np.mean(labels[first] == labels[second]) - chance) / max(1 - chance, 1e-9)
+        many = repeated >= _MANY and sizes[-2:].sum() < _TWO_LARGEST * sizes.sum()
+        own_unit = decides > 0.95 and len(np.unique(labels[spans])) < repeated
+        if decides < 0.5 and _is_search_term(corpus, field, spans[:100], codes):
+            continue
+        if (many or own_unit) and (likeness := _likeness(corpus, first, second)):
+            found.append(_Candidate(name, codes, likeness, decides))
+        elif many and own_unit and repeated >= _PLENTY:
+            units.append((repeated, name))
+    if not found:
+        return min(units)[1] if units else None
+    most = max(candidate.decides for candidate in found)
+    found = [candidate for candidate in found if candidate.decides >= most - 0.3]
+    best, *others = sorted(found, key=lambda candidate: -candidate.likeness)
+    for wider in others:
+        first, second = _pairs(spans, best.codes)
+        if np.mean(wider.codes[first] == wider.codes[second]) > 0.95:
+            first, second = _pairs(spans, wider.codes)
+            apart = best.codes[first] != best.codes[second]
+            if _likeness(corpus, first[apart], second[apart]) > _WIDER_LIKENESS * best.likeness:
+                best = wider
+    return best.name
+
+
+def _is_search_term(corpus: Corpus, field: Field, spans: Array, codes: Array) -> bool:
+    """Say whether most documents hold their value as a word, which is all that they then share."""
+    words = (corpus.vocabulary.ids.get(field.values[code].lower(), -1) for code in codes[spans])
+    texts = (corpus.ids[corpus.breaks[k] : corpus.breaks[k + 1]][:_TOKENS] for k in spans)
+    return 2 * sum(w >= 0 and w in text for w, text in zip(words, texts, strict=True)) > len(spans)
+
+
+def _pairs(spans: Array, codes: Array) -> tuple[Array, Array]:
+    """Pair each of some spans with the next that has its value."""
+    ranked = spans[np.argsort(codes[spans], kind="stable")]
+    same = (codes[ranked[1:]] == codes[ranked[:-1]]) & (codes[ranked[1:]] >= 0)
+    step = np.count_nonzero(same) // _PAIRS + 1
+    return ranked[:-1][same][::step], ranked[1:][same][::step]
+
+
+def _likeness(corpus: Corpus, first: Array, second: Array) -> float:
+    """Return the mean cosine of the pairs' rates of frequent words, or 0 if it may be chance."""
+    if len(first) < _FEW:
+        return 0
+    spans, places = np.unique([first, second], return_inverse=True)
+    lengths = corpus.breaks[spans + 1] - corpus.breaks[spans] - 1
+    taken = np.minimum(lengths, _TOKENS)
+    owners = np.repeat(np.arange(len(spans)), taken)
+    steps = (np.arange(len(owners)) - (np.cumsum(taken) - taken)[owners]) * lengths[owners]
+    words = unmapped(corpus.ids)[corpus.breaks[spans][owners] + 1 + steps // taken[owners]]
+    cells = owners * (_WORDS + 1) + np.minimum(words, _WORDS)
+    counts = np.bincount(cells, minlength=len(spans) * (_WORDS + 1)).reshape(len(spans), -1)
+    expected = np.outer(taken, counts.sum(axis=0) / taken.sum())
+    rates = (counts - expected) / np.sqrt(expected + 1e-9)
+    rates = unit_rows(rates / (rates.std(axis=0) + 1e-9))
+    left, right = (rates - rates.mean(axis=0))[places.reshape(2, -1)]
+    cosines = np.einsum("ij,ij->i", left, right) + 1 / len(spans)  # Centring takes that much off.
+    mean = float(cosines.mean())
+    is_sure = mean > max(_LEAST_Z * cosines.std() / np.sqrt(len(cosines)), _LEAST_LIKENESS)
+    return mean if is_sure else 0
