@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from eigenlex._version import __version__
 from eigenlex.engine.inputs import one_path, open_counts
-from eigenlex.errors import EigenlexError, suppress_warnings
+from eigenlex.errors import EigenlexError, suppress_warnings, warn
 from eigenlex.formats.storage.manifest import stored_folder
 from eigenlex.model.counts import Counts
 from eigenlex.model.embedding import Embedding
@@ -30,6 +30,8 @@ def counts_of(model: Embedding, corpus: Source = None) -> Counts:
     names or, failing those, from its text. Anything that is gone or changed is refused.
     """
     made = provenance_of(model)
+    if made.background:
+        warn("The model has a background, so the counts of its text explain only part of it.")
     if corpus is None and made.counts_path is not None:
         try:
             return _checked_counts(_recorded_counts(made.counts_path), model)

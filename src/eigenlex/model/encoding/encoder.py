@@ -20,7 +20,7 @@ from eigenlex.text.vocabulary import Vocabulary
 COMMON, TIMES_AVERAGE = 1e-4, 10
 """A word counts for less above this share of the tokens, and this many times the average share."""
 _SAMPLE_WORDS = 30_000
-_MOST_VARIANCE = 4
+_MOST_VARIANCE = 12
 """An axis's variance, over the mean, is held below this. Otherwise a model with a few strong
 topics would lose them to the noise of its weak axes."""
 _RIDGE, _FEW_WORDS = 0.4, 4000
