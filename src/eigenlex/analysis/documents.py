@@ -4,7 +4,7 @@ import json
 import tempfile
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Unpack, overload
+from typing import Any, Unpack
 
 import numpy as np
 
@@ -95,14 +95,6 @@ class Hits(Listing[Hit]):
         return self._OWN, self._rows()
 
 
-@overload
-def search(  # type: ignore[overload-overlap]
-    embedding: Embedding | StrPath, source: Sources, query: str, *, top: int = 10, **settings: Any
-) -> Hits: ...
-@overload
-def search(
-    embedding: Embedding | StrPath, source: Sources, query: Iterable[str], **settings: Any
-) -> list[Hits]: ...
 @takes(SourceSettings)
 def search(
     embedding: Embedding | StrPath,
@@ -111,7 +103,7 @@ def search(
     *,
     top: int = 10,
     **settings: Unpack[SourceSettings],
-) -> Hits | list[Hits]:
+) -> Any:
     """Return the documents that best match a query's words and meaning, with ties in their order.
 
     Args:
