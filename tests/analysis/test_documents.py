@@ -178,3 +178,24 @@ def test_the_transformer_classifies_in_a_pipeline(vectorizer, topical_model):
         step = make_column_transformer((vectorizer(topical_model), column))
         pipeline = make_pipeline(step.set_output(transform="pandas"), LogisticRegression())
         assert cross_val_score(pipeline, frame, topics, cv=3).min() > 0.9
+
+
+TITLES = [f"t{k % 12}w1 t{k % 12}w2 t0w{k % 50}" if k not in (60, 130) else "" for k in range(200)]
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "texts"),
+    [
+        ("a.csv", "title,text\na,t0w0\n,\nb,t1w0\n", ["t0w0", "", "t1w0"]),
+        ("a.csv", "text\nt0w0\n\nt1w0\n", ["t0w0", "", "t1w0"]),
+        ("a.txt", "\n".join(TITLES) + "\n", TITLES),
+    ],
+    ids=["empty cells", "one column", "titles"],
+)
+def test_empty_rows_keep_later_ones_in_step(
+    cli, model, topical_model, tmp_path, name, content, texts
+):
+    path, out = put(tmp_path / name, content), tmp_path / "rows.npy"
+    cli("encode", topical_model, path, "-o", out)
+    for rows in (np.load(out), eigenlex.encode(model, path), eigenlex.encode(model, texts)):
+        assert np.array_equal(rows, model.encode(texts))
