@@ -27,6 +27,7 @@ OTHER_WORDS = [
     "want",
     "constitution",
 ]
+OTHER_WORDS += ["america", "freedom", "liberty", "foreign", "domestic", "abroad", "home"]
 
 SWAPS = {
     r'"\$\(eigenlex fetch text8\)"': "corpus.txt",

@@ -99,9 +99,11 @@ def _over_time(found: "Findings", series: Sequence[Series], label: str) -> Figur
     for panel in panels[1:]:
         panel.sharey(panels[0])
     panels[0].autoscale(axis="y")
+    label = textwrap.fill(label, 24)
     if poles := getattr(found, "poles", ()):
-        label += "\n← {}    {} →".format(*(word_label(pole, 20) for pole in poles))
-    figure.supylabel(label, fontsize=9.5, ha="center")
+        label += "\n← {}   {} →".format(*(word_label(pole.split(",")[0], 14) for pole in poles))
+    for panel in panels[::columns]:
+        panel.set_ylabel(label)
     return figure
 
 

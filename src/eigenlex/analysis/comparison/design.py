@@ -81,6 +81,11 @@ class Design:
         return "documents" if self.cluster is None else f"clusters by {self.cluster!r}"
 
     @cached_property
+    def cluster_count(self) -> int:
+        """How many clusters there are."""
+        return int(self.clusters.max()) + 1
+
+    @cached_property
     def periods(self) -> "Design":
         """The design with a trend's periods as its groups; without controls that decide one."""
         if self.kind != "trend":
@@ -333,7 +338,7 @@ def _require_overlap(design: Design, field: Field, codes: Array, labels: Array) 
 
 def _require_freedom(design: Design) -> None:
     """Refuse a design that the controls, or too few clusters, leave nothing to test with."""
-    clusters = int(design.clusters.max()) + 1
+    clusters = design.cluster_count
     if design.controls and _shares_left(design).max() < _LEAST_LEFT:
         raise EigenlexError(
             f"The controls {listed(design.controls)} decide {design.by!r}: with them held"

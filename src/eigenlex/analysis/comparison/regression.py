@@ -93,7 +93,7 @@ class Regression:
 
     def weighted(self, columns: Array) -> Array:
         """Multiply by the inverse of the rows' covariance."""
-        if len(self.design.clusters) == self.design.clusters.max() + 1:
+        if self.design.cluster_count == len(self.design.clusters):
             return np.multiply(self.weights[:, :, None], columns)
         own: Array = self._own[:, :, None] * columns
         sums = np.add.reduceat(own.reshape(-1, own.shape[2]), self._firsts)[self._runs]

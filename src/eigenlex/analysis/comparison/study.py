@@ -150,7 +150,7 @@ class Study:
             describe(design),
             "A category was held constant by its levels, and a number or date by a natural cubic"
             " spline." * bool(design.controls),
-            f"Clusters were joined into {BLOCKS} blocks." * bool(design.clusters.max() >= BLOCKS),
+            f"Clusters were joined into {BLOCKS} blocks." * (design.cluster_count > BLOCKS),
             f"Left out: {'; '.join(left_out)}." * bool(left_out),
             f"Each use of a word was represented by the words around it, in {self.space_name}; of"
             f" a word with {self.uses.max_uses:,} uses or more, an even sample was taken. Uses were"

@@ -131,7 +131,8 @@ def _alike_field(corpus: Corpus, spans: Array, labels: Array, skip: Collection[s
         if np.mean(wider.codes[first] == wider.codes[second]) > 0.95:
             first, second = _pairs(spans, wider.codes)
             apart = best.codes[first] != best.codes[second]
-            if _likeness(corpus, first[apart], second[apart]) > _WIDER_LIKENESS * best.likeness:
+            share = _WIDER_LIKENESS / (3 if wider.decides > 0.95 else 1)
+            if _likeness(corpus, first[apart], second[apart]) > share * best.likeness:
                 best = wider
     return best.name
 

@@ -171,6 +171,7 @@ function drawTested(entry) {
   fill(detail, {}, [
     html("p", { id: "verdict" }, html("b", {}, entry.differs ? "Its use differs" : "Its use is not shown to differ"),
       `: p = ${chance(entry.p)}, q = ${chance(entry.q)}. ${what} ${bounded([entry.value, entry.low, entry.high])}.`,
+      entry.differs || entry.p > 0.05 ? null : " Among so many tests, that is not enough.",
       entry.differs ? null : " What sets the groups apart below may be chance."),
     html("p", { class: "chips" }, action("Back to the list", backToList), steps.map(([label, other]) => action(label, () => choose(other.word)))),
   ]);
