@@ -16,7 +16,7 @@ from eigenlex.analysis.scoring.analogies import AnalogyScore, FamilyScore, score
 from eigenlex.analysis.scoring.questions import Questions, known_pairs, load_analogies
 from eigenlex.arrays import Array, unit_rows
 from eigenlex.engine.offsets.modes import MIN_PAIRS
-from eigenlex.engine.training_data import Source, provenance_of
+from eigenlex.engine.training_data import Source, provenance_of, text_of
 from eigenlex.errors import EigenlexError, for_command, require_whole
 from eigenlex.formats.storage.atomic import StrPath, refuse_existing, replacing
 from eigenlex.model.analogies import Analogies
@@ -27,7 +27,7 @@ from eigenlex.report.render import render_page
 from eigenlex.runtime.progress import stage
 from eigenlex.runtime.threads import inner, matmul
 
-_CURVE_POINTS = 12
+_CURVE_POINTS = 8
 _NO_RESAMPLES = (
     "These vectors have no resamples, so nothing here has an error bar. To get them, run"
     " `eigenlex train CORPUS -o MODEL --bootstrap 25` and report on that model."
@@ -73,10 +73,10 @@ def gather(
         missing.setdefault(
             "diagnosis", "It needs questions in this vocabulary: pass `--questions`."
         )
-    diagnosis = None
+    diagnosis, text = None, text_of(model, corpus) or corpus  # Read once, for two sections.
     try:
         if "diagnosis" not in missing:
-            diagnosis = diagnose(model, analogies, corpus=corpus, max_words=max_words)
+            diagnosis = diagnose(model, analogies, corpus=text, max_words=max_words)
     except EigenlexError as error:
         if corpus is not None:  # The wrong text was passed, which is a mistake and not a lack.
             raise
@@ -86,7 +86,7 @@ def gather(
         dims = _dims(model.dim) if score.answered else []
         curve = [score_analogies(ordered.truncate(d), analogies, max_words=max_words) for d in dims]
     enough = explorable >= 2 * MIN_PAIRS
-    related = relations(model, max_words=explorable, corpus=corpus) if enough else None
+    related = relations(model, max_words=explorable, corpus=text) if enough else None
     if related is None or not related.families:
         related = None
         missing["relations"] = (
@@ -130,7 +130,7 @@ def _ordered(model: Embedding, max_words: int) -> tuple[Array, Embedding]:
 
 def _dims(dim: int) -> list[int]:
     """Return round dimensions below `dim`, about evenly spaced in the logarithm."""
-    if dim <= _CURVE_POINTS + 4:
+    if dim <= 2 * _CURVE_POINTS:
         return list(range(1, dim))
     rounded = [m * 10**power // 10 for power in range(5) for m in (10, 15, 20, 30, 50, 70)]
     return sorted({d for d in rounded if d < 0.9 * dim})[-_CURVE_POINTS:]

@@ -178,7 +178,7 @@ def _share(scores: Array, answers: Array, excluded: Array, slack: float) -> Arra
 def _groups(queries: Array, most_words: int) -> Iterator[slice]:
     """Cut the questions into runs that each use few enough words."""
     start, words = 0, set()
-    for place, query in enumerate(queries.tolist()):
+    for place, query in enumerate(queries.tolist() if len(np.unique(queries)) > most_words else ()):
         words.update(query)
         if len(words) > most_words:
             yield slice(start, place)
