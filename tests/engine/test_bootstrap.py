@@ -95,7 +95,8 @@ def test_a_resample_turns_towards_its_half(dim):
         errors = np.linalg.norm(unit_rows(made.vectors(k)) - expected, axis=1)
         assert (errors < 0.2 * angles.ravel() + 1e-4)[others].all()
     assert not made.vectors(0)[3].any()
-    np.testing.assert_allclose(made.vectors(SPLITS)[3], 2 * middle[3])
+    moved = made.vectors(SPLITS)[3] / 2 - np.cos(0.9) * middle[3]
+    assert np.linalg.norm(moved) == pytest.approx(np.sin(0.9) * np.linalg.norm(middle[3]), 1e-4)
 
 
 def test_the_vectors_do_not_change(corpus, model):

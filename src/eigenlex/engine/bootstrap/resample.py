@@ -37,7 +37,8 @@ TURN = 1.36
 With 1, it would show the noise of the counts under a fixed basis. New text also brings a new basis.
 The value is from `benchmarks/stability.py`.
 """
-_MOST_TURN = 1.4
+_MOST_TURN, _BLIND_TURN = 1.4, 0.9
+"""In radians. The second is for a word that only one half holds, which turns at random."""
 _COLUMNS = [0, 1, 2, 4, 8, 15, 7, 11, 13, 14, 3, 5, 6, 9, 10, 12]
 """With the Hadamard matrix's columns in this order, five groups are enough to fill every half."""
 _BLOCK_CELLS, _ROW_CELLS, _CHUNK = 1 << 20, 2048, 1 << 20
@@ -135,6 +136,11 @@ def _resample(dealing: _Dealing, rows: slice) -> tuple[Array, Array, Array]:
     shares = np.where(sizes.all(axis=0), 2 * sizes * reciprocal(sizes.sum(axis=0)), 1)
     lengths = shares**TURN * (sizes > 0)
     angles = np.minimum(TURN * np.arcsin(sines.clip(0, 1)), _MOST_TURN)
+    blind = sizes.any(axis=0) & ~sizes.all(axis=0)
+    rng = np.random.default_rng([rows.start, np.count_nonzero(blind)])
+    signs = 2 * rng.integers(2, size=(2, *codes[blind].shape), dtype=np.uint8) + (LEVELS - 1)
+    codes[blind] = signs[0] << 4 | signs[1]
+    squares[blind], angles[blind] = main.shape[1], _BLIND_TURN
     steps = np.sin(angles) * np.linalg.norm(main, axis=1) * reciprocal(np.sqrt(squares))
     return codes, lengths * steps * np.array([1, -1])[:, None, None], lengths * np.cos(angles)
 
