@@ -21,11 +21,11 @@ paragraphs = dict.fromkeys(part for topic in topics.values() for part in topic.s
 text = os.environ.get("CORPUS") or list(paragraphs)
 word, *others = os.environ.get("WORDS", "exception error loop").split()
 
-# %% Train on the text, and again on 25 resamples of its documents.
+# %% Train on the text, with 25 resamples from halves of it.
 small = {} if "CORPUS" in os.environ else {"dim": 30, "contexts": 400}
 model = eigenlex.train(text, bootstrap=25, **small)
 
-# %% Stability is the share of resamples in which a neighbour stays in the top ten.
+# %% Stability is the chance that a new text keeps a neighbour in the top ten.
 neighbors = model.neighbors(word)
 show(neighbors)
 print("Stable neighbours:", ", ".join(m.word for m in neighbors if m.stability >= 0.8), "\n")
@@ -33,11 +33,8 @@ print("Stable neighbours:", ", ".join(m.word for m in neighbors if m.stability >
 # %% One similarity, with its 95% interval.
 show(model.similarity_interval(word, others[0]))
 
-# %% Any other claim: put it to each resample.
-closer = [m.similarity(word, others[0]) > m.similarity(word, others[1]) for m in model.resampled()]
-print(
-    f"{word!r} is closer to {others[0]!r} than to {others[1]!r} in {sum(closer)} of 25 resamples."
-)
+# %% Any other statistic: how much closer is the word to the first of the others than to the second?
+show(model.interval(lambda m: m.similarity(word, others[0]) - m.similarity(word, others[1])))
 
 # %% A page to share.
 page = eigenlex.write_report(model, "error_bars.html", corpus=text, words=[word], overwrite=True)
