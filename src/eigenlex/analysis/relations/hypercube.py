@@ -138,10 +138,10 @@ def side_probabilities(white: Array, pairs: Array) -> Array:
 
     def density(mean: Array, shape: Array) -> Array:
         away = places - mean
-        heights: Array = np.exp(-np.vecdot(away @ np.linalg.inv(shape), away) / 2)
-        return heights / np.sqrt(np.linalg.det(shape))
+        heights = np.exp(-np.vecdot(away @ np.linalg.inv(shape), away) / 2)
+        return np.asarray(heights / np.sqrt(np.linalg.det(shape)))
 
-    parts = [*map(density, means, shapes), density(means.mean(axis=0), sum(shapes) / 2)]
+    parts = [*map(density, means, shapes), density(means.mean(axis=0), np.mean(shapes, axis=0))]
     parts += [density(np.zeros(2), size**2 * np.eye(2)) for size in (0.25, 0.5, 1, 2)]
     densities = np.array(parts) + 1e-300
     most = (np.linalg.norm(means, axis=1) > _APART) * _MOST_WORDS * len(pairs) / len(white)

@@ -241,5 +241,5 @@ def _predictions(model: Embedding, scales: Scales, guesses: list[Array]) -> List
         values = np.array(column.categories, object)[guess] if column.categories else guess
         cells[column.name] = values.tolist()
     cells["in_table"] = np.isin(np.arange(len(model)), scales.ids).tolist()
-    rows = zip(model.vectors.any(axis=1), *cells.values(), strict=True)
+    rows = zip(np.count_nonzero(model.vectors, axis=1), *cells.values(), strict=True)
     return Listing(dict(zip(cells, row, strict=True)) for has_vector, *row in rows if has_vector)

@@ -68,7 +68,7 @@ class Ridge:
         With that mean left in, labels that mean nothing would get a correlation near -1.
         """
         size, (weights, best) = len(self.axes), self._fit(targets)
-        fitted = (np.vstack(weights) @ self.axes.T).reshape(targets.shape)
+        fitted = (weights.reshape(-1, weights.shape[2]) @ self.axes.T).reshape(targets.shape)
         own = self._leverages[best, None]
         predicted: Array = (fitted - own * targets) / ((1 - own) * (size - 1) / size)
         return predicted
@@ -115,7 +115,7 @@ def read_out(column: Column, ridge: Ridge, rows: Array, seed: int) -> tuple[Colu
         true = np.ascontiguousarray(targets[:, orders].swapaxes(0, 1))
         guess = ridge.held_out(true)
         guess -= guess.mean(axis=2, keepdims=True)
-        return np.array([true * guess, true**2, guess**2]).sum(axis=2)
+        return np.array([part.sum(axis=1) for part in (true * guess, true**2, guess**2)])
 
     def fisher(sums: Array) -> Array:
         r = sums[0] / np.sqrt(np.maximum(sums[1] * sums[2], 1e-30))

@@ -101,7 +101,7 @@ class Scales:
             north, east = (np.radians(column.values[rows]) for column in self.globe)
             points = np.array([np.cos(north) * np.cos(east), np.cos(north) * np.sin(east)])
             cosines = points.T @ points + np.outer(np.sin(north), np.sin(north))
-            return np.round(_EARTH_KM * np.arccos(cosines.clip(-1, 1)))
+            return np.asarray(_EARTH_KM * np.arccos(cosines.clip(-1, 1))).round()
         gaps = [c.gaps(c.values[rows, None], c.values[rows]) for c in self.columns]
         if self.shape != "space":
             return np.asarray(sum(gaps))
