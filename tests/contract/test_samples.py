@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import references
+from scipy import stats
 
 import eigenlex
 from eigenlex.arrays import unit_rows
@@ -54,9 +55,8 @@ def test_embedding_1_truncated():
         np.testing.assert_allclose(kept.vectors, made.vectors, atol=1e-6)
 
 
-@pytest.mark.parametrize("name", ["embedding-2", "embedding-3"])
-def test_embedding_2_and_3(name):
-    model, expected = eigenlex.load(SAMPLES / name), EXPECTED["embedding-2"]
+def test_embedding_2():
+    model, expected = eigenlex.load(SAMPLES / "embedding-2"), EXPECTED["embedding-2"]
     assert list(model.vocabulary) == expected["words"]
     assert model.vectors[:3].tolist() == expected["vectors"]
     resamples = [resample.vectors[:3] for resample in model.resampled()]
@@ -70,6 +70,35 @@ def test_embedding_2_and_3(name):
     assert (made.origin.reading.where, made.origin.reading.stop_words) == (("year>1990",), ("the",))
     assert made.origin.account.read[0].columns == ("text",)
     assert (made.origin.tokens, model.resamples.unit) == (expected["tokens"], "clusters by author")
+    assert model.cluster == "author"
+    first, second = expected["words"][:2]
+    found, again = (
+        model.similarity_interval(first, second),
+        [resample.similarity(first, second) for resample in model.resampled()],
+    )
+    # Resamples that were fitted afresh show four fifths of the spread.
+    half = stats.t.ppf(0.975, len(again) - 1) * np.std(again, ddof=1) / 0.8
+    assert found.low == pytest.approx(max(found.estimate - half, -1), abs=1e-4)
+    assert 0 < model.neighbors(first)[0].stability <= 1
+
+
+@pytest.mark.parametrize("end", ["", "-truncated", "-background"])
+def test_embedding_3(end):
+    model, expected = eigenlex.load(SAMPLES / f"embedding-3{end}"), EXPECTED[f"embedding-3{end}"]
+    assert list(model.vocabulary) == expected["words"]
+    assert model.vectors[[0, -1]].tolist() == expected["vectors"]
+    resamples = [resample.vectors[[0, -1]] for resample in model.resampled()]
+    np.testing.assert_allclose(resamples, expected["resamples"], atol=1e-6)
+    assert (model.provenance.cluster, model.resamples.degrees) == ("author", 2)
+    assert model.provenance.origin.account.read[0].fields["year"] == "number"
+    if end == "-background":
+        assert model.own_share.tolist() == expected["own_share"]
+        assert model.provenance.background == "/corpus/vectors.txt"
+
+
+def test_embedding_3_integers():
+    vocabulary = eigenlex.load(SAMPLES / "embedding-3-integers").vocabulary
+    assert list(map(vocabulary.key, vocabulary.words)) == [7, "seven"]
 
 
 def test_embedding_2_truncated():
@@ -81,12 +110,13 @@ def test_embedding_2_truncated():
 
 @pytest.mark.parametrize("name", ["counts-2", "counts-3"])
 def test_counts_2_and_3(name):
-    counts, expected = eigenlex.load(SAMPLES / name), EXPECTED["counts-2"]
+    counts, expected = eigenlex.load(SAMPLES / name), EXPECTED[name]
     assert list(counts.vocabulary) == expected["words"]
     assert references.dense(counts.wide).tolist() == expected["wide"]
     assert references.dense(counts.near).tolist() == expected["near"]
-    reading = counts.origin.reading
-    assert (reading.tokenizer, reading.markup, reading.min_documents) == ("social", "strip", 2)
+    reading, (read,) = counts.origin.reading, counts.origin.account.read
+    kept = (reading.tokenizer, reading.markup, reading.min_documents)
+    assert kept == ("social", "strip", 2) if name == "counts-2" else "year" in read.fields
     assert eigenlex.train(counts, dim=1).vectors.any()
 
 
@@ -119,4 +149,8 @@ def test_what_was_made_elsewhere():
 def test_a_sample_can_be_stored_again(name, tmp_path):
     old = eigenlex.load(SAMPLES / name)
     old.save(tmp_path / name)
-    assert eigenlex.load(tmp_path / name).vocabulary.words == old.vocabulary.words
+    new = eigenlex.load(tmp_path / name)
+    assert new.vocabulary.words == old.vocabulary.words
+    if getattr(old, "resamples", None):
+        for first, second in zip(old.resampled(), new.resampled(), strict=True):
+            assert np.array_equal(first.vectors, second.vectors)
