@@ -98,7 +98,7 @@ def _data(found: "Findings", passages: bool) -> dict[str, Any]:
         "named": found._named,
         "differing": differing,
         "words": [
-            [word, *_rounded(numbers), *tallies[i][:, [USES, DOCUMENTS]].T.tolist()]
+            [word, *(_rounded(numbers) or ()), *tallies[i, :, [USES, DOCUMENTS]].tolist()]
             for i, (word, *numbers) in zip(ids, rows, strict=True)
         ],
         "untested": [[study.vocabulary.words[i], *tallies[i, :, USES].tolist()] for i in untested],

@@ -69,6 +69,7 @@ def save_study(found: "Findings", series: Sequence[Series], label: str, path: Pa
 
 def _by_category(found: "Findings", series: Sequence[Series], label: str) -> Figure:
     count = len(series[0].points)
+    figure: Figure
     figure, panel = _axis_panel([each.title for each in series], getattr(found, "poles", ()), count)
     for g in range(count):
         color, shift = COLORS[(g + 2) % len(COLORS)], 0.7 * (g - (count - 1) / 2) / count

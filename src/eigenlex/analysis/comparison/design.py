@@ -153,7 +153,9 @@ def find_design(
         tuple(_groups(names, labels, owners, tokens, numbers)),
         tuple(left_out),
         cells,
-        *(values[firsts] for values in (labels, owners, blocks)),
+        labels[firsts],
+        owners[firsts],
+        blocks[firsts],
         predictor,
         tuple(nuisance),
     )
@@ -326,7 +328,7 @@ def _require_overlap(design: Design, field: Field, codes: Array, labels: Array) 
     labels, codes = labels[codes >= 0], codes[codes >= 0]
     if field.type != "category" and field.name != design.cluster:
         order = np.lexsort((labels, field.numeric()[codes]))
-        decides = np.count_nonzero(np.diff(labels[order])) < len(np.unique(labels))
+        decides = int(np.count_nonzero(np.diff(labels[order]))) < len(np.unique(labels))
     else:
         decides = design.kind != "trend" and len(np.unique(codes)) > _joint(codes, labels).max()
     if field.name == design.by or (decides and len(codes)):

@@ -82,8 +82,7 @@ def complete(found: Estimates, design: Design) -> Array:
     """Say which words have every estimate that the design allows."""
     needed = [group.clusters >= MIN_CLUSTERS for group in design.groups]
     needed += [True] * (design.kind == "trend")
-    whole: Array = ~np.isnan(found.values[:, needed]).any(axis=1)
-    return whole
+    return np.asarray(~np.isnan(found.values[:, needed]).any(axis=1))
 
 
 def summed(found: Estimates, factors: Array) -> Estimates:

@@ -30,8 +30,8 @@ def find_quotes(study: Study, words: Iterable[int]) -> list[list[Quote]]:
     wanted, quoted = defaultdict(list), Counter[int]()
     with blas_threads(1):
         for k, word in enumerate(words):
-            for group, document, turn in _typical(study, word, quoted):
-                wanted[document].append((k, group, turn))
+            for group, number, turn in _typical(study, word, quoted):
+                wanted[number].append((k, group, turn))
     found: list[list[tuple[int, Quote]]] = [[] for _ in words]
     finder, asked = Finder(reading), sum(map(len, wanted.values()))
     first = [design.cluster, design.by, *design.controls]
@@ -72,7 +72,7 @@ def _typical(study: Study, word: int, quoted: Counter[int]) -> Iterator[tuple[in
         ranked = own[np.argsort(-(vectors[own] * rest[owners]).sum(axis=1), kind="stable")]
         best = ranked[np.sort(np.unique(clusters[ranked], return_index=True)[1])]
         finalists = best[: np.clip(len(best) // 2, QUOTES, _FINALISTS)]
-        for use in sorted(finalists, key=lambda use: quoted[clusters[use]])[:QUOTES]:
+        for use in sorted(finalists, key=lambda use: quoted[int(clusters[use])])[:QUOTES]:
             quoted[clusters[use]] += 1
             span = np.searchsorted(uses.document_ends, places[use], "right")
             start = uses.document_ends[span - 1] if span else 0

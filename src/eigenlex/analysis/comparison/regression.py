@@ -94,7 +94,8 @@ class Regression:
     def weighted(self, columns: Array) -> Array:
         """Multiply by the inverse of the rows' covariance."""
         if self.design.cluster_count == len(self.design.clusters):
-            return np.multiply(self.weights[:, :, None], columns)
+            alone: Array = self.weights[:, :, None] * columns
+            return alone
         own: Array = self._own[:, :, None] * columns
         sums = np.add.reduceat(own.reshape(-1, own.shape[2]), self._firsts)[self._runs]
         own -= self._shared[:, :, None] * sums.reshape(own.shape)

@@ -224,8 +224,8 @@ def studying(
         fields = cluster_fields(cluster, by, *split_values(given["control"]))
         text = _read(model, corpus, recipe if background is None else _every_word(recipe), fields)
         with stage("design"):
-            layout = (given[name] for name in ("groups", "breaks", "control"))
-            design = find_design(text, by, *layout, cluster=cluster, seed=seed)
+            layout = given["groups"], given["breaks"], given["control"]
+            design = find_design(text, by, *layout, cluster, seed)
         again = text.origin.sources or (None if isinstance(corpus, Corpus | Iterator) else corpus)
         study = _prepare(again, text, design, space, name, seed)
         del text

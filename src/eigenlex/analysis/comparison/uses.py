@@ -120,9 +120,9 @@ class Uses:
         index, shape = self.index, (len(words), self._rows(words, max_uses).max(initial=1))
         vectors = np.zeros((*shape, len(window.table) * LANES), np.float32)
         means = Means(words, np.zeros(shape, np.int64), np.zeros(shape), vectors)
-        text = (index.starts, index.places, index.text, index.contexts, self.ends)
+        text = (index.starts, index.places, index.text, self.ends)
         spare = np.zeros(vectors.shape[2], np.float32), np.empty(len(window.scales), np.int64)
-        _average(*means, *text, *window, max_uses, *spare)
+        _average(index.contexts, max_uses, *means, *text, *window, *spare)
         return means
 
     def _rows(self, words: Array, max_uses: int) -> Array:
@@ -199,6 +199,8 @@ def _tally(
 
 @lean_kernel
 def _average(
+    stop: int,
+    max_uses: int,
     words: Array,
     cells: Array,
     counts: Array,
@@ -206,11 +208,9 @@ def _average(
     starts: Array,
     places: Array,
     text: Array,
-    stop: int,
     ends: Array,
     scales: Array,
     table: Array,
-    max_uses: int,
     use: Array,
     rows: Array,
 ) -> None:

@@ -8,7 +8,6 @@ import numpy as np
 
 from eigenlex.arrays import Array, unit_rows
 from eigenlex.errors import EigenlexError, warn
-from eigenlex.formats.storage.disk_array import unmapped
 from eigenlex.text.account import counted
 from eigenlex.text.corpus import Corpus
 from eigenlex.text.documents import GROUPING, Documents, Field
@@ -161,7 +160,7 @@ def _likeness(corpus: Corpus, first: Array, second: Array) -> float:
     taken = np.minimum(lengths, _TOKENS)
     owners = np.repeat(np.arange(len(spans)), taken)
     steps = (np.arange(len(owners)) - (np.cumsum(taken) - taken)[owners]) * lengths[owners]
-    words = unmapped(corpus.ids)[corpus.breaks[spans][owners] + 1 + steps // taken[owners]]
+    words = corpus.ids[corpus.breaks[spans][owners] + 1 + steps // taken[owners]]
     cells = owners * (_WORDS + 1) + np.minimum(words, _WORDS)
     counts = np.bincount(cells, minlength=len(spans) * (_WORDS + 1)).reshape(len(spans), -1)
     expected = np.outer(taken, counts.sum(axis=0) / taken.sum())

@@ -16,12 +16,13 @@ from eigenlex.text.corpus import RARE, Corpus
 HASHES = 32
 _BAND, _AGREEMENT = 2, 0.45
 """Documents are compared if a band of hashes agrees, and are copies if this share of all does."""
-_UNSET = 0xFFFFFFFF
+_UNSET, _PIECE_TOKENS = 0xFFFFFFFF, 1 << 20
 
 
 def find_originals(corpus: Corpus) -> Array:
     """Return for each span the first that it is a copy of, which for most is itself."""
     signed = signatures(corpus)
+    signed[np.diff(corpus.breaks) <= 4] = _UNSET  # Up to three words repeat by chance.
     spans, originals = np.flatnonzero(signed[:, 0] != _UNSET), np.arange(len(signed))
 
     def matches(band: int) -> Array:
@@ -50,10 +51,12 @@ def signatures(corpus: Corpus) -> Array:
     signed = np.full((len(breaks) - 1, HASHES), _UNSET, np.uint32)
     factors = np.random.default_rng(0).integers(2**32, size=HASHES, dtype=np.uint32) | 1
     run = run_length(corpus)
-    thread_map(
-        lambda part: _sign(ids, breaks[part.start : part.stop + 1], run, factors, signed[part]),
-        slices(len(signed), len(signed) // 32 + 1),
-    )
+
+    def sign(part: slice) -> None:
+        own = breaks[part.start : part.stop + 1]
+        _sign(ids[own[0] : own[-1]], own - own[0], run, factors, signed[part])
+
+    thread_map(sign, slices(len(signed), _PIECE_TOKENS * len(signed) // int(breaks[-1] + 1) + 1))
     return signed
 
 
