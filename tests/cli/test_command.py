@@ -144,7 +144,7 @@ def test_files_cut_into_lines_are_clusters_and_omissions_are_told_once(cli, topi
     "command",
     [
         "evaluate model --scheduler address",
-        "relations model --memory 1G",
+        "relations model --scheduler address",
         "merge old new -o both --device cpu",
         "attributes text --near-contexts 5",
         "passages text --words king --min-count 2",

@@ -6,7 +6,7 @@ import pytest
 import eigenlex
 from eigenlex.engine.fitting import loss_kernel
 from eigenlex.engine.fitting.refine import Loss
-from eigenlex.engine.targets import build
+from eigenlex.engine.targets import counted
 from eigenlex.engine.targets.transforms import Transform
 from eigenlex.runtime.resources import using
 
@@ -18,10 +18,10 @@ from eigenlex.runtime.resources import using
 def test_rounded_slopes_are_the_plain_ones(
     topical_text, tolerance, epsilon, centered, size, spread, monkeypatch
 ):
-    monkeypatch.setattr(build, "MAX_DOUBLE_CORE", 0)
+    monkeypatch.setattr(counted, "MAX_DOUBLE_CORE", 0)
     monkeypatch.setattr(loss_kernel, "TILE", 64)
     counts, rng = eigenlex.count(topical_text, contexts=151), np.random.default_rng(size)
-    target = build.build_target(counts, Transform("pmi", epsilon, centered), tolerance=tolerance)
+    target = counted.build_target(counts, Transform("pmi", epsilon, centered), tolerance=tolerance)
     rates = 30 * rng.random(size) ** 3 * (np.arange(size) != 5)
     loss = Loss(target, epsilon, centered * math.log1p(epsilon), rates)
     point = spread * rng.standard_normal((size, 11), "f4"), rng.standard_normal(size, "f4")

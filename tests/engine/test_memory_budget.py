@@ -17,9 +17,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import eigenlex
-from eigenlex.engine.counting import plan, shards
+from eigenlex.engine.counting import count as shards
+from eigenlex.engine.counting import plan
 from eigenlex.engine.counting.count import count_corpus
-from eigenlex.engine.counting.summed import SummedTable
+from eigenlex.engine.counting.tables import SummedTable
 from eigenlex.formats.files import streams
 from eigenlex.formats.storage.disk_array import DiskArray, unmapped
 from eigenlex.runtime.memory import container_limits, format_size, mapped_file, parse_size
@@ -184,7 +185,7 @@ KILLED = """
 import os, sys
 from eigenlex.cli.app import run
 from eigenlex.engine.counting import plan
-from eigenlex.engine.counting import shards
+from eigenlex.engine.counting import count as shards
 from eigenlex.formats.files import streams
 from eigenlex.text.reading import blocks
 

@@ -50,15 +50,14 @@ def test_a_new_word_keeps_its_place():
     assert new.to_scipy().toarray().tolist() == [[0, 0.5], [0.5, 0]]
 
 
-def test_a_merge_may_replace_one_of_its_inputs(cli, halves, tmp_path):
+def test_a_merge_never_replaces_one_of_its_inputs(cli, halves, tmp_path):
     old = eigenlex.load(halves / "old")
     new = eigenlex.count(halves / "new.txt", vocabulary=old)
     old.save(tmp_path / "all")
     new.save(tmp_path / "new")
     command = ["merge", tmp_path / "all", tmp_path / "new", "-o", tmp_path / "all"]
-    cli(*command).refused("--overwrite")
-    assert cli(*command, "--overwrite").status == 0
-    assert_same(eigenlex.load(tmp_path / "all"), eigenlex.merge([old, new]))
+    cli(*command, "--overwrite").refused("is read as input")
+    assert_same(eigenlex.load(tmp_path / "all"), old)
 
 
 def test_complete_counts_merge_over_all_their_words():

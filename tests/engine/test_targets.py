@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from scipy import sparse
 
 import eigenlex
-from eigenlex.engine.targets import build, kernel
+from eigenlex.engine.targets import counted, kernel
 from eigenlex.engine.targets.counted import RoundedMatrix, SparseMatrix
 from eigenlex.engine.targets.transforms import Transform
 from eigenlex.model.tables import Rows
@@ -30,8 +30,8 @@ def counts(topical_text):
 @pytest.mark.parametrize("limit", ["MAX_DENSE_CORE", "MAX_DOUBLE_CORE", None])
 def test_every_form_equals_the_formula(counts, transform, threshold, limit, monkeypatch):
     if limit:
-        monkeypatch.setattr(build, limit, 0)
-    target = build.build_target(counts, transform, damping=threshold, frequency_power=0.3)
+        monkeypatch.setattr(counted, limit, 0)
+    target = counted.build_target(counts, transform, damping=threshold, frequency_power=0.3)
     shares = counts.vocabulary.counts / counts.origin.tokens
     table = counts.to_scipy().toarray()
     expected, marginals = references.target(table, FORMULAS[transform], shares, threshold)
@@ -51,10 +51,10 @@ def test_every_form_equals_the_formula(counts, transform, threshold, limit, monk
 def test_only_a_loose_tolerance_rounds_the_target(
     topical_text, transform, size, share, form, monkeypatch
 ):
-    monkeypatch.setattr(build, "SPARSE", share)
-    monkeypatch.setattr(build, "MAX_DOUBLE_CORE", 0)
+    monkeypatch.setattr(counted, "SPARSE", share)
+    monkeypatch.setattr(counted, "MAX_DOUBLE_CORE", 0)
     counts = eigenlex.count(topical_text, contexts=size, window=2)
-    exact, loose = (build.build_target(counts, transform, tolerance=t) for t in (0.15, 0.25))
+    exact, loose = (counted.build_target(counts, transform, tolerance=t) for t in (0.15, 0.25))
     assert isinstance(exact.core, np.ndarray)
     assert isinstance(loose.core, np.ndarray if transform.name == "ratio" else form)
     table = exact.rows(np.arange(len(counts.vocabulary)))

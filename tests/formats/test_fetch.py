@@ -18,8 +18,7 @@ import pytest
 from files import documents, dump, from_gensim, zipped
 
 import eigenlex
-from eigenlex.formats.download import Remote
-from eigenlex.formats.fetch import CATALOG, Dataset, fetch
+from eigenlex.formats.fetch import CATALOG, Dataset, Remote, fetch
 
 TEXT = b"one two three four\n" * 100
 DUMP = bz2.compress(dump([(0, "Ein [[Fluss]]")]).encode())
@@ -70,7 +69,7 @@ def server(monkeypatch, tmp_path):
 
     monkeypatch.setattr(socket, "create_connection", only_here)
     monkeypatch.setenv("no_proxy", "*")
-    monkeypatch.setattr("eigenlex.formats.download._SILENT_WAIT_SECONDS", 20)
+    monkeypatch.setattr("eigenlex.formats.fetch._SILENT_WAIT_SECONDS", 20)
     monkeypatch.delenv("EIGENLEX_CONTACT", raising=False)
     monkeypatch.setenv("EIGENLEX_CACHE", str(tmp_path / "cache"))
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:

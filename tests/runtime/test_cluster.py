@@ -228,7 +228,7 @@ def test_a_worker_killed_midway_changes_nothing(
 
         import psutil
 
-        from eigenlex.engine.counting import shards
+        from eigenlex.engine.counting import count as shards
 
         def dying(*arguments, write_table=shards.write_table):
             write_table(*arguments)

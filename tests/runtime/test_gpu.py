@@ -6,7 +6,7 @@ import references
 
 import eigenlex
 from eigenlex.engine.targets import gpu as gpu_target
-from eigenlex.engine.targets.build import build_target
+from eigenlex.engine.targets.counted import build_target
 from eigenlex.engine.targets.transforms import Transform
 from eigenlex.runtime.device import device_module
 

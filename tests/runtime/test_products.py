@@ -8,7 +8,7 @@ import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from eigenlex.runtime import tiles
+from eigenlex.runtime import simd
 from eigenlex.runtime.products import RoundedColumns, RoundedRows
 from eigenlex.runtime.resources import using
 
@@ -48,9 +48,9 @@ def test_threads_change_no_bit():
 EXACT_SUMS = """
 import numpy as np
 from eigenlex.runtime import products
-from eigenlex.runtime import tiles
+from eigenlex.runtime import simd
 
-rng, width = np.random.default_rng(0), tiles.TILE_COLUMNS
+rng, width = np.random.default_rng(0), simd.TILE_COLUMNS
 left, right = (rng.integers(-99, 99, shape, np.int16) for shape in ((13, 1100), (1100, 2 * width)))
 panels = right.reshape(550, 2, 2, width).transpose(2, 0, 3, 1).copy().view(np.int32)[..., 0]
 rows = products.RoundedRows(left, np.ones(13, np.float32))
@@ -60,11 +60,9 @@ print(width)
 """
 
 
-@pytest.mark.parametrize(
-    ("features", "width"), [("", 8), ("+avx2", 16), (None, tiles.TILE_COLUMNS)]
-)
+@pytest.mark.parametrize(("features", "width"), [("", 8), ("+avx2", 16), (None, simd.TILE_COLUMNS)])
 def test_every_form_of_the_tile_sums_exactly(features, width):
-    if width > tiles.TILE_COLUMNS:
+    if width > simd.TILE_COLUMNS:
         pytest.skip(f"this {platform.machine()} processor has no AVX2")
     chosen = (
         {} if features is None else {"NUMBA_CPU_NAME": "generic", "NUMBA_CPU_FEATURES": features}

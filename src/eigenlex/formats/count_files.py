@@ -2,16 +2,17 @@
 
 import re
 from array import array
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import closing
 from dataclasses import replace
+from itertools import pairwise
 from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
-from eigenlex.errors import EigenlexError, warn
+from eigenlex.errors import EigenlexError, require_choice, warn
 from eigenlex.formats.array_files import array_names, read_arrays, write_arrays
-from eigenlex.formats.exporting import FOREIGN_SUFFIXES
+from eigenlex.formats.exporting import FOREIGN_SUFFIXES, exporting
 from eigenlex.formats.files import limits
 from eigenlex.formats.files.cells import tsv_cell, tsv_words
 from eigenlex.formats.files.decoding import SAVE_AS_UTF8, as_utf8, codec_of
@@ -100,43 +101,49 @@ def _columns(table: Table) -> tuple[int, int, int] | None:
 
 def read_counts(path: Path) -> tuple[list[str], Any]:
     """Return words, and a sparse matrix of them by the first of them."""
-    if "indptr" in array_names(path):
-        return _read_matrix(path)
-    with open_stream(path) as stream:
-        words, cells = _read_cells(as_utf8(stream))
-    return _ordered(words, _mirrored(cells, str(path)))
-
-
-def tsv_lines(words: Sequence[str], blocks: Iterable[Any]) -> Iterator[bytes]:
-    """Yield the lines of consecutive blocks of CSR rows, a row at a time."""
-    cells = [tsv_cell(word) for word in words]
-    names = iter(cells)
-    for block in blocks:
-        for low, high in zip(block.indptr[:-1], block.indptr[1:], strict=True):
-            word = next(names)
-            row = zip(block.indices[low:high].tolist(), block.data[low:high].tolist(), strict=True)
-            yield "".join([f"{word}\t{cells[k]}\t{count:.15g}\n" for k, count in row]).encode()
-
-
-def write_matrix(file: Any, words: Sequence[str], matrix: Any) -> None:
-    """Write what `scipy.sparse.load_npz` reads, with the words as one more array."""
-    parts = {name: getattr(matrix, name) for name in _MATRIX_PARTS}
-    write_arrays(file, words, format=b"csr", _is_array=True, **parts)
-
-
-def _read_matrix(path: Path) -> tuple[list[str], Any]:
     from scipy import sparse
 
-    words, (*parts, shape) = read_arrays(path, *_MATRIX_PARTS)
-    try:
-        matrix = sparse.csr_array(tuple(parts), shape=tuple(shape))
-        matrix.check_format(full_check=True)
-    except (ValueError, TypeError, OverflowError) as error:
-        raise EigenlexError(
-            f"{path} is not a matrix in CSR form ({error}). In Python, use"
-            " `Counts.from_matrix(words, matrix)`."
-        ) from error
-    return words, matrix
+    if "indptr" in array_names(path):
+        words, (*parts, shape) = read_arrays(path, *_MATRIX_PARTS)
+        try:
+            matrix = sparse.csr_array(tuple(parts), shape=tuple(shape))
+            matrix.check_format(full_check=True)
+        except (ValueError, TypeError, OverflowError) as error:
+            raise EigenlexError(
+                f"{path} is not a matrix in CSR form ({error}). In Python, use"
+                " `Counts.from_matrix(words, matrix)`."
+            ) from error
+        return words, matrix
+    with open_stream(path) as stream:
+        words, cells = _read_cells(as_utf8(stream))
+    apart = cells - sparse.diags_array(cells.diagonal())
+    if apart.count_nonzero() and not apart.multiply(apart.T).count_nonzero():
+        warn(f"{path} lists each pair in one order only, so the other order is filled in.")
+        cells = (cells + apart.T).tocsr()
+    totals, is_context = cells.sum(axis=1).tolist(), (cells.sum(axis=0) > 0).tolist()
+    order = sorted(range(len(words)), key=lambda k: (not is_context[k], -totals[k], words[k]))
+    return [words[k] for k in order], cells[order][:, order[: sum(is_context)]]
+
+
+def write_counts(
+    path: StrPath, words: Sequence[str], blocks: Iterable[Any], form: str | None, *, overwrite: bool
+) -> None:
+    """Write blocks of CSR rows: as lines, or as `scipy.sparse.load_npz` reads, with the words."""
+    from scipy import sparse
+
+    form = form or count_format_for(path)
+    require_choice("The format of counts", form, COUNT_FORMATS)
+    with exporting(path, overwrite=overwrite) as file:
+        if form == "scipy":
+            matrix = sparse.vstack(list(blocks), "csr")
+            parts = {name: getattr(matrix, name) for name in _MATRIX_PARTS}
+            write_arrays(file, words, format=b"csr", _is_array=True, **parts)
+            return
+        cells = [tsv_cell(word) for word in words]
+        rows = ((block, slice(*ends)) for block in blocks for ends in pairwise(block.indptr))
+        for word, (block, span) in zip(cells, rows, strict=True):
+            row = zip(block.indices[span].tolist(), block.data[span].tolist(), strict=True)
+            file.write("".join([f"{word}\t{cells[k]}\t{n:.15g}\n" for k, n in row]).encode())
 
 
 def _read_cells(stream: Stream) -> tuple[list[str], Any]:
@@ -173,25 +180,6 @@ def _read_cells(stream: Stream) -> tuple[list[str], Any]:
         raise EigenlexError(f"{stream.name} holds no counts. Check the file.")
     cells = sparse.coo_array((counts, (rows, columns)), shape=(len(ids), len(ids)))
     return tsv_words(list(ids)), cells.tocsr()
-
-
-def _mirrored(cells: Any, name: str) -> Any:
-    """Fill in the other half, if no two words are listed in both orders."""
-    from scipy import sparse
-
-    apart = cells - sparse.diags_array(cells.diagonal())
-    if apart.count_nonzero() and not apart.multiply(apart.T).count_nonzero():
-        warn(f"{name} lists each pair in one order only, so the other order is filled in.")
-        return (cells + apart.T).tocsr()
-    return cells
-
-
-def _ordered(words: list[str], cells: Any) -> tuple[list[str], Any]:
-    """Put the contexts first, and then go by falling total and by spelling."""
-    totals = cells.sum(axis=1).tolist()
-    is_context = (cells.sum(axis=0) > 0).tolist()
-    order = sorted(range(len(words)), key=lambda k: (not is_context[k], -totals[k], words[k]))
-    return [words[k] for k in order], cells[order][:, order[: sum(is_context)]]
 
 
 def count_format_for(path: StrPath) -> str:

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +17,7 @@ from eigenlex.formats.files import limits
 from eigenlex.formats.files.cells import tsv_cell
 from eigenlex.formats.files.streams import packed_suffix
 from eigenlex.formats.storage.atomic import StrPath, replacing, write_together
-from eigenlex.formats.vector_tables import PROJECTOR_FILES
+from eigenlex.formats.vectors import PROJECTOR_FILES
 
 VECTOR_FORMATS = ("word2vec", "word2vec-binary", "glove", "projector", "csv", "numpy")
 """Those that hold the vectors as they are."""
@@ -48,7 +49,12 @@ def write_vectors(
     require_choice("--format", format, EXPORT_FORMATS)
     vectors = vectors.astype("<f4", copy=False)
     if blank is not None:
-        words = _without_blanks(words, blank)
+        words = [_BLANK.sub(lambda _: blank, word) for word in words]
+        if clashes := [word for word, times in Counter(words).items() if times > 1]:
+            raise EigenlexError(
+                f"With {blank!r} for blanks, two words become {clashes[0]!r}. Choose another"
+                " --blank."
+            )
     check_rows(words, vectors)
     if format == "projector":
         write_together(Path(path), _projector_files(words, vectors, counts), overwrite=overwrite)
@@ -68,12 +74,10 @@ def exporting(path: StrPath, *, overwrite: bool) -> Iterator[Any]:
     from xopen import xopen
 
     packing: Any = Path(path).suffix.lower()[1:]
-    with replacing(path, overwrite=overwrite) as file:
-        packed = packing in {"gz", "bz2", "xz", "zst"}
-        with (
-            xopen(file, "wb", threads=0, format=packing) if packed else nullcontext(file) as content
-        ):
-            yield content
+    packed = packing in {"gz", "bz2", "xz", "zst"}
+    pack: Any = partial(xopen, mode="wb", threads=0, format=packing) if packed else nullcontext
+    with replacing(path, overwrite=overwrite) as file, pack(file) as content:
+        yield content
 
 
 def check_rows(words: Sequence[str], vectors: Array) -> None:
@@ -85,15 +89,6 @@ def check_rows(words: Sequence[str], vectors: Array) -> None:
         if not usable or len(word) > limits.MAX_WORD_LENGTH or _NOT_TEXT.search(word):
             problem = "is too long, or is not text" if usable else "has a number that is not finite"
             raise EigenlexError(f"Cannot export {word[:50]!r}: it {problem}. Leave that word out.")
-
-
-def _without_blanks(words: Sequence[str], blank: str) -> list[str]:
-    joined = [_BLANK.sub(lambda _: blank, word) for word in words]
-    if clashes := [word for word, times in Counter(joined).items() if times > 1]:
-        raise EigenlexError(
-            f"With {blank!r} for blanks, two words become {clashes[0]!r}. Choose another --blank."
-        )
-    return joined
 
 
 def _numbers(vectors: Array, separator: str) -> Iterator[str]:

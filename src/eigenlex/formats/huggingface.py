@@ -16,8 +16,8 @@ import regex
 
 from eigenlex.arrays import Array
 from eigenlex.errors import EigenlexError, warn
-from eigenlex.formats.files.decoding import SAVE_AS_UTF8, as_utf8, text_lines
 from eigenlex.formats.files.streams import is_packed, open_stream
+from eigenlex.formats.word_lists import read_lines
 from eigenlex.runtime.extras import require
 
 Finder = Callable[[str], Path | None]
@@ -25,34 +25,20 @@ Finder = Callable[[str], Path | None]
 
 _NAME = re.compile(r"(?P<prefix>hf:/{0,2})?(?P<name>(?:(?P<owner>\w[\w.-]*)/)?\w[\w.-]*)", re.ASCII)
 # `owner/name` is also how a relative path looks, so without `hf:` only these count as owners.
-_PUBLISHERS = frozenset(
-    {
-        "BAAI",
-        "EleutherAI",
-        "FacebookAI",
-        "HuggingFaceTB",
-        "Qwen",
-        "distilbert",
-        "google-bert",
-        "google-t5",
-        "intfloat",
-        "meta-llama",
-        "minishlab",
-        "mistralai",
-        "openai-community",
-        "sentence-transformers",
-    }
+_PUBLISHERS = re.compile(
+    "BAAI|EleutherAI|FacebookAI|HuggingFaceTB|Qwen|distilbert|google-bert|google-t5|intfloat"
+    "|meta-llama|minishlab|mistralai|openai-community|sentence-transformers"
 )
 
 
 def hub_name(path: Path) -> str:
     """Return the model that a path which does not exist stands for, or refuse the path."""
     found = _NAME.fullmatch(path.as_posix())
-    if found and (found["prefix"] or (found["owner"] in _PUBLISHERS and not path.parent.exists())):
+    owner = found["owner"] if found and not path.parent.exists() else None
+    if found and (found["prefix"] or _PUBLISHERS.fullmatch(owner or "")):
         return found["name"]
-    hint = f" For a Hugging Face model, write hf:{found['name']}." if found else ""
-    could_be = found and found["owner"] and not path.parent.exists()
-    raise EigenlexError(f"{path} does not exist. Check the path.{hint if could_be else ''}")
+    hint = f" For a Hugging Face model, write hf:{found['name']}." if found and owner else ""
+    raise EigenlexError(f"{path} does not exist. Check the path.{hint}")
 
 
 def hub_finder(name: str) -> Finder:
@@ -70,9 +56,8 @@ def hub_finder(name: str) -> Finder:
             offline = isinstance(error, errors.LocalEntryNotFoundError)
             if isinstance(error, errors.EntryNotFoundError) and not offline:
                 return None
-            raise EigenlexError(
-                f"Cannot get {name} from Hugging Face{_cause(error, errors)}"
-            ) from error
+            cause = _cause(error, errors)
+            raise EigenlexError(f"Cannot get {name} from Hugging Face{cause}") from error
 
     return find
 
@@ -116,17 +101,12 @@ def _read_tokens(find: Finder, name: str) -> tuple[dict[int, str], dict[int, str
     if content := _read_json(find("tokenizer.json")):
         listed = content.get("added_tokens") or []
         added = {entry["content"]: entry["id"] for entry in listed if not entry.get("special")}
-        pieces, steps = (
-            content["model"]["vocab"],
-            [content.get("pre_tokenizer"), content.get("decoder")],
-        )
+        pieces = content["model"]["vocab"]
+        steps = [content.get("pre_tokenizer"), content.get("decoder")]
     else:
         pieces, added = _read_json(find("vocab.json")), _read_json(find("added_tokens.json"))
     if not pieces and (path := find("vocab.txt")):
-        with open_stream(path) as stream:
-            pieces = [
-                (line.rstrip("\r\n"), 0) for line in text_lines(as_utf8(stream), SAVE_AS_UTF8)
-            ]
+        pieces = [(line.rstrip("\r\n"), 0) for line in read_lines(path)]
     if not pieces:
         raise EigenlexError(
             f"{name} has no words for its rows. Put the model's tokenizer.json, vocab.json or"
@@ -137,10 +117,9 @@ def _read_tokens(find: Finder, name: str) -> tuple[dict[int, str], dict[int, str
 
 def _by_row(listed: Any) -> dict[int, str]:
     """Return the tokens, less the special ones, of a mapping to rows or of a list with scores."""
-    rows = (
-        ((t, k) for k, (t, _) in enumerate(listed)) if isinstance(listed, list) else listed.items()
-    )
-    return {int(row): token for token, row in rows if not _SPECIAL.fullmatch(token)}
+    if isinstance(listed, list):
+        return {k: token for k, (token, _) in enumerate(listed) if not _SPECIAL.fullmatch(token)}
+    return {int(row): token for token, row in listed.items() if not _SPECIAL.fullmatch(token)}
 
 
 def _whole_words(pieces: dict[int, str], added: dict[int, str], steps: str) -> dict[str, int]:

@@ -21,6 +21,12 @@ _CONDITION = re.compile(r"(<[^<>]*>|\([^()]*\))\d+")
 """A category that holds only beside some other word, as 131 does in `<of>131/125`."""
 
 
+def read_lines(path: Path) -> list[str]:
+    """Return the lines of a small file of text, with their ends."""
+    with open_stream(path) as stream:
+        return list(text_lines(as_utf8(stream), SAVE_AS_UTF8))
+
+
 def list_file(path: StrPath) -> tuple[Path, list[str]]:
     """Return a list's file, and the categories that follow its name, as in `liwc.dic:anger,sad`."""
     file, _, categories = os.fspath(path).rpartition(":")

@@ -7,15 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from eigenlex.errors import EigenlexError, as_written, require_choice, require_whole
-from eigenlex.formats.count_files import (
-    COUNT_FORMATS,
-    count_format_for,
-    read_counts,
-    tsv_lines,
-    write_matrix,
-)
-from eigenlex.formats.exporting import exporting
+from eigenlex.errors import EigenlexError, as_written, require_whole
+from eigenlex.formats.count_files import read_counts, write_counts
 from eigenlex.formats.storage.atomic import StrPath
 from eigenlex.formats.storage.reader import opening
 from eigenlex.formats.storage.writer import creating
@@ -77,8 +70,21 @@ class Counts:
             raise EigenlexError(f"Counts need a matrix of numbers ({error}).") from None
         cells.sum_duplicates()
         cells.eliminate_zeros()
-        _check_matrix(cells, len(vocabulary))
-        if len(vocabulary.ids) < len(vocabulary):
+        size = len(vocabulary)
+        if cells.ndim != 2 or cells.shape[0] != size or not 0 < cells.shape[1] <= size:
+            raise EigenlexError(
+                f"A matrix for {size:,} words needs that many rows and no more columns;"
+                f" got the shape {cells.shape}."
+            )
+        if not (np.isfinite(cells.data) & (cells.data > 0)).all():
+            raise EigenlexError("Counts must be finite and not negative; the matrix has others.")
+        core = cells[: cells.shape[1]]
+        if abs(core - core.T).max() > 1e-6 * core.max():
+            raise EigenlexError(
+                "The matrix is not symmetric. If it holds one triangle, or one side of each window,"
+                " add its transpose: `matrix + matrix.T`."
+            )
+        if len(vocabulary.ids) < size:
             again = next(word for k, word in enumerate(vocabulary) if vocabulary.ids[word] != k)
             raise EigenlexError(f"The word {again!r} has two rows. Add them up, or rename one.")
         rows = Rows(cells.indptr.astype(np.int64), cells.indices.astype(np.uint32), cells.data)
@@ -97,14 +103,9 @@ class Counts:
 
     def export(self, path: StrPath, format: str | None = None, *, overwrite: bool = False) -> None:
         """Write words by contexts as `tsv`, or as `scipy`, the default for an .npz file."""
-        format = format or count_format_for(path)
-        require_choice("The format of counts", format, COUNT_FORMATS)
-        with stage("export"), exporting(path, overwrite=overwrite) as file:
-            if format == "scipy":
-                write_matrix(file, self.vocabulary.words, self.to_scipy())
-            else:
-                blocks = stream(self.wide.take, row_blocks(self.wide))
-                file.writelines(tsv_lines(self.vocabulary.words, map(self._scaled, blocks)))
+        with stage("export"):
+            blocks = map(self._scaled, stream(self.wide.take, row_blocks(self.wide)))
+            write_counts(path, self.vocabulary.words, blocks, format, overwrite=overwrite)
 
     def to_scipy(self) -> Any:
         """Return words by contexts as a `csr_array` in which two adjacent words count 1."""
@@ -154,20 +155,4 @@ def require_counts(counts: object) -> None:
         raise EigenlexError(
             f"Expected Counts; got {type(counts).__name__}. Make them with `eigenlex.count(text)`,"
             " `Counts.from_matrix(words, matrix)` or a model's `counts()`."
-        )
-
-
-def _check_matrix(cells: Any, words: int) -> None:
-    if cells.ndim != 2 or cells.shape[0] != words or not 0 < cells.shape[1] <= words:
-        raise EigenlexError(
-            f"A matrix for {words:,} words needs that many rows and no more columns;"
-            f" got the shape {cells.shape}."
-        )
-    if not (np.isfinite(cells.data) & (cells.data > 0)).all():
-        raise EigenlexError("Counts must be finite and not negative; the matrix has others.")
-    core = cells[: cells.shape[1]]
-    if abs(core - core.T).max() > 1e-6 * core.max():
-        raise EigenlexError(
-            "The matrix is not symmetric. If it holds one triangle, or one side of each window, add"
-            " its transpose: `matrix + matrix.T`."
         )

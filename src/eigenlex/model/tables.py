@@ -8,7 +8,7 @@ import numpy as np
 
 from eigenlex.arrays import Array
 from eigenlex.errors import EigenlexError
-from eigenlex.formats.storage.disk_array import DiskArray, unmapped
+from eigenlex.formats.storage.disk_array import unmapped
 from eigenlex.formats.storage.reader import Stored
 from eigenlex.formats.storage.writer import Draft
 from eigenlex.runtime.progress import report
@@ -95,23 +95,14 @@ def row_blocks(table: Table, start: int = 0, stop: int | None = None) -> list[Ar
 
 
 @dataclass(frozen=True, eq=False)
-class SparseParts:
-    """The arrays of `Rows`, in memory or on the disk, in any integer width."""
-
-    starts: Array | DiskArray
-    columns: Array | DiskArray
-    values: Array | DiskArray
-
-
-@dataclass(frozen=True, eq=False)
 class ArrayTable:
     """A table held in arrays.
 
-    Stored whole numbers take 32 bits; the few that need more are listed apart, as `large` at
-    the entries `large_at`.
+    Those of a stored one stay on the disk, as `DiskArray`s of any integer width. Its whole numbers
+    take 32 bits; the few that need more are listed apart, as `large` at the entries `large_at`.
     """
 
-    rows: Rows | SparseParts
+    rows: Rows
     width: int
     large_at: Array | None = None
     large: Array | None = None
@@ -194,5 +185,5 @@ def read_table(
         and large_at.shape == large.shape,
         f"the {name} counts do not fit {shape[0]:,} words by {shape[1]:,} contexts",
     )
-    parts = SparseParts(unmapped(starts), unmapped(columns), unmapped(values))
-    return ArrayTable(parts, shape[1], np.array(large_at), np.array(large))
+    parts: Any = map(unmapped, (starts, columns, values))
+    return ArrayTable(Rows(*parts), shape[1], np.array(large_at), np.array(large))

@@ -51,10 +51,10 @@ class Target(Protocol):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class DenseTarget:
-    """A target held as one array of words by core words."""
+    """A target held whole, words by core words: as an array, or as a SciPy `csr_array`."""
 
     vocabulary: Vocabulary
-    matrix: Array
+    matrix: Any
     weights: Array | None = None
 
     def __repr__(self) -> str:
@@ -68,20 +68,25 @@ class DenseTarget:
     @property
     def dtype(self) -> np.dtype[Any]:
         """The precision of the entries."""
-        return self.matrix.dtype
+        return np.result_type(self.matrix.dtype)
 
     def matmat(self, block: Array) -> Array:
         """Return the core times a block."""
-        return matmul(self.matrix[: self.size], block)
+        whole = len(self.vocabulary) == self.size  # A slice of a sparse matrix is a copy.
+        return _times(self.matrix if whole else self.matrix[: self.size], block)
 
     def rows(self, ids: Array) -> Array:
         """Return a copy of some rows."""
-        rows: Array = self.matrix[ids]
-        return rows
+        rows = self.matrix[ids]
+        return rows if isinstance(rows, np.ndarray) else rows.toarray()
 
     def project(self, basis: Array, out: Array) -> None:
         """Fill `out` with the rows beyond the core times a basis."""
-        out[:] = matmul(self.matrix[self.size :], basis)
+        out[:] = _times(self.matrix[self.size :], basis)
+
+
+def _times(rows: Any, block: Array) -> Array:
+    return matmul(rows, block) if isinstance(rows, np.ndarray) else np.asarray(rows @ block)
 
 
 def is_target(source: object) -> bool:
@@ -113,29 +118,6 @@ def dense_core(target: Target, purpose: str = "This") -> Array:
     return target.rows(np.arange(target.size))
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class SparseTarget(DenseTarget):
-    """The same for a SciPy `csr_array`."""
-
-    matrix: Any
-
-    def __repr__(self) -> str:
-        return f"SparseTarget({len(self.vocabulary):,} words by {self.size:,})"
-
-    def matmat(self, block: Array) -> Array:
-        """Return the core times a block."""
-        core = self.matrix if len(self.vocabulary) == self.size else self.matrix[: self.size]
-        return np.asarray(core @ block)
-
-    def rows(self, ids: Array) -> Array:
-        """Return some rows, dense."""
-        return np.asarray(self.matrix[ids].toarray())
-
-    def project(self, basis: Array, out: Array) -> None:
-        """Fill `out` with the rows beyond the core times a basis."""
-        out[:] = self.matrix[self.size :] @ basis
-
-
 Matrix = Any
 """A NumPy array, a SciPy sparse matrix, or anything that NumPy turns into an array."""
 
@@ -162,8 +144,7 @@ def as_target(source: Target | Matrix, words: Sequence[str] | None = None) -> Ta
             f"A matrix of {rows:,} rows needs as many different words; got {len(vocabulary):,},"
             f" of which {len(vocabulary.ids):,} differ."
         )
-    kind = DenseTarget if isinstance(matrix, np.ndarray) else SparseTarget
-    return kind(vocabulary, _symmetric(matrix))
+    return DenseTarget(vocabulary, _symmetric(matrix))
 
 
 def _as_numbers(source: Matrix) -> Matrix:

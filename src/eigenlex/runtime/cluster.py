@@ -15,7 +15,7 @@ import warnings
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import CancelledError
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import partial
 from itertools import chain
@@ -161,8 +161,21 @@ def require_cluster() -> None:
 
 @contextmanager
 def _connected(folder: Path) -> Iterator[_Cluster]:
-    address = str(current().scheduler)
-    with _quiet_client(), closing(_connect(address)) as client:
+    address, distributed = current().scheduler, require("distributed", "cluster", "--scheduler")
+    logger = logging.getLogger("distributed.client")
+    with ExitStack() as stack:
+        # Dask logs a traceback for a lost connection, which we report ourselves.
+        logger.addFilter(plain := lambda record: not record.exc_info)
+        stack.callback(logger.removeFilter, plain)
+        try:
+            distributed.comm.get_address_host_port(address)  # A client hangs on a malformed one.
+            client = distributed.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
+        except (OSError, ValueError, RuntimeError) as error:
+            raise EigenlexError(
+                f"Cannot reach a Dask scheduler at {address} ({error}). Start one with"
+                " `dask scheduler`, and pass the address that it prints."
+            ) from error
+        stack.callback(client.close)
         try:
             client.wait_for_workers(1, timeout=CONNECT_SECONDS)
         except TimeoutError as error:
@@ -171,33 +184,6 @@ def _connected(folder: Path) -> Iterator[_Cluster]:
                 f" `dask worker {address} --nthreads 1`."
             ) from error
         yield _survey(client, folder)
-
-
-def _connect(address: str) -> Any:
-    distributed = require("distributed", "cluster", "--scheduler")
-    try:
-        distributed.comm.get_address_host_port(address)  # A client would hang on a malformed one.
-        return distributed.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
-    except (OSError, ValueError, RuntimeError) as error:
-        raise EigenlexError(
-            f"Cannot reach a Dask scheduler at {address} ({error}). Start one with"
-            " `dask scheduler`, and pass the address that it prints."
-        ) from error
-
-
-@contextmanager
-def _quiet_client() -> Iterator[None]:
-    """Hold back the tracebacks that Dask logs for a lost connection, which we report ourselves."""
-    logger = logging.getLogger("distributed.client")
-
-    def plain(record: logging.LogRecord) -> bool:
-        return not record.exc_info
-
-    logger.addFilter(plain)
-    try:
-        yield
-    finally:
-        logger.removeFilter(plain)
 
 
 def _survey(client: Any, folder: Path) -> _Cluster:

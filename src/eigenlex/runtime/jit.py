@@ -7,8 +7,7 @@ threading layers crash after a fork or when two Python threads call in, so they 
 import functools
 import gc
 import zlib
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
@@ -18,7 +17,7 @@ from numba.core.compiler import Compiler
 
 from eigenlex._version import __version__
 from eigenlex.errors import warn
-from eigenlex.runtime import simd, tiles
+from eigenlex.runtime import simd
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -34,7 +33,7 @@ class _Cache(FunctionCache):  # type: ignore[misc]
     """Numba's cache watches only a kernel's own file. This adds what is compiled in with it."""
 
     def _index_key(self, *given: Any) -> Any:
-        constants, files = [], {__file__, simd.__file__, tiles.__file__}
+        constants, files = [], {__file__, simd.__file__}
         for name, value in self._py_func.__globals__.items():
             if name.isupper() and isinstance(value, int | float):
                 constants.append((name, value))
@@ -65,20 +64,13 @@ class _LeanCompiler(Compiler):  # type: ignore[misc]
         state.library = state.targetctx.codegen().create_library(function.__qualname__)
         state.library.enable_object_caching()
         state.library._optimize_functions = lambda _module: None
-        with _no_collection():
+        was_on = gc.isenabled()
+        gc.disable()  # The compiler's many small objects keep waking the collector.
+        try:
             return super().compile_extra(function)
-
-
-@contextmanager
-def _no_collection() -> Iterator[None]:
-    """Pause the garbage collector, which the compiler's many small objects keep waking."""
-    was_on = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_on:
-            gc.enable()
+        finally:
+            if was_on:
+                gc.enable()
 
 
 _njit: Any = numba.njit

@@ -100,10 +100,6 @@ def mapped_file(array: Array) -> tuple[str, int] | None:
     mapped = array if isinstance(array, np.memmap) else array.base
     if not (isinstance(mapped, np.memmap) and isinstance(mapped.base, mmap.mmap)):
         return None
-    whole = (mapped.shape, mapped.strides, mapped.dtype) == (
-        array.shape,
-        array.strides,
-        array.dtype,
-    )
+    whole = all(getattr(mapped, k) == getattr(array, k) for k in ("shape", "strides", "dtype"))
     named = isinstance(mapped.filename, str | Path)
     return (str(mapped.filename), mapped.offset) if whole and named else None

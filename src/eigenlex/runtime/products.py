@@ -13,8 +13,8 @@ from numpy.typing import DTypeLike
 
 from eigenlex.arrays import Array
 from eigenlex.runtime.jit import lean_kernel
+from eigenlex.runtime.simd import TILE_COLUMNS, TILE_ROWS, add_tile
 from eigenlex.runtime.threads import slices, stream
-from eigenlex.runtime.tiles import TILE_COLUMNS, TILE_ROWS, add_tile
 
 LENGTH = 32_760.0
 _BAND = 16 * TILE_ROWS

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
-from typing import Any, Literal, TypedDict
+from typing import Any, Literal, TypedDict, Unpack
 
 from eigenlex.errors import require_choice, require_whole
 from eigenlex.runtime.docstrings import described_by
@@ -93,19 +93,9 @@ def take_resources(settings: dict[str, Any]) -> dict[str, Any]:
 
 @described_by(MachineSettings, ResourceSettings)
 @contextmanager
-def using(
-    *,
-    threads: int | None = None,
-    memory: int | str | None = None,
-    device: str | None = None,
-    scheduler: str | None = None,
-    workdir: str | os.PathLike[str] | None = None,
-    progress: Listener | None = None,
-) -> Iterator[None]:
+def using(**resources: Unpack[ResourceSettings]) -> Iterator[None]:
     """Set resources for the calls inside the block. None keeps what is in force."""
-    named: dict[str, Any] = {"threads": threads, "memory": memory, "device": device}
-    named |= {"scheduler": scheduler, "workdir": workdir, "progress": progress}
-    given = {name: value for name, value in named.items() if value is not None}
+    given: Any = {name: value for name, value in resources.items() if value is not None}
     token = _CURRENT.set(replace(current(), **given))
     try:
         yield

@@ -11,7 +11,7 @@ import weakref
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import numpy as np
 
@@ -96,7 +96,9 @@ def held_alone(folder: Path) -> Iterator[None]:
             lock.acquire(timeout=0)
         except Timeout:
             warn(f"Another run is working in {folder}. This one waits for it.")
-            _acquire(lock)
+            while not lock.is_locked:
+                with suppress(FileNotFoundError):  # The last holder has just removed the folder.
+                    lock.acquire()
     try:
         yield
         done = True
@@ -110,12 +112,6 @@ def held_alone(folder: Path) -> Iterator[None]:
             (folder / ".lock").unlink()
         lock.release()
         _remove_empty(folder, made)
-
-
-def _acquire(lock: Any) -> None:
-    while not lock.is_locked:
-        with suppress(FileNotFoundError):  # The last holder has just removed the folder.
-            lock.acquire()
 
 
 def _remove(folder: Path, parent: StrPath | None = None) -> None:

@@ -12,8 +12,7 @@ from eigenlex.cli.render import Reply, extended, verb
 from eigenlex.errors import EigenlexError
 from eigenlex.formats.storage.writer import check_output
 from eigenlex.paper import layers as probing
-from eigenlex.paper.language_models import Pooling
-from eigenlex.paper.layers import save_plot
+from eigenlex.paper.layers import Pooling, save_plot
 from eigenlex.report.plots import check_plot
 
 

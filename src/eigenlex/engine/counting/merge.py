@@ -3,13 +3,12 @@
 import hashlib
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import asdict, replace
-from typing import Any
+from dataclasses import replace
 
 import numpy as np
 
 from eigenlex.arrays import Array
-from eigenlex.engine.counting.summed import SummedTable
+from eigenlex.engine.counting.reuse import settings_of
 from eigenlex.errors import EigenlexError, flag, warn
 from eigenlex.model.counts import Counts
 from eigenlex.model.tables import ArrayTable, Rows, Table
@@ -18,7 +17,6 @@ from eigenlex.text.account import Account
 from eigenlex.text.corpus import Origin
 from eigenlex.text.vocabulary import Vocabulary
 
-_TOKEN_SETTINGS = ("tokenizer", "language")
 _RENUMBERED_CELL = 80  # Bytes, at the height of SciPy's conversions.
 
 
@@ -27,20 +25,27 @@ def add_counts(parts: Sequence[Counts]) -> Counts:
 
     The parts must share their words, unless each holds every pair of every word in its text.
     """
+    from eigenlex.engine.counting.tables import SummedTable  # It loads Numba.
+
     if not parts:
         raise EigenlexError("There are no counts to merge. Pass at least one.")
     names = [part.path or f"counts {k}" for k, part in enumerate(parts, 1)]
-    origin = _joint_origin(parts, names)
+    for part, name in zip(parts, names, strict=True):
+        if part.origin is None or part.counting is None or not part.wide.exact:
+            raise EigenlexError(
+                f"{name} was not counted from text by eigenlex, so its settings are unknown."
+                " Add such matrices in SciPy, and pass the sum to Counts.from_matrix."
+            )
     held = sum(len(part.vocabulary) for part in parts)
     require_memory(0, f"Merging {len(parts)} counts", words=held, fix="merge fewer at a time")
-    _require_alike(parts, names, ("window", "weighting", *_TOKEN_SETTINGS))
+    _require_alike(parts, names, ("window", "weighting", "tokenizer", "language"))
     _require_same_phrases(parts, names)
-    other = next((k for k, p in enumerate(parts) if _words(p) != _words(parts[0])), None)
-    if other is not None:
+    words = list(parts[0].vocabulary)
+    if other := next((k for k, part in enumerate(parts) if list(part.vocabulary) != words), 0):
         if not all(map(_is_complete, parts)):
             raise EigenlexError(
                 f"{names[0]} and {names[other]} have different vocabularies"
-                f" ({_first_difference(_words(parts[0]), _words(parts[other]))}). Count the new"
+                f" ({_first_difference(words, list(parts[other].vocabulary))}). Count the new"
                 f" text over the old words: `eigenlex count TEXT --vocabulary {names[0]} -o NEW`"
             )
         parts = _over_union(parts)
@@ -54,23 +59,14 @@ def add_counts(parts: Sequence[Counts]) -> Counts:
         vocabulary=replace(parts[0].vocabulary, counts=frequencies),
         wide=SummedTable([part.wide for part in parts]),
         near=SummedTable(near) if near else None,
-        origin=origin,
+        origin=_joint_origin(parts),
         path=None,
     )
 
 
-def _words(counts: Counts) -> list[str]:
-    return list(counts.vocabulary.words)
-
-
-def _settings(counts: Counts) -> dict[str, Any]:
-    assert counts.counting and counts.origin
-    return {**asdict(counts.origin.reading), **asdict(counts.counting)}
-
-
 def _require_alike(parts: Sequence[Counts], names: list[str], settings: Sequence[str]) -> None:
-    first = _settings(parts[0])
-    for name, other in zip(names, map(_settings, parts), strict=True):
+    first, *others = map(settings_of, parts)
+    for name, other in zip(names[1:], others, strict=True):
         for key in settings:
             if other[key] != first[key]:
                 raise EigenlexError(
@@ -90,15 +86,11 @@ def _require_same_phrases(parts: Sequence[Counts], names: list[str]) -> None:
             )
 
 
-def _joint_origin(parts: Sequence[Counts], names: list[str]) -> Origin:
-    origins = []
-    for part, name in zip(parts, names, strict=True):
-        if part.origin is None or part.counting is None or not part.wide.exact:
-            raise EigenlexError(
-                f"{name} was not counted from text by eigenlex, so its settings are unknown."
-                " Add such matrices in SciPy, and pass the sum to Counts.from_matrix."
-            )
-        origins.append(part.origin)
+def _joint_origin(parts: Sequence[Counts]) -> Origin:
+    origins = [part.origin for part in parts if part.origin]
+    accounts = [origin.account for origin in origins if origin.account is not None]
+    read = (entry for account in accounts for entry in account.read)
+    left_out = (entry for account in accounts for entry in account.left_out)
     prints = sorted(origin.fingerprint for origin in origins)
     return Origin(
         tuple(source for origin in origins for source in origin.sources),
@@ -106,15 +98,8 @@ def _joint_origin(parts: Sequence[Counts], names: list[str]) -> Origin:
         sum(origin.tokens for origin in origins),
         sum(origin.documents for origin in origins),
         origins[0].reading,
-        _joint_account([origin.account for origin in origins]),
+        Account.of(read, left_out) if len(accounts) == len(origins) else None,
     )
-
-
-def _joint_account(accounts: list[Account | None]) -> Account | None:
-    known = [account for account in accounts if account is not None]
-    read = (entry for account in known for entry in account.read)
-    left_out = (entry for account in known for entry in account.left_out)
-    return Account.of(read, left_out) if len(known) == len(accounts) else None
 
 
 def _first_difference(one: list[str], other: list[str]) -> str:

@@ -87,12 +87,11 @@ def _warn_unused(name: str, recipe: Recipe) -> None:
 
 def _differences(source: Corpus | Counts, recipe: Recipe) -> dict[str, Any]:
     """Return the settings that made some work, where a recipe would have used others."""
-    made, wanted = asdict(source.origin.reading) if source.origin else {}, asdict(recipe.reading)
+    wanted = asdict(recipe.reading)
     if isinstance(source, Counts) and source.counting:
-        made |= asdict(source.counting)
         wanted |= asdict(for_vocabulary(recipe.counting, len(source.vocabulary)))
         wanted["near_contexts"] = min(recipe.counting.near_contexts, source.contexts)
-    return {key: value for key, value in made.items() if value != wanted[key]}
+    return {key: value for key, value in settings_of(source).items() if value != wanted[key]}
 
 
 def _refuse_given(name: str, differing: Mapping[str, Any], recipe: Recipe, advice: str) -> None:
@@ -102,3 +101,9 @@ def _refuse_given(name: str, differing: Mapping[str, Any], recipe: Recipe, advic
                 f"{name} was made with {_spelt(key, made)}, not {_shown(recipe.given[key])}."
                 f" Leave that setting out{advice}."
             )
+
+
+def settings_of(work: Corpus | Counts) -> dict[str, Any]:
+    """Return the settings that made some work, as far as they are known."""
+    made = asdict(work.origin.reading) if work.origin else {}
+    return made | asdict(work.counting) if isinstance(work, Counts) and work.counting else made

@@ -1,18 +1,33 @@
-"""Tables whose rows are counted on request, so that a rare word's row need never be kept."""
+"""Tables whose rows are made on request, so that a rare word's row need never be kept.
 
-from collections.abc import Callable
+They are counted from an index, on the processor or on a GPU, or added up from other tables.
+"""
+
+import functools
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
+from typing import Any
 
 import numpy as np
 
 from eigenlex.arrays import Array
-from eigenlex.engine.counting.gpu import CardTable
 from eigenlex.engine.counting.index import Index
-from eigenlex.engine.counting.kernel import count_near, count_square, count_wide, new_scratch
+from eigenlex.engine.counting.kernel import (
+    add_rows,
+    count_near,
+    count_square,
+    count_wide,
+    new_scratch,
+)
 from eigenlex.engine.counting.window import NEAR_OFFSETS, window_weights
 from eigenlex.model.settings import Counting
-from eigenlex.model.tables import Rows, Table
-from eigenlex.runtime.device import device_module
+from eigenlex.model.tables import Rows, Table, stack_rows
+from eigenlex.runtime.cluster import spread_small
+from eigenlex.runtime.device import device_module, module_of, to_host
+from eigenlex.runtime.jit import lean_kernel
+from eigenlex.runtime.progress import report
+from eigenlex.runtime.threads import slices
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,3 +86,123 @@ def text_tables(index: Index, counting: Counting) -> dict[str, Table]:
     if near == 0:
         return {"wide": wide}
     return {"wide": wide, "near": TextTable(index, sides * near, sides, count_near, near)}
+
+
+_TAKE_CELLS = 1 << 23
+_COUNT = """
+for (int step = -1; step <= 1; step += 2) {
+    for (int k = 0; k < window; k++) {
+        long long column = text[(long long)place + step * (k + 1)];
+        if (column == contexts) break;
+        if (column < contexts) atomicAdd(&cells[row * contexts + column], weights[k]);
+    }
+}
+"""
+
+
+@functools.cache
+def _kernel(cupy: Any) -> Any:
+    inputs = "P place, int64 row, raw T text, raw uint64 weights, int32 window, int64 contexts"
+    return cupy.ElementwiseKernel(inputs, "raw uint64 cells", _COUNT, "count_wide")
+
+
+@dataclass(frozen=True, eq=False)
+class CardTable:
+    """The wide table `host`, counted on the GPU that holds `text` and `weights`."""
+
+    host: Table
+    index: Index
+    text: Array
+    weights: Array
+    exact: bool = True
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        """The number of words and of columns."""
+        return self.host.shape
+
+    def costs(self) -> Array:
+        """Estimate each row's work."""
+        return self.host.costs()
+
+    def dense_rows(self, ids: Array) -> Array:
+        """Count the rows of some words into a uint64 array on the GPU."""
+        cupy, index = module_of(self.text), self.index
+        cells: Array = cupy.zeros((len(ids), index.contexts), np.uint64)
+        ends = cupy.asarray(np.cumsum(index.starts[ids + 1] - index.starts[ids]))
+        done = 0
+        for run in np.split(ids, np.flatnonzero(np.diff(ids) != 1) + 1) if len(ids) else ():
+            for span in slices(index.starts[run[-1] + 1], 1 << 26, index.starts[run[0]]):
+                places = cupy.asarray(index.places[span])
+                rows = cupy.searchsorted(ends, cupy.arange(done, done + len(places)), "right")
+                settings = (self.text, self.weights, len(self.weights), index.contexts)
+                _kernel(cupy)(places, rows, *settings, cells)
+                done += len(places)
+        return cells
+
+    def take(self, ids: Array) -> Rows:
+        """Count the rows of some words, and bring their entries back."""
+        spans = slices(max(len(ids), 1), max(1, _TAKE_CELLS // self.shape[1]))
+        return stack_rows([_entries(self.dense_rows(ids[span])) for span in spans])
+
+
+def _entries(cells: Array) -> Rows:
+    rows, columns = cells.nonzero()
+    starts = np.searchsorted(to_host(rows), np.arange(len(cells) + 1))
+    return Rows(starts, to_host(columns.astype(np.uint32)), to_host(cells[rows, columns]))
+
+
+_DENSE_CELLS = 1 << 18
+
+
+@dataclass(frozen=True, eq=False)
+class SummedTable:
+    """Tables of whole numbers and of one shape. Their sum is exact, in any order."""
+
+    parts: Sequence[Table]
+    exact: bool = True
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        """The number of rows and of columns."""
+        return self.parts[0].shape
+
+    def costs(self) -> Array:
+        """Return each row's work in all the parts."""
+        return np.asarray(sum(part.costs() for part in self.parts))
+
+    def take(self, ids: Array) -> Rows:
+        """Add up some rows."""
+        stacked, width = stack_rows([part.take(ids) for part in self.parts]), self.shape[1]
+        if len(self.parts) == 1 or len(ids) == 0:
+            return stacked
+        room = min(len(stacked.values), len(ids) * width)
+        starts = np.zeros(len(ids) + 1, np.int64)
+        columns, values = np.empty(room, np.uint32), np.empty(room, np.uint64)
+        add_rows(stacked.starts, stacked.columns, stacked.values, width, (starts, columns, values))
+        return Rows(starts, columns[: starts[-1]], values[: starts[-1]])
+
+    def dense_core(self) -> Array:
+        """Return the top square as float32. On a cluster, the workers add it up."""
+        size = self.shape[1]
+        core, bands = np.empty((size, size), np.float32), slices(size, _DENSE_CELLS // size + 1)
+        for rows, band in zip(bands, spread_small(partial(_dense_rows, self), bands), strict=True):
+            core[rows] = band
+            report(rows.stop / size)
+        return core
+
+
+def _dense_rows(table: SummedTable, rows: slice) -> Array:
+    ids = np.arange(rows.start, rows.stop)
+    total = np.zeros((len(ids), table.shape[1]), np.int64)
+    for part in table.parts:
+        cells = part.take(ids)
+        _add_into(total, cells.starts, cells.columns, cells.values.view(np.int64))
+    return total.astype(np.float32)
+
+
+@lean_kernel
+def _add_into(total: Array, starts: Array, columns: Array, values: Array) -> None:
+    for row in range(len(total)):
+        for k in range(np.uint64(starts[row]), np.uint64(starts[row + 1])):
+            total[row, columns[k]] += values[k]

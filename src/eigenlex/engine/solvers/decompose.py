@@ -8,11 +8,14 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from eigenlex.arrays import Array
-from eigenlex.engine.solvers.eigenpairs import ORDERS, Eigenpairs, Operator, solve_dense
-from eigenlex.engine.solvers.lanczos import (
+from eigenlex.engine.solvers.eigenpairs import (
+    ORDERS,
     WIDTH,
+    Eigenpairs,
+    Operator,
     basis_size,
     may_miss_copies,
+    solve_dense,
     solve_lanczos,
 )
 from eigenlex.errors import EigenlexError, require_choice, require_number, require_whole, warn

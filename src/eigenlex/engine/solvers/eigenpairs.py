@@ -1,14 +1,22 @@
-"""What every solver takes and returns, and LAPACK for small matrices."""
+"""The solvers: LAPACK, and block Lanczos with full reorthogonalisation and thick restarts.
+
+SciPy's counterpart is `eigsh`, which multiplies by one vector at a time and so runs at the speed
+of memory, and which can miss copies of a repeated eigenvalue without a word.
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from eigenlex.arrays import Array
-from eigenlex.runtime.device import to_host
+from eigenlex.errors import warn
+from eigenlex.runtime.device import module_of, to_host
+from eigenlex.runtime.progress import report
 from eigenlex.runtime.resources import current
-from eigenlex.runtime.threads import blas_threads, matmul
+from eigenlex.runtime.threads import blas_threads, inner, matmul
 
 Operator = Callable[[Array], Array]
 """Multiplies a symmetric matrix by a block of columns."""
@@ -56,3 +64,159 @@ def solve_dense(matrix: Array, count: int, order: str = "algebraic") -> Eigenpai
     values, vectors = values[kept], fix_signs(np.ascontiguousarray(vectors[:, kept]))
     residuals = np.linalg.norm(matmul(matrix, vectors) - vectors * values, axis=0)
     return Eigenpairs(values.astype(float), vectors, residuals.astype(float), lowest=lowest)
+
+
+_EVEN = 16
+"""A block is well conditioned if its squared singular values are within this factor."""
+
+
+def remove_span(block: Array, basis: Array) -> Array:
+    """Subtract from `block` its part in the span of an orthonormal basis; return that part."""
+    coefficients = inner(basis, block)
+    block -= matmul(basis, coefficients.astype(block.dtype))
+    return coefficients
+
+
+def orthonormalize(block: Array, basis: Array, noise: float, rng: np.random.Generator) -> Array:
+    """Return orthonormal columns that span a block which is already orthogonal to `basis`.
+
+    Directions shorter than `noise` are rounding error, as when the matrix has low rank. Random
+    ones take their place, so that the search goes on in the rest of the space.
+    """
+    precision, xp = np.finfo(block.dtype).eps, module_of(block)
+    squares, axes = np.linalg.eigh(inner(block, block))
+    if squares[0] > max(noise**2, squares[-1] / _EVEN):  # As a rule; its own precision will do.
+        return matmul(block, (axes / np.sqrt(squares)).astype(block.dtype))
+    for _ in range(8):
+        wide = block.astype(float, copy=False)
+        squares, axes = np.linalg.eigh(to_host(wide.T @ wide))
+        alive = squares > max(noise**2, squares[-1] * 1e-14)
+        axes /= np.sqrt(np.where(alive, squares, 1))
+        block = (wide @ xp.asarray(axes)).astype(block.dtype)
+        if alive.all() and squares[-1] * precision < squares[0] * precision**0.75:
+            break
+        # Stretching short directions has stretched their error too, so clean them again.
+        fresh = rng.standard_normal((len(block), (~alive).sum())) / len(block) ** 0.5
+        block[:, xp.asarray(np.flatnonzero(~alive))] = xp.asarray(fresh)
+        for _ in range(2):
+            remove_span(block, basis)
+        noise = 0
+    return block
+
+
+WIDTH = 64
+MAX_RESTARTS = 60
+
+
+def basis_size(count: int, width: int = WIDTH) -> int:
+    """Return how many vectors the search holds before it first looks at the answer."""
+    return width * max(6, -(-7 * count // (2 * width)))
+
+
+class _Search:
+    """An orthonormal basis V, the matrix H = VᵀAV, and the block that extends V."""
+
+    def __init__(self, operator: Operator, start: Array, room: int) -> None:
+        self.operator = operator
+        self.rng = np.random.default_rng(1)
+        self.width = start.shape[1]
+        self.basis = module_of(start).empty((len(start), room), start.dtype)
+        self.projected = np.zeros((room, room))
+        self.used = self.passes = 0
+        self.noise = 0.0
+        self.lowest = np.zeros(0)
+        self.block = orthonormalize(start, self.basis[:, :0], 0, self.rng)
+        self.coupling = np.zeros((self.width, self.width))
+
+    def extend(self) -> None:
+        """Fill the basis, a block at a time."""
+        recent = 0  # After a restart the new block is coupled to every kept vector.
+        while (stop := self.used + self.width) <= self.basis.shape[1]:
+            new = slice(self.used, stop)
+            self.basis[:, new] = self.block
+            image = self.operator(self.block)
+            column = np.zeros((stop, self.width))
+            column[recent:] = remove_span(image, self.basis[:, recent:stop])
+            column += remove_span(image, self.basis[:, :stop])
+            self.projected[:stop, new], self.projected[new, :stop] = column, column.T
+            scale = float(np.abs(column).max())
+            self.noise = max(self.noise, 10 * scale * float(np.finfo(image.dtype).eps))
+            self.block = orthonormalize(image, self.basis[:, :stop], self.noise, self.rng)
+            recent, self.used, self.passes = self.used, stop, self.passes + 1
+            report(stop / self.basis.shape[1])
+        self.coupling = inner(self.block, image)
+
+    def ritz(self, count: int, order: str) -> tuple[Array, Array, Array]:
+        """Return the best values, their coordinates in the basis, and their residuals."""
+        xp, projected = module_of(self.basis), self.projected[: self.used, : self.used]
+        values, axes = map(to_host, xp.linalg.eigh(xp.asarray(projected)))
+        if len(self.lowest) == 0:  # A restart gives up this end of the spectrum.
+            self.lowest = values[: len(values) // 2]
+        kept = leading(values, count, order)
+        axes = axes[:, kept]
+        residuals = np.linalg.norm(self.coupling @ axes[-self.width :], axis=0)
+        return values[kept], axes.astype(self.basis.dtype), residuals
+
+    def vectors(self, axes: Array) -> Array:
+        """Return the vectors with the given coordinates."""
+        return matmul(self.basis[:, : self.used], np.ascontiguousarray(axes))
+
+    def restart(self, values: Array, axes: Array) -> None:
+        """Shrink the basis to some Ritz vectors."""
+        self.basis[:, : len(values)] = self.vectors(axes)
+        self.used = len(values)
+        self.projected[: self.used, : self.used] = np.diag(values)
+
+
+def solve_lanczos(
+    operator: Operator,
+    size: int,
+    dtype: DTypeLike,
+    count: int,
+    *,
+    tolerance: float,
+    order: str = "algebraic",
+    width: int = WIDTH,
+    start: Array | None = None,
+    xp: Any = np,
+) -> Eigenpairs:
+    """Return `count` leading eigenpairs, each with a residual within `tolerance` of its value.
+
+    A block finds at most `width` copies of one eigenvalue; see `may_miss_copies`. `start` holds
+    columns that roughly span the answer, if such are known. The operator takes arrays of the
+    module `xp`.
+    """
+    rng = np.random.default_rng(0)
+    first = rng.standard_normal((size, width), np.float32).astype(dtype)
+    with blas_threads(1):
+        if start is not None:
+            first = matmul(start, rng.standard_normal((start.shape[1], width))).astype(dtype)
+        search = _Search(operator, xp.asarray(first), basis_size(count, width))
+        keep = width * -(-(count + count // 2) // width)
+        for restarts in range(MAX_RESTARTS + 1):
+            search.extend()
+            values, axes, residuals = search.ritz(keep, order)
+            allowed = np.maximum(tolerance * np.abs(values), 10 * search.noise)
+            if (residuals <= allowed)[:count].all():
+                break
+            if restarts == MAX_RESTARTS:
+                warn(
+                    f"The solver stopped after {search.passes} passes with a residual of"
+                    f" {residuals[:count].max():.3g}. Raise --tolerance or lower --dim."
+                )
+                break
+            search.restart(values, axes)
+        vectors = to_host(fix_signs(search.vectors(axes[:, :count])))
+    return Eigenpairs(values[:count], vectors, residuals[:count], search.passes, search.lowest)
+
+
+def may_miss_copies(pairs: Eigenpairs, width: int) -> bool:
+    """Say whether some eigenvalue fills a whole block and has smaller ones kept after it."""
+    values = pairs.values
+    if len(values) <= width:
+        return False
+    rounding = 100 * np.finfo(pairs.vectors.dtype).eps * np.abs(values).max()
+    # A Ritz value is far more exact than its residual: the error goes with its square.
+    close = rounding + np.minimum(pairs.residuals, 1e-2 * np.abs(values))
+    level = np.abs(values[: 1 - width] - values[width - 1 :]) <= close[width - 1 :]
+    return bool((level & (np.abs(values[width - 1 :] - values[-1]) > close[width - 1 :])).any())

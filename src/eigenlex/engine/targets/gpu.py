@@ -11,8 +11,13 @@ from typing import Any
 import numpy as np
 
 from eigenlex.arrays import Array, reciprocal
-from eigenlex.engine.targets.build import core_dtype, damping_factors, require_pairs
-from eigenlex.engine.targets.counted import relative_power, require_every_pair
+from eigenlex.engine.targets.counted import (
+    core_dtype,
+    damping_factors,
+    relative_power,
+    require_every_pair,
+    require_pairs,
+)
 from eigenlex.engine.targets.transforms import Transform
 from eigenlex.model.counts import Counts
 from eigenlex.model.tables import DenseCounter, Table

@@ -9,8 +9,12 @@ from typing import Any
 import numpy as np
 
 from eigenlex.arrays import Array, reciprocal
-from eigenlex.engine.targets.build import damping_factors
-from eigenlex.engine.targets.counted import SparseMatrix, TransformedRows, relative_power
+from eigenlex.engine.targets.counted import (
+    SparseMatrix,
+    TransformedRows,
+    damping_factors,
+    relative_power,
+)
 from eigenlex.engine.targets.kernel import row_sums, transposed
 from eigenlex.engine.targets.transforms import Transform
 from eigenlex.model.counts import Counts

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from eigenlex.engine.targets.build import build_target
+from eigenlex.engine.targets.counted import build_target
 from eigenlex.engine.targets.gpu import build_blocked_target
 from eigenlex.engine.targets.transforms import Transform
 from eigenlex.errors import EigenlexError

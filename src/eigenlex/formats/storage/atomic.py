@@ -86,16 +86,6 @@ def flush(file: BinaryIO) -> None:
     os.fsync(file.fileno())
 
 
-def flush_names(folder: Path) -> None:
-    """Push a folder's renames to the disk, where the system has a way to."""
-    with suppress(OSError):
-        descriptor = os.open(folder, os.O_RDONLY)
-        try:
-            os.fsync(descriptor)
-        finally:
-            os.close(descriptor)
-
-
 @contextmanager
 def replacing(path: StrPath, *, overwrite: bool = True) -> Iterator[BinaryIO]:
     """Open a file that takes the place of `path` only if the block ends well.

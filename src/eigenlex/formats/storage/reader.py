@@ -59,25 +59,17 @@ class Stored:
         entry = self.manifest["parts"][name]
         path: Path = self.folder / entry["file"]
         self.require(path.is_file(), f"{path.name} is missing")
-        size = path.stat().st_size
-        self.require(
-            size == entry["bytes"], f"{path.name} has {size:,} bytes, not {entry['bytes']:,}"
-        )
+        size, recorded = path.stat().st_size, entry["bytes"]
+        self.require(size == recorded, f"{path.name} has {size:,} bytes, not {recorded:,}")
         self.require(0 <= offset <= size, f"{path.name} does not start where it is said to")
         if verify:
-            self.require(
-                _checksum(path, offset) == entry["crc32"], f"{path.name} fails its checksum"
-            )
+            checksum = 0
+            with path.open("rb") as file:
+                file.seek(offset)
+                while piece := file.read(1 << 20):
+                    checksum = zlib.crc32(piece, checksum)
+            self.require(checksum == entry["crc32"], f"{path.name} fails its checksum")
         return path
-
-
-def _checksum(path: Path, offset: int) -> int:
-    checksum = 0
-    with path.open("rb") as file:
-        file.seek(offset)
-        while piece := file.read(1 << 20):
-            checksum = zlib.crc32(piece, checksum)
-    return checksum
 
 
 @contextmanager
@@ -98,11 +90,8 @@ def opening(path: StrPath, kind: str) -> Iterator[Stored]:
             raise EigenlexError(
                 f"{folder} was replaced by another run while it was being opened. Open it again."
             ) from error
-        if isinstance(error, OSError) or (
-            isinstance(error, EigenlexError) and str(folder) in str(error)
-        ):
+        is_ours = isinstance(error, EigenlexError)
+        if isinstance(error, OSError) or (is_ours and str(folder) in str(error)):
             raise
         detail = f"its contents do not fit together ({error!r})"
-        raise damaged(
-            folder, str(error).rstrip(".") if isinstance(error, EigenlexError) else detail
-        ) from error
+        raise damaged(folder, str(error).rstrip(".") if is_ours else detail) from error

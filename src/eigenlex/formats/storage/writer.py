@@ -20,14 +20,7 @@ from numpy.typing import DTypeLike
 from eigenlex._version import __version__
 from eigenlex.arrays import Array
 from eigenlex.errors import EigenlexError
-from eigenlex.formats.storage.atomic import (
-    StrPath,
-    flush,
-    flush_names,
-    refuse_existing,
-    replacing,
-    writing_to,
-)
+from eigenlex.formats.storage.atomic import StrPath, flush, refuse_existing, replacing, writing_to
 from eigenlex.formats.storage.manifest import (
     FORMATS,
     MANIFEST,
@@ -154,13 +147,23 @@ def creating(
                     yield draft
                     draft.finish()
                 head = {"eigenlex": __version__, "kind": kind, "format": FORMATS[kind]}
-                flush_names(folder)
+                _flush_names(folder)
                 with replacing(folder / MANIFEST) as file:
                     manifest = sealed({**head, **fields, "parts": draft.parts})
                     file.write(json.dumps(manifest).encode())
-                flush_names(folder)
+                _flush_names(folder)
             finally:
                 _sweep(folder)
+
+
+def _flush_names(folder: Path) -> None:
+    """Push a folder's renames to the disk, where the system has a way to."""
+    with suppress(OSError):
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
 
 
 def _is_ours(entry: Path) -> bool:
