@@ -7,7 +7,9 @@ particle, so the endings form analogies.
 import csv
 import io
 import itertools
+import json
 import lzma
+import tarfile
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -74,14 +76,34 @@ def _write_questions(folder: Path) -> None:
         "SimLex-999/SimLex-999.txt",
     ):
         _write(folder / "similarity" / name, [("word1", "word2", "score"), *rated], ",")
-    for part in ("dev", "test"):
-        _write(folder / "sentences" / f"stsb-en-{part}.csv", rated, ",")
+
+
+def _write_collections(folder: Path) -> None:
+    texts = documents(200, 4)
+    papers = [{"_id": str(k), "title": text[:40], "text": text} for k, text in enumerate(texts)]
+    rows = "".join(json.dumps(paper) + "\n" for paper in papers)
+    labelled = [("text", "category"), *((text[:200], k % 3) for k, text in enumerate(texts))]
+    for part in ("train", "test"):
+        judged = [("query", "paper", "score"), *((k, k, 1) for k in range(20))]
+        _write(folder / f"retrieval/scifact/qrels-{part}.tsv", judged)
+        _write(folder / f"labels/banking77/{part}.csv", labelled, ",")
+    (folder / "retrieval/scifact/corpus.jsonl.xz").write_bytes(
+        lzma.compress(rows.encode(), preset=0)
+    )
+    (folder / "retrieval/scifact/queries.jsonl").write_text(rows, encoding="utf-8")
+    rated = [(text[:80], text[40:200], k % 6) for k, text in enumerate(texts)]
+    for part in ("en-dev", "en-test", "de-dev", "de-test"):
+        _write(folder / "sentences" / f"stsb-{part}.csv", rated, ",")
+    _write(folder / "books/book.txt", zip(texts))
+    with tarfile.open(folder / "books/books.tar.xz", "w:xz") as archive:
+        archive.add(folder / "books/book.txt", "book.txt")
 
 
 def write_data(folder: Path) -> None:
     """Write a stand-in for each file that a benchmark reads."""
     _write_texts(folder)
     _write_questions(folder)
+    _write_collections(folder)
 
 
 def write_language_model(folder: Path) -> None:

@@ -20,7 +20,7 @@ from made_up import write_data, write_language_model
 
 HERE = Path(__file__).resolve().parent
 NOT_BENCHMARKS = {"corpora", "made_up", "measure", "peers", "scores", "smallest"}
-NEEDS = {"gpu": "cupy", "layers": "transformers"}
+NEEDS = {"gpu": "cupy", "layers": "transformers", "search": "bm25s", "small_texts": "bm25s"}
 RUNS = {
     "compare": [""],  # First, since the next three read what it leaves.
     "chart": ["--output chart.png"],

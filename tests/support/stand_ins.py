@@ -34,6 +34,7 @@ SWAPS = {
     r'"\$\(eigenlex fetch google\)"': "questions.txt",
     r'(?<=layers )hf:\S+|(?<=layers\(")hf:[^"]+': "language-model",
     r'(hf:)?distilbert/[^\s"]+': "token-table",
+    r"sentence-transformers/all-\S+": "glove.6B.50d.txt",
     r"--device cuda": "--device cpu",
     r" --scheduler \S+ --workdir \S+": "",
     r"(?<=eigenlex reproduce -o paper )(?=--corpus)": "--attributes 6 --draws 1 --only figure-3 ",
