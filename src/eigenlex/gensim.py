@@ -51,10 +51,9 @@ class KeyedVectors(Embedding):
         return self.vocabulary.ids[key] if isinstance(key, str) else super()._row(key)
 
     def __setattr__(self, name: str, value: Any) -> None:
-        if name == "vectors":
-            self._become(self.vocabulary, value)
-        else:
+        if name != "vectors":
             raise AttributeError(f"Only `vectors` and `wv[key]` can be set. {lacking(self, name)}")
+        self._become(self.vocabulary, value)
 
     def __setitem__(self, keys: Key | Sequence[Key], weights: Any) -> None:
         self.add_vectors(keys, weights, replace=True)
@@ -100,14 +99,10 @@ class KeyedVectors(Embedding):
         new = [word for word in uses if word not in old.ids]
         if new or any(uses.values()):
             words = [*old, *new]
-            counts = (
-                old.counts
-                if old.counts is None
-                else np.pad(old.counts, (0, len(new))) + [uses.get(word, 0) for word in words]
-            )
-            old = replace(
-                old, words=words, counts=counts, integers=old.integers | integers.intersection(new)
-            )
+            if (counts := old.counts) is not None:
+                counts = np.pad(counts, (0, len(new))) + [uses.get(word, 0) for word in words]
+            integral = old.integers | integers.intersection(new)
+            old = replace(old, words=words, counts=counts, integers=integral)
             vectors = np.pad(vectors, [(0, len(new)), (0, 0)])
         self._become(old, vectors)
 

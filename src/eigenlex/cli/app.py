@@ -61,7 +61,7 @@ VERBS = {verb: question for verbs in _GROUPS.values() for verb, question in verb
 _MODULES = {
     **dict.fromkeys(("neighbors", "similarity", "analogy"), "queries"),
     **dict.fromkeys(("encode", "search"), "documents"),
-    **dict.fromkeys(("spectrum", "simulate"), "theory"),
+    **dict.fromkeys(("spectrum", "simulate", "reproduce", "demo"), "theory"),
     **dict.fromkeys(("axis", "weat"), "word_sets"),
     **dict.fromkeys(("attributes", "geometry", "diagnose", "ablate"), "explain"),
     **dict.fromkeys(("count", "merge"), "train"),

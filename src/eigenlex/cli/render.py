@@ -16,7 +16,6 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from functools import wraps
 from itertools import chain
-from pathlib import Path
 from typing import Annotated, Any, Literal, TextIO, cast
 
 from cyclopts import Parameter
@@ -86,7 +85,9 @@ def verb(*, csv: bool = False) -> Callable[[Verb], Callable[..., None]]:
                     *given, **named, **({"form": saved or form} if "form" in own else {})
                 )
                 if output and saved:
-                    _save(result, saved, output, overwrite=overwrite)
+                    render(result, saved, text := io.StringIO())
+                    with replacing(output, overwrite=overwrite) as file:
+                        file.write(text.getvalue().encode(errors="backslashreplace"))
             if saved != form:
                 render(result, form)
             if saved and form in ("text", saved):
@@ -102,12 +103,6 @@ def verb(*, csv: bool = False) -> Callable[[Verb], Callable[..., None]]:
         return command
 
     return decorate
-
-
-def _save(result: Tabular | Reply, form: Form, path: Path, *, overwrite: bool) -> None:
-    render(result, form, text := io.StringIO())
-    with replacing(path, overwrite=overwrite) as file:
-        file.write(text.getvalue().encode(errors="backslashreplace"))
 
 
 def render(result: Tabular | Reply, form: Form, file: TextIO | None = None) -> None:

@@ -118,10 +118,8 @@ class GensimMethods(WordVectors):
         total, weight = np.zeros(self.dim), 0.0
         for key, share in zip(keys, shares, strict=True):
             if not (ignore_missing and is_key(key) and not self.has_index_for(key)):
-                total += share * (
-                    self.get_vector(key, pre_normalize) if is_key(key) else np.array(key)
-                )
-                weight += abs(share)
+                vector = self.get_vector(key, pre_normalize) if is_key(key) else np.array(key)
+                total, weight = total + share * vector, weight + abs(share)
         mean = unit_rows(total[None])[0] if post_normalize else total / (weight or 1)
         return np.asarray(mean, self.vectors.dtype)
 
@@ -306,13 +304,12 @@ class GensimMethods(WordVectors):
 
         rated = read_questions(pairs, None if encoding == "utf8" else encoding).ratings
         fold, rows = self._folded(restrict_vocab, case_insensitive)
-        found = [(rows.get(fold(a)), rows.get(fold(b)), rating) for a, b, rating in rated]
-        both = [
-            (rating, np.dot(*unit_rows(self.vectors[[a[0], b[0]]])))
-            for a, b, rating in found
-            if a and b
-        ]
-        unknown = [(rating, 0.0) for a, b, rating in found if not (a and b)]
+        both, unknown = [], []
+        for first, second, rating in rated:
+            if (a := rows.get(fold(first))) and (b := rows.get(fold(second))):
+                both.append((rating, np.dot(*unit_rows(self.vectors[[a[0], b[0]]]))))
+            else:
+                unknown.append((rating, 0.0))
         if len(both) < 2:
             raise EigenlexError(f"{pairs} has fewer than two rated pairs of known words.")
         ratings, cosines = np.transpose(both + unknown if dummy4unknown else both)
@@ -374,22 +371,20 @@ class GensimMethods(WordVectors):
         words, vectors = read_vectors(
             fname, limit=limit, header=header, encoding=encoding, errors=errors
         )
-        counts = _read_counts(Path(fvocab), words, encoding) if fvocab else None
+        if not fvocab:
+            return cls(vocabulary=Vocabulary(words), vectors=vectors)
+        with open_stream(Path(fvocab)) as stream:
+            rows = list(map(str.split, text_lines(as_utf8(stream, encoding, "backslashreplace"))))
+        uses = {" ".join(row[:-1]): int(row[-1]) for row in rows if row and row[-1].isdecimal()}
+        if lost := [word for word in words if word not in uses]:
+            raise EigenlexError(f"{fvocab} has no count of {lost[0]!r}. Add it, or drop `fvocab`.")
+        counts = np.array([uses[word] for word in words])
         return cls(vocabulary=Vocabulary(words, counts), vectors=vectors)
 
     if not TYPE_CHECKING:  # A type checker would take every name for an attribute.
 
         def __getattr__(self, name: str) -> None:
             raise lacking(self, name)
-
-
-def _read_counts(path: Path, words: list[str], encoding: str | None) -> Array:
-    with open_stream(path) as stream:
-        rows = [line.split() for line in text_lines(as_utf8(stream, encoding, "backslashreplace"))]
-    counts = {" ".join(row[:-1]): int(row[-1]) for row in rows if row and row[-1].isdecimal()}
-    if missing := [word for word in words if word not in counts]:
-        raise EigenlexError(f"{path} has no count of {missing[0]!r}. Add it, or pass no `fvocab`.")
-    return np.array([counts[word] for word in words])
 
 
 def _solved(unit: Array, rows: dict[str, list[int]], asked: list[tuple[str, ...]]) -> list[bool]:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 from itertools import pairwise
-from typing import Any, Protocol, runtime_checkable
+from typing import Any, Protocol
 
 import numpy as np
 
@@ -54,7 +54,10 @@ def stack_rows(blocks: list[Rows]) -> Rows:
 
 
 class Table(Protocol):
-    """Words by contexts. Rows may be counted only when they are asked for."""
+    """Words by contexts. Rows may be counted only when they are asked for.
+
+    One with a faster way to its top square has `dense_core`, and one on a GPU `dense_rows`.
+    """
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -69,22 +72,6 @@ class Table(Protocol):
 
     def take(self, ids: Array) -> Rows:
         """Return the rows of the given int64 ids, in that order."""
-
-
-@runtime_checkable
-class SymmetricCounter(Protocol):
-    """A table that has a faster way to its top square than row by row."""
-
-    def dense_core(self) -> Array | None:
-        """Return the top square as float32, or None if that way is closed."""
-
-
-@runtime_checkable
-class DenseCounter(Protocol):
-    """A table that counts on a GPU."""
-
-    def dense_rows(self, ids: Array) -> Array:
-        """Return some rows as a dense array on the GPU."""
 
 
 def row_blocks(table: Table, start: int = 0, stop: int | None = None) -> list[Array]:

@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, Protocol, Unpack
+from typing import Any, Unpack
 
 import numpy as np
 
@@ -19,13 +19,7 @@ from eigenlex.engine.fitting.fit import fit
 from eigenlex.engine.stages import configured, count_for_fit, to_corpus, to_counts
 from eigenlex.engine.targets.standard import make_target
 from eigenlex.engine.training_data import provenance_of
-from eigenlex.errors import (
-    EigenlexError,
-    require_choice,
-    require_whole,
-    suppress_warnings,
-    warn,
-)
+from eigenlex.errors import EigenlexError, require_choice, require_whole, suppress_warnings, warn
 from eigenlex.formats.storage.manifest import stored_folder
 from eigenlex.model.analogies import Analogies
 from eigenlex.model.counts import Counts
@@ -46,25 +40,6 @@ from eigenlex.text.vocabulary import Vocabulary
 
 _LIKE_ENTRIES = 5
 """A matched entry is drawn from this many of its row, those nearest in value to the true one."""
-
-
-class Removal(Protocol):
-    """Chooses parts of the data, and fits again without them."""
-
-    def holding(self, pairs: Array) -> Array:
-        """Return the parts that hold the pairs."""
-
-    def at_random(self, parts: Array, rng: np.random.Generator) -> Array:
-        """Return as much data as `parts`, from anywhere."""
-
-    def matched(self, pairs: Array, rng: np.random.Generator) -> Array:
-        """Return as much data as `holding` does, at random from that of the same words."""
-
-    def without(self, parts: Array) -> Embedding:
-        """Fit again without some parts."""
-
-    def left(self, pairs: Array, parts: Array) -> float | None:
-        """Return the share of the pairs' counts that outlasts the removal of `parts`."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -152,7 +127,7 @@ class CorpusRemoval:
         return fit(counts, self.made.fitting, preset=self.made.preset).embedding
 
     def left(self, pairs: Array, parts: Array) -> float | None:
-        """Words of neighbouring sentences still share a window."""
+        """Return the share of the pairs' counts that neighbouring sentences still supply."""
         before = _total(self.counts, pairs)
         return _total(self._recounted(parts), pairs) / before if before else None
 
@@ -178,11 +153,14 @@ class CorpusRemoval:
         wanted = np.isin(np.arange(len(self.corpus.vocabulary) + 1), self.words)
         places = np.flatnonzero(wanted[np.minimum(ids, len(wanted) - 1)])
         numbers = np.searchsorted(self.sentences.starts, places, "right") - 1
-        owners, numbers = np.divmod(
-            np.unique(ids[places].astype(np.int64) * total + numbers), total
-        )
+        codes = np.unique(ids[places].astype(np.int64) * total + numbers)
+        owners, numbers = np.divmod(codes, total)
         runs = np.split(numbers, np.searchsorted(owners, self.words[1:]))
         return dict(zip(self.words.tolist(), runs, strict=False))
+
+
+Removal = MatrixRemoval | CorpusRemoval
+"""Chooses the parts of the data that hold some pairs, or as much other data, and fits without."""
 
 
 def _total(counts: Counts, pairs: Array) -> float:
@@ -323,7 +301,10 @@ def ablate(
         trial = _Trial(removal, model.vocabulary, level, rule, matched, seed)
         with stage("ablate"):
             families = trial.run(analogies, before.families, together=together)
-    means = _means(families, matched=matched)
+    names = ["before", "after", "control", *["matched"] * matched]
+    rows = [[getattr(family, name) for name in names] for family in families]
+    whole = [row for row in rows if None not in row]
+    means = dict(zip(names, np.mean(whole, axis=0).tolist(), strict=True)) if whole else {}
     return Ablation(level, together, tuple(families), before.protocol, **means)
 
 
@@ -367,13 +348,6 @@ def _text(source: Sources | Corpus | Counts, recipe: Recipe) -> tuple[Corpus, Se
         return source, find_sentences(source, documents)
 
 
-def _means(families: Sequence[FamilyAblation], *, matched: bool) -> dict[str, float]:
-    names = ["before", "after", "control", *["matched"] * matched]
-    rows = [[getattr(family, name) for name in names] for family in families]
-    whole = [row for row in rows if None not in row]
-    return dict(zip(names, np.mean(whole, axis=0).tolist(), strict=True)) if whole else {}
-
-
 @dataclass(frozen=True, eq=False)
 class _Trial:
     removal: Removal
@@ -411,16 +385,14 @@ class _Trial:
         left = removal.left(pairs, parts)
         results = [replace(r, removed=len(parts), left=left, note=None) for r in results]
         for name, chosen in removals.items():
-            changes = self._scored(families, name, chosen)
+            changes: list[dict[str, Any]]
+            try:
+                model = removal.without(chosen)
+            except EigenlexError as error:
+                note = f"what remains cannot be fitted. {error}".rstrip(".")
+                changes = [{"note": note}] * len(results)
+            else:
+                scores = score_analogies(model, families, rule=self.rule).families
+                changes = [{name: score.accuracy} for score in scores]
             results = [replace(r, **change) for r, change in zip(results, changes, strict=True)]
         return results
-
-    def _scored(self, families: Analogies, name: str, parts: Array) -> list[dict[str, Any]]:
-        try:
-            model = self.removal.without(parts)
-        except EigenlexError as error:
-            return [
-                {"note": f"what remains cannot be fitted. {error}".rstrip(".")} for _ in families
-            ]
-        scores = score_analogies(model, families, rule=self.rule).families
-        return [{name: score.accuracy} for score in scores]

@@ -103,6 +103,15 @@ class LanguageModel:
             own = [k for k, (left, right) in enumerate(spans) if left < high and right > low]
             if own and all(ids[k] != self.tokenizer.unk_token_id for k in own):
                 prompts[word] = Prompt(start + ids, [len(start) + k for k in own])
+        if len(prompts) < 2:
+            raise EigenlexError(
+                f"The tokenizer of {self.source} can spell {len(prompts)} of the words, and two are"
+                " needed. Check that its files are there, and that the words are in the model's"
+                " language."
+            )
+        if unknown := [repr(word[:40]) for word in words if word not in prompts]:
+            named = f"such as {', '.join(unknown[:5])}"  # They would all get one vector.
+            warn(f"Left out {len(unknown):,} words that the tokenizer cannot spell, {named}.")
         # A model without a limit states none, or -1.
         limit = max(getattr(self.config, "max_position_embeddings", None) or 0, 0) or np.inf
         for word, prompt in prompts.items():
@@ -139,9 +148,8 @@ class LanguageModel:
             torch.set_num_threads(1)
             tokens = torch.tensor([prompts[i].tokens for i in batch])
             hidden = read(tokens, add_input=lacks_input)
-            if [s.shape[1:] for s in hidden] != [(len(tokens[0]), states.shape[2])] * (
-                self.depth + 1
-            ):
+            shape = len(tokens[0]), states.shape[2]
+            if [state.shape[1:] for state in hidden] != [shape] * (self.depth + 1):
                 raise EigenlexError(
                     f"{self.source}, of the type {self.config.model_type}, does not give one vector"
                     " of one size for each token at each layer. Pass a model of another type."
@@ -225,7 +233,6 @@ def _transformers(source: str) -> Iterator[Any]:
 
 TEMPLATE = " {}"
 """The word alone, after a blank, as most words are met in running text."""
-_NAMED = 5
 
 
 @dataclass(frozen=True)
@@ -355,7 +362,7 @@ def layers(
         layer: Keep only this layer.
         rule: As for `evaluate`.
     """
-    find_rule(rule)
+    baseline = "reverse-only-b" if find_rule(rule).asks == "reverse" else "only-b"
     require_choice("--pooling", pooling, POOLINGS)
     if not isinstance(template, str) or template.count(SLOT) != 1:
         raise EigenlexError(f"--template needs {SLOT} once, where the word goes; got {template!r}.")
@@ -369,7 +376,6 @@ def layers(
     size = 4 * (len(kept) + 2) * len(words) * network.config.hidden_size
     require_memory(size, "Holding the layers", fix="pass --max-words or one --layer")
     prompts = network.prompts(words, template)
-    _check_unknown([word for word in words if word not in prompts], len(prompts), network.source)
     with stage("layers"):
         states = network.hidden_states(list(prompts.values()), kept, pooling, untrained=untrained)
     vocabulary = Vocabulary(list(prompts))
@@ -382,7 +388,7 @@ def layers(
         for number, embedding in embeddings.items():
             with silence():
                 score = score_analogies(embedding, analogies, rule=rule)
-                plain = score_analogies(embedding, analogies, rule=_baseline(rule))
+                plain = score_analogies(embedding, analogies, rule=baseline)
             families = tuple(
                 LayerFamily(ours.name, ours.accuracy, base.accuracy, ours.answered, ours.total)
                 for ours, base in zip(score.families, plain.families, strict=True)
@@ -403,10 +409,6 @@ def layers(
         protocol=f"{score.protocol}; {made}",
         embeddings=embeddings,
     )
-
-
-def _baseline(rule: str) -> str:
-    return "reverse-only-b" if find_rule(rule).asks == "reverse" else "only-b"
 
 
 def _words(
@@ -430,18 +432,6 @@ def _words(
     return words
 
 
-def _check_unknown(unknown: list[str], known: int, source: str) -> None:
-    """Words with an unknown token would all get one vector, so they are left out."""
-    named = ", ".join(repr(word[:40]) for word in unknown[:_NAMED])
-    if known < 2:
-        raise EigenlexError(
-            f"The tokenizer of {source} can spell {known} of the words, and two are needed."
-            " Check that its files are there, and that the words are in the model's language."
-        )
-    if unknown:
-        warn(f"Left out {len(unknown):,} words that the tokenizer cannot spell, such as {named}.")
-
-
 def _standardize(rows: Array) -> Array:
     """Work in place. A few coordinates of a layer are often huge, and would decide every cosine."""
     rows -= rows.mean(axis=0, dtype=float).astype(np.float32)
@@ -455,6 +445,7 @@ _COLUMNS = 5
 _TITLE_LETTERS = 28
 
 
+@styled()
 def save_plot(found: Layers, path: Path) -> None:
     """Draw a panel for all questions, and one for each family that has any."""
     from matplotlib.ticker import MaxNLocator, PercentFormatter
@@ -465,20 +456,18 @@ def save_plot(found: Layers, path: Path) -> None:
         warn(f"The plot has the first {MAX_PANELS - 1} families. --csv gives them all.")
         del curves[MAX_PANELS:]
     numbers, columns = [score.layer for score in found.layers], min(len(curves), _COLUMNS)
-    with styled():
-        figure, panels = new_figure(-(-len(curves) // columns), columns, panel=(2.2, 1.9))
-        width = max(figure.get_figwidth(), 4.5)
-        figure.set_size_inches(width, figure.get_figheight() + 0.9)
-        for panel, curve in zip(panels, curves, strict=False):
-            accuracy, baseline = zip(*((p.accuracy, p.baseline) for p in curve), strict=True)
-            panel.plot(numbers, accuracy, "o-", color=COLORS[0], label="accuracy")
-            panel.plot(numbers, baseline, ".--", color=FAINT, label="baseline: nearest to c")
-            panel.set_title(literal(curve[0].name[:_TITLE_LETTERS]), fontsize=8.5)
-            panel.set(ylim=(-0.03, 1.03), xlabel="layer")
-            panel.xaxis.set_major_locator(MaxNLocator(6, integer=True, min_n_ticks=1))
-            panel.yaxis.set_major_formatter(PercentFormatter(1))
-        for panel in panels[len(curves) :]:
-            panel.set_axis_off()
-        figure.legend(handles=panels[0].lines, loc="outside lower center", ncols=2)
-        figure.suptitle(literal(fill(found.protocol, int(14 * width))), fontsize=8.5)
-        save_figure(figure, path)
+    rows = -(-len(curves) // columns)
+    figure, panels = new_figure(rows, columns, panel=(2.2, 1.9), count=len(curves))
+    width = max(figure.get_figwidth(), 4.5)
+    figure.set_size_inches(width, figure.get_figheight() + 0.9)
+    for panel, curve in zip(panels, curves, strict=True):
+        accuracy, baseline = zip(*((p.accuracy, p.baseline) for p in curve), strict=True)
+        panel.plot(numbers, accuracy, "o-", color=COLORS[0], label="accuracy")
+        panel.plot(numbers, baseline, ".--", color=FAINT, label="baseline: nearest to c")
+        panel.set_title(literal(curve[0].name[:_TITLE_LETTERS]), fontsize=8.5)
+        panel.set(ylim=(-0.03, 1.03), xlabel="layer")
+        panel.xaxis.set_major_locator(MaxNLocator(6, integer=True, min_n_ticks=1))
+        panel.yaxis.set_major_formatter(PercentFormatter(1))
+    figure.legend(handles=panels[0].lines, loc="outside lower center", ncols=2)
+    figure.suptitle(literal(fill(found.protocol, int(14 * width))), fontsize=8.5)
+    save_figure(figure, path)

@@ -4,7 +4,6 @@ The original is neither changed nor copied, and its weights carry over.
 """
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -78,7 +77,7 @@ def keep_words(target: Target, words: Iterable[str] | Array) -> Target:
         raise EigenlexError(
             f"Only {len(core)} of the {target.size:,} context words would remain. Keep more words."
         )
-    return _Thinned(target, target.vocabulary.take(ids), ids, core)
+    return _Thinned(target, ids, core)
 
 
 def remove_pairs(
@@ -139,35 +138,20 @@ def _disturb(entries: Array, noise: Array, multiplicative: bool) -> None:
         entries += noise
 
 
-@dataclass(frozen=True, eq=False, repr=False)
 class _Over:
-    """What a target with other entries shares with its original."""
+    """A target over another, with the same words and weights."""
 
-    base: Target
-
-    @property
-    def vocabulary(self) -> Vocabulary:
-        return self.base.vocabulary
-
-    @property
-    def size(self) -> int:
-        return self.base.size
-
-    @property
-    def dtype(self) -> np.dtype[Any]:
-        return self.base.dtype
-
-    @property
-    def weights(self) -> Array | None:
-        return self.base.weights
+    def __init__(self, base: Target) -> None:
+        self.base, self.vocabulary, self.size = base, base.vocabulary, base.size
+        self.dtype, self.weights = base.dtype, base.weights
 
 
-@dataclass(frozen=True, eq=False, repr=False)
 class _Recomputed(_Over):
     """The new core is held. Any other row is made from the original's when it is needed."""
 
-    core: Array
-    beyond: Callable[[Array], Array]
+    def __init__(self, base: Target, core: Array, beyond: Callable[[Array], Array]) -> None:
+        super().__init__(base)
+        self.core, self.beyond = core, beyond
 
     def matmat(self, block: Array) -> Array:
         return matmul(self.core, block.astype(self.dtype, copy=False))
@@ -186,11 +170,12 @@ class _Recomputed(_Over):
         thread_map(place, slices(len(out), _ROWS))
 
 
-@dataclass(frozen=True, eq=False, repr=False)
 class _Edited(_Over):
     """The original plus a sparse matrix of words by contexts."""
 
-    change: Any
+    def __init__(self, base: Target, change: Any) -> None:
+        super().__init__(base)
+        self.change = change
 
     def matmat(self, block: Array) -> Array:
         product: Array = self.base.matmat(block) + self.change[: self.size] @ block
@@ -206,26 +191,13 @@ class _Edited(_Over):
         out += self.change[self.size :] @ basis
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class _Thinned:
+class _Thinned(_Over):
     """The rows `ids` and the columns `core` of the original."""
 
-    base: Target
-    vocabulary: Vocabulary
-    ids: Array
-    core: Array
-
-    @property
-    def size(self) -> int:
-        return len(self.core)
-
-    @property
-    def dtype(self) -> np.dtype[Any]:
-        return self.base.dtype
-
-    @property
-    def weights(self) -> Array | None:
-        return None if self.base.weights is None else self.base.weights[self.core]
+    def __init__(self, base: Target, ids: Array, core: Array) -> None:
+        super().__init__(base)
+        self.vocabulary, self.ids, self.core = base.vocabulary.take(ids), ids, core
+        self.size, self.weights = len(core), None if base.weights is None else base.weights[core]
 
     def matmat(self, block: Array) -> Array:
         product: Array = self.base.matmat(self._padded(block))[self.core]

@@ -15,7 +15,6 @@ from eigenlex.formats.count_files import COUNT_FORMATS, count_format_for
 from eigenlex.formats.exporting import EXPORT_FORMATS, format_for
 from eigenlex.formats.storage.atomic import refuse_existing
 from eigenlex.formats.storage.manifest import is_stored
-from eigenlex.model.counts import Counts
 from eigenlex.model.embedding import Embedding
 
 
@@ -58,7 +57,8 @@ def export(
     if is_stored(source) and (input_header, encoding, errors) != (None, None, "strict"):
         raise EigenlexError("--input-header, --encoding and --errors are for another tool's file.")
     with working():
-        if (counts := _counts(source, format)) is not None:
+        may_be_counts = is_stored(source) or format in COUNT_FORMATS
+        if may_be_counts and input_kind(source) == "counts" and (counts := open_counts(source)):
             format = format or count_format_for(out)
             if (dim, blank) != (None, None) or principal_axes or format not in COUNT_FORMATS:
                 raise EigenlexError(
@@ -68,34 +68,19 @@ def export(
             counts.export(out, format, overwrite=overwrite)
         else:
             format = format or format_for(out)
-            model = _vectors(source, input_header, encoding, errors)
-            _write(_cut(model, dim, principal_axes=principal_axes), out, format, blank, overwrite)
+            if is_stored(source):
+                model = Embedding.load(source)
+            else:
+                no_header = None if input_header is None else not input_header
+                model = Embedding.load_word2vec_format(
+                    source, no_header=no_header, encoding=encoding, unicode_errors=errors
+                )
+            model = on_principal_axes(model) if principal_axes else model
+            cut = model if dim is None else model.truncate(dim)
+            if dim is not None and not principal_axes:
+                warn_if_unordered(model, [dim])
+            _write(cut, out, format, blank, overwrite)
     return Reply({"output": str(out), "format": format}, [f"Wrote {out} as {format}."])
-
-
-def _counts(source: Path, format: str | None) -> Counts | None:
-    asked = is_stored(source) or format in COUNT_FORMATS
-    return open_counts(source) if asked and input_kind(source) == "counts" else None
-
-
-def _cut(model: Embedding, dim: int | None, *, principal_axes: bool) -> Embedding:
-    if principal_axes:
-        model = on_principal_axes(model)
-    if dim is None:
-        return model
-    cut = model.truncate(dim)
-    if not principal_axes:
-        warn_if_unordered(model, [dim])
-    return cut
-
-
-def _vectors(source: Path, header: bool | None, encoding: str | None, errors: str) -> Embedding:
-    if is_stored(source):
-        return Embedding.load(source)
-    no_header = None if header is None else not header
-    return Embedding.load_word2vec_format(
-        source, no_header=no_header, encoding=encoding, unicode_errors=errors
-    )
 
 
 def _write(model: Embedding, out: Path, format: str, blank: str | None, overwrite: bool) -> None:
@@ -104,9 +89,9 @@ def _write(model: Embedding, out: Path, format: str, blank: str | None, overwrit
             f"--format {format} is for what `eigenlex count` wrote. For a table of vectors, use"
             " --format csv, numpy or projector."
         )
-    if format == "model":
-        if blank is not None:
-            raise EigenlexError("A model holds any word, so it takes no --blank.")
+    if format != "model":
+        model.export(out, format, blank=blank, overwrite=overwrite)
+    elif blank is None:
         model.save(out, overwrite=overwrite)
-        return
-    model.export(out, format, blank=blank, overwrite=overwrite)
+    else:
+        raise EigenlexError("A model holds any word, so it takes no --blank.")

@@ -1,9 +1,15 @@
-"""`eigenlex spectrum` and `simulate`."""
+"""`eigenlex spectrum`, `simulate`, `reproduce` and `demo`: the theory, on its own models."""
 
 import math
+import os
+import shlex
+import subprocess
+import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Annotated, Any, Literal
+from itertools import count
+from pathlib import Path
+from typing import Annotated, Any, Literal, TypedDict
 
 import numpy as np
 from cyclopts import Parameter
@@ -11,14 +17,18 @@ from cyclopts import Parameter
 from eigenlex.arrays import Array
 from eigenlex.cli import flags
 from eigenlex.cli.console import working
-from eigenlex.cli.render import Reply, verb
-from eigenlex.errors import EigenlexError, require_whole
+from eigenlex.cli.flags import given
+from eigenlex.cli.render import Form, Reply, extended, verb
+from eigenlex.errors import EigenlexError, flag, require_whole
+from eigenlex.formats.storage.atomic import check_folder, replacing
+from eigenlex.formats.storage.writer import check_output
 from eigenlex.model.results import Block, TextTable
 from eigenlex.paper.theory.attributes import AttributeModel, CorrelatedModel, TernaryModel
 from eigenlex.paper.theory.base import opaque_words
 from eigenlex.paper.theory.files import ATTRIBUTES, CORPUS, QUESTIONS, write_sample
 from eigenlex.paper.theory.grid import GridModel
 from eigenlex.paper.theory.product import ProductModel
+from eigenlex.runtime.progress import stage
 
 _ALL_UP_TO, _TOP = 4096, 1000
 Numbers = Annotated[str | None, Parameter(allow_leading_hyphen=True)]
@@ -163,3 +173,130 @@ def simulate(
         {"pairs": pairs, "words": built.size, "questions": questions, "files": list(contents)},
         [f"Wrote {path}: {content}." for path, content in contents.items()],
     )
+
+
+class PaperFlags(TypedDict, total=False):
+    """What can be changed from the paper.
+
+    Attributes:
+        attributes: The number of attributes d in most panels, from 6 to 9 (default 8).
+        draws: How many random models each mean is over (default: as in the paper, up to 50).
+        epsilon: The ε of log(M + ε) (default 0.01).
+        noise: The scales σ of the noise (default 0.25,0.5,1,2).
+        dim: The largest dimension K for the corpus (default 2,000).
+    """
+
+    attributes: int
+    draws: int
+    epsilon: float
+    noise: str
+    dim: int
+
+
+@verb()
+def reproduce(
+    *,
+    output: flags.Output,
+    corpus: flags.Paths = None,
+    questions: Path | None = None,
+    only: str | None = None,
+    seed: int = 0,
+    paper: Annotated[PaperFlags | None, Parameter(name="*", group="The paper's parameters")] = None,
+    text: flags.TextFlags = None,
+    beyond: bool = False,
+    vectors: list[Path] | None = None,
+    norms: Path | None = None,
+    threads: flags.Threads = None,
+    overwrite: flags.Overwrite = False,
+) -> Reply:
+    """Draw the paper's figures and test its claims.
+
+    Args:
+        corpus: Text for the panels that the paper draws from Wikipedia.
+        questions: Its analogies (default: the built-in English ones).
+        only: Run one figure, claim or study, such as `figure-6`, `table-1` or `C4`.
+        seed: Settles every random choice (default 0).
+        beyond: Run the studies of the paper's open questions instead.
+        vectors: With --beyond, another tool's vectors to study; may be repeated.
+        norms: With --beyond, a folder of word features to score attributes against.
+    """
+    from eigenlex.paper import reproduce as run
+
+    options, studied = given(paper, text), given({"vectors": vectors, "norms": norms})
+    if beyond and options:
+        reason = "is for the paper's figures. Leave it out, or leave out --beyond."
+        raise EigenlexError(f"{flag(next(iter(options)))} {reason}")
+    if studied and not beyond:
+        reason = "is for the open questions. Pass --beyond too."
+        raise EigenlexError(f"{flag(next(iter(studied)))} {reason}")
+    if "noise" in options:
+        options["noise"] = parse_numbers("noise", options["noise"])
+    options |= {"corpus": corpus, "questions": questions, "only": only, "seed": seed}
+    with working(threads=threads) as seconds:
+        if beyond:
+            findings = run.run_beyond(output, overwrite=overwrite, **options, **studied)
+            return Reply(findings, [run.summary(findings)])
+        found = run.reproduce(output, overwrite=overwrite, **options)
+    return extended(found, [*found._text(only), f"{seconds['total']:.1f} s"], seconds=seconds)
+
+
+_FOLDER, _MODEL, _PAGE = "eigenlex-demo", "model", "index.html"
+_SIGNS, _PLAIN_SIGNS = "─╱●◉→█·", "-/o@>#|"
+_STYLES = {r"(?m)^\S.*": "bold", ".*·.*": "dim", "[─╱→█]+": "cyan"}
+
+
+@verb()
+def demo(
+    *, output: flags.OptionalOutput = None, overwrite: flags.Overwrite = False, form: Form
+) -> Reply:
+    """Run the whole pipeline on built-in input, offline.
+
+    Args:
+        output: The folder to write to (default `eigenlex-demo`, with a number if that exists).
+    """
+    from eigenlex.paper.demo import demo_page, run_demo, story
+
+    names = (Path(_FOLDER if k == 1 else f"{_FOLDER}-{k}") for k in count(1))
+    folder = output or next(name for name in names if overwrite or not os.path.lexists(name))
+    check_folder(folder, [_PAGE], overwrite=overwrite)
+    check_output(folder / _MODEL, overwrite=overwrite)
+    commands = _commands(folder)
+    with working() as seconds:
+        found = run_demo(folder, folder / _MODEL, overwrite=overwrite)
+        with stage("page"), replacing(folder / _PAGE) as file:
+            file.write(demo_page(found, commands).encode(errors="backslashreplace"))
+    answers = [match.as_dict() for match in found.answers]
+    paths = {"model": str(folder / _MODEL), "page": str(folder / _PAGE)}
+    if form == "text":
+        _show("\n".join([*story(found), "", "Next"]))
+    hints = [f"\n   # {purpose}\n   {command}" for command, purpose in commands.items()]
+    return Reply(
+        {"answers": answers, **vars(found.score), **paths, "seconds": seconds},
+        [f"   Open {folder / _PAGE} to see why it works, with sliders. Or type:", *hints],
+    )
+
+
+def _commands(folder: Path) -> dict[str, str]:
+    def quoted(name: str) -> str:
+        path = str(folder / name)
+        path = f".{os.sep}{path}" if path.startswith("-") else path
+        return subprocess.list2cmdline([path]) if os.name == "nt" else shlex.quote(path)
+
+    return {
+        f"eigenlex analogy {quoted(_MODEL)} boy princes girl": "Ask another analogy",
+        f"eigenlex evaluate {quoted(_MODEL)} {quoted(QUESTIONS)}": "Score them all",
+        "eigenlex train YOUR-TEXT.txt -o my-model": "Train on your own text",
+    }
+
+
+def _show(story: str) -> None:
+    """Print our own text, styled on a terminal, and in ASCII if need be."""
+    from rich.console import Console
+    from rich.text import Text
+
+    text = Text(story)
+    for pattern, style in _STYLES.items():
+        text.highlight_regex(pattern, style)
+    if not (sys.stdout.encoding or "").lower().startswith("utf"):
+        text.plain = story.translate(str.maketrans(_SIGNS, _PLAIN_SIGNS))
+    Console(soft_wrap=True).print(text)

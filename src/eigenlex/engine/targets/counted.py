@@ -21,7 +21,7 @@ from eigenlex.engine.targets.kernel import (
 from eigenlex.engine.targets.transforms import Transform
 from eigenlex.errors import EigenlexError
 from eigenlex.model.counts import Counts, require_counts
-from eigenlex.model.tables import ArrayTable, Rows, SymmetricCounter, Table, row_blocks
+from eigenlex.model.tables import ArrayTable, Rows, Table, row_blocks
 from eigenlex.model.target import MAX_DENSE_CORE
 from eigenlex.runtime.cluster import spread_small
 from eigenlex.runtime.products import RoundedColumns, RoundedRows
@@ -154,6 +154,8 @@ class CountedTarget:
     """A target whose core is held, and whose other rows come from the counts."""
 
     vocabulary: Vocabulary
+    size: int
+    dtype: np.dtype[Any]
     source: TransformedRows
     core: Array | RoundedMatrix | SparseMatrix
     weights: Array | None
@@ -161,16 +163,6 @@ class CountedTarget:
     def __repr__(self) -> str:
         name = self.source.transform.name
         return f"Target({name} of {len(self.vocabulary):,} words by {self.size:,})"
-
-    @property
-    def size(self) -> int:
-        """The number of core words."""
-        return self.source.table.shape[1]
-
-    @property
-    def dtype(self) -> np.dtype[Any]:
-        """The precision of the entries."""
-        return self.source.column_scales.dtype
 
     def unrounded(self) -> "CountedTarget | None":
         """Return the same target in full precision, or None if it has that already."""
@@ -290,7 +282,7 @@ def build_target(
         else:
             core = (_rounded if rounds else _dense)(dense, roots, transform)
     weights = relative_power(marginals, frequency_power) if frequency_power else None
-    return CountedTarget(counts.vocabulary, source, core, weights)
+    return CountedTarget(counts.vocabulary, size, dtype, source, core, weights)
 
 
 def _filled_share(table: Table) -> float:
@@ -301,8 +293,8 @@ def _filled_share(table: Table) -> float:
 
 
 def _dense_counts(table: Table, dtype: DTypeLike) -> Array:
-    if dtype == np.float32 and isinstance(table, SymmetricCounter):
-        core = table.dense_core()
+    if dtype == np.float32 and hasattr(table, "dense_core"):
+        core: Array | None = table.dense_core()
         if core is not None:
             return core
     size = table.shape[1]

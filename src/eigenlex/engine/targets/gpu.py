@@ -6,7 +6,7 @@ The code takes NumPy as well as CuPy, and so is tested without a GPU.
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -20,7 +20,7 @@ from eigenlex.engine.targets.counted import (
 )
 from eigenlex.engine.targets.transforms import Transform
 from eigenlex.model.counts import Counts
-from eigenlex.model.tables import DenseCounter, Table
+from eigenlex.model.tables import Table
 from eigenlex.runtime.device import free_bytes, module_of, to_host
 from eigenlex.runtime.progress import report, stage
 from eigenlex.runtime.threads import slices
@@ -37,6 +37,8 @@ class BlockedTarget:
     """The target of `TransformedRows`, with its arrays and the `held` first rows on a device."""
 
     vocabulary: Vocabulary
+    size: int
+    dtype: np.dtype[Any]
     table: Table
     transform: Transform
     damping: Array
@@ -48,16 +50,6 @@ class BlockedTarget:
     def module(self) -> Any:
         """The module of the arrays that `matmat` multiplies without a copy."""
         return module_of(self.held)
-
-    @property
-    def size(self) -> int:
-        """The number of core words."""
-        return self.table.shape[1]
-
-    @property
-    def dtype(self) -> np.dtype[Any]:
-        """The precision of the entries."""
-        return self.held.dtype
 
     def matmat(self, block: Array) -> Array:
         """Return the core times a block, where the block is."""
@@ -112,7 +104,8 @@ def build_blocked_target(
     marginals = factors * sums
     scales = xp.asarray(marginals.sum() * reciprocal(sums), dtype)
     weights = relative_power(marginals, frequency_power) if frequency_power else None
-    target = BlockedTarget(counts.vocabulary, table, transform, there, scales, held, weights)
+    words = counts.vocabulary
+    target = BlockedTarget(words, size, dtype, table, transform, there, scales, held, weights)
     with stage("target"):
         for ids in _blocks(table, 0, len(held)):
             target.finish(held[ids[0] : ids[-1] + 1], sums[ids])
@@ -125,8 +118,8 @@ def _blocks(table: Table, start: int, stop: int) -> Iterator[Array]:
 
 
 def _dense_counts(table: Table, ids: Array, xp: Any) -> Array:
-    if isinstance(table, DenseCounter):
-        return table.dense_rows(ids).astype(np.float64)
+    if hasattr(table, "dense_rows"):
+        return cast(Array, table.dense_rows(ids)).astype(np.float64)
     rows = table.take(ids)
     cells: Array = xp.zeros((len(ids), table.shape[1]))
     lines = np.repeat(np.arange(len(ids), dtype=np.int32), np.diff(rows.starts))

@@ -32,21 +32,13 @@ class NearTarget:
     """N·E²·Nᵀ over the core words, E being the weights of the columns."""
 
     vocabulary: Vocabulary
+    size: int
+    dtype: np.dtype[Any]
     source: TransformedRows
     core: SparseMatrix
     transpose: SparseMatrix
     column_squares: Array
     weights: Array
-
-    @property
-    def size(self) -> int:
-        """The number of core words."""
-        return len(self.weights)
-
-    @property
-    def dtype(self) -> np.dtype[Any]:
-        """The precision of the entries."""
-        return self.column_squares.dtype
 
     def matmat(self, block: Array) -> Array:
         """Return the core times a block."""
@@ -86,6 +78,8 @@ def build_near_target(counts: Counts, threshold: float, power: float) -> NearTar
     column_weights = relative_power(column_damping * by_column, power)
     return NearTarget(
         counts.vocabulary,
+        size,
+        np.dtype(np.float32),
         replace(source, table=table),
         core,
         transpose,
