@@ -14,7 +14,7 @@ from eigenlex.analysis.comparison.results import DISCOVERY, Change, Series, Usag
 from eigenlex.analysis.comparison.study import DesignSettings, StudyKeywords, studying
 from eigenlex.analysis.comparison.usage import Describer
 from eigenlex.analysis.comparison.uses import CELLS
-from eigenlex.analysis.comparison.windows import FAR, FAR_WEIGHT, NEAR
+from eigenlex.analysis.comparison.windows import FAR_WEIGHT, NEAR, WIDE
 from eigenlex.analysis.word_sets.lookup import find_words
 from eigenlex.arrays import Array
 from eigenlex.errors import EigenlexError
@@ -154,7 +154,7 @@ def compare(
     )
     untested = len(asked) - len(ids)
     method = (
-        f"The {NEAR} words on each side of a use counted fully, and the others within {FAR} by"
+        f"The {NEAR} words on each side of a use counted fully, and the others within {WIDE} by"
         f" {FAR_WEIGHT}. The drift of the whole style was found by a ridge regression over the"
         " frequent words, and taken out. A word's change is one minus the cosine between the"
         " groups' mean uses (in a trend, between those two standard deviations apart), with the"

@@ -9,8 +9,8 @@ from eigenlex.engine.counting.index import SPARE, Index
 from eigenlex.runtime.simd import LANES
 from eigenlex.runtime.threads import blas_threads, inner, matmul
 
-NEAR, FAR, WIDE = 2, 8, 10
-FAR_WEIGHT = 0.08
+NEAR, WIDE, FAR_WEIGHT = 2, 10, 0.15
+"""How many words on each side are near, how many count at all, and what the others weigh."""
 _SMOOTHING = 1e-3
 """A context with this share of the tokens counts half (Arora, Liang and Ma 2017)."""
 _WHITENING = 0.35
@@ -39,7 +39,7 @@ def sense_window(index: Index, vectors: Array) -> Window:
     with blas_threads(1):
         variances, axes = np.linalg.eigh(inner(weighted, weighted))
     axes *= (variances / (variances.mean() + 1e-30) + 0.05) ** -_WHITENING
-    scales = np.where(np.abs(offsets(FAR)) <= NEAR, 1, FAR_WEIGHT).astype(np.float32)
+    scales = np.where(np.abs(offsets(WIDE)) <= NEAR, 1, FAR_WEIGHT).astype(np.float32)
     return Window(scales, _panels(matmul(rows, axes[:, -LANES:].astype(np.float32))))
 
 
