@@ -35,6 +35,7 @@ SWAPS = {
     r'(?<=layers )hf:\S+|(?<=layers\(")hf:[^"]+': "language-model",
     r'(hf:)?distilbert/[^\s"]+': "token-table",
     r"sentence-transformers/all-\S+": "glove.6B.50d.txt",
+    r"corpus.txt(?= -o \w+ --spelling 0)": "unnamed.txt",
     r"--device cuda": "--device cpu",
     r" --scheduler \S+ --workdir \S+": "",
     r"(?<=eigenlex reproduce -o paper )(?=--corpus)": "--attributes 6 --draws 1 --only figure-3 ",
@@ -152,6 +153,11 @@ def norms(path):
     table(path / "glasgow.csv", [{"Words": w, "Valence.M": k % 9} for k, w in enumerate(words)])
 
 
+def without_names(path):
+    """Write the documents with no word beside its own cue, which `relations` takes for a name."""
+    write(path, [re.sub(r"(kind\w+) ", r"\1 of ", line) for line in documents()])
+
+
 def scale(path):
     table(path, [{"word": w, "valence": k} for k, w in enumerate(" ".join(PAIRS).split())])
 
@@ -181,6 +187,7 @@ FILES = {
     "questions-words.txt": questions,
     "BATS_3.0": lambda path: write(path / "gender.txt", PAIRS),
     "features": norms,
+    "unnamed.txt": without_names,
     "years.csv": scale,
     "months.csv": scale,
     "ratings.csv": scale,
