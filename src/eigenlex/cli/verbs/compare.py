@@ -83,7 +83,7 @@ def compare(
         found = compare_groups(corpus, by, words=asked, **given(design, text))
         rows = found.discoveries[: top or TOP] if asked is None else found.words[:top]
         names = [row.word for row in rows]
-        usages = found._usages(names) if form != "csv" or outputs.plot else []
+        usages = found._usages(names)
         is_time = found.groups[0].middle is not None
         label = "change since the first period with a value" if is_time else "change"
         drawn = found._series(usages), label
