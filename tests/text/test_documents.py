@@ -15,10 +15,11 @@ import eigenlex
 from eigenlex import EigenlexError, EigenlexWarning
 from eigenlex.engine.training_data import corpus_of
 from eigenlex.formats.files import streams
+from eigenlex.text.corpus import IDS
 from eigenlex.text.reading.documents import read_documents
 from eigenlex.text.settings import Reading
-from eigenlex.text.tokenizing import checkpoint, numbering
-from eigenlex.text.tokenizing.read import read_corpus
+from eigenlex.text.tokenizing import numbering
+from eigenlex.text.tokenizing.read import keep, read_corpus, recover
 
 pytestmark = pytest.mark.filterwarnings("error::eigenlex.EigenlexWarning")
 
@@ -252,9 +253,9 @@ def test_a_model_finds_its_chosen_documents_again(topical_text, tmp_path):
 
 def test_a_corpus_kept_on_the_disk_keeps_its_documents(tmp_path):
     corpus = read(put(tmp_path / "a.csv", CSV))
-    corpus.ids.tofile(tmp_path / checkpoint.IDS)
-    checkpoint.keep(corpus, tmp_path)
-    again = checkpoint.recover(tmp_path)
+    corpus.ids.tofile(tmp_path / IDS)
+    keep(corpus, corpus.documents, tmp_path)
+    again = recover(tmp_path)
     assert again.origin == corpus.origin
     assert references.documents_of(again) == references.documents_of(corpus)
     assert again.documents.numbers.tolist() == [0, 2, 3]

@@ -17,7 +17,7 @@ from eigenlex.errors import suppress_warnings
 from eigenlex.runtime.memory import mapped_file
 from eigenlex.text.reading.blocks import Block
 from eigenlex.text.settings import Reading
-from eigenlex.text.tokenizing import joining, selection
+from eigenlex.text.tokenizing import selection
 from eigenlex.text.tokenizing.encode import encode
 from eigenlex.text.tokenizing.sentences import find_sentences
 
@@ -61,7 +61,7 @@ def test_the_second_pass_equals_the_reference(
     )
     blocks = [Block(line.encode(), "text", 1) for line in lines]
     with pytest.MonkeyPatch.context() as patch, suppress_warnings(), eigenlex.using(threads=1):
-        patch.setattr(joining, "PIECE_TOKENS", 5)
+        patch.setattr(selection, "PIECE_TOKENS", 5)
         patch.setattr("eigenlex.text.tokenizing.encode.spare_memory", lambda: spare)
         corpus = encode(blocks, reading)
         again = encode(blocks, reading, over=corpus.vocabulary)
@@ -84,12 +84,12 @@ def test_the_second_pass_equals_the_reference(
 @given(st.lists(st.lists(st.sampled_from("abc."), min_size=1, max_size=9), min_size=1, max_size=4))
 def test_the_words_at_the_edges_of_clauses_are_counted(lines):
     lines = [["a", ".", "b"], *lines]
-    corpus = references.corpus_of("\n".join(" ".join(line).replace(".", "stop") for line in lines))
+    corpus = references.corpus_of("\n".join(map(" ".join, lines)), tokenizer="whitespace")
     words = corpus.vocabulary
-    text = joining.Joined(corpus.ids, words, words.tokenizer)
-    openings, endings = text.clause_edges(np.array([words.index("stop")]))
+    text = selection.Joined(corpus.ids, words, words.tokenizer)
+    openings, endings = text.clause_edges()
     pairs = [pair for line in lines for pair in pairwise([".", *line, "."])]
-    for word in set(words.words) - {"stop"}:
+    for word in set(words.words) - {"."}:
         assert openings[words.index(word)] == pairs.count((".", word))
         assert endings[words.index(word)] == pairs.count((word, "."))
 
@@ -103,10 +103,10 @@ def test_the_pairs_found_are_those_of_the_formula(monkeypatch, passes):
         for at in rng.choice(len(words) - 1, 4 + k // 2):
             words[at : at + 2] = f"w{5 + k}", f"w{50 + 3 * k}"
     corpus = references.corpus_of(" ".join(words))
-    monkeypatch.setattr(joining, "PIECE_TOKENS", 100)
+    monkeypatch.setattr(selection, "PIECE_TOKENS", 100)
     monkeypatch.setattr(selection, "spare_memory", lambda _: 0)
     monkeypatch.setattr(selection, "_MIN_BYTES", 16 * 6002 // passes + 1)
-    text = joining.Joined(corpus.ids, corpus.vocabulary, corpus.vocabulary.tokenizer)
+    text = selection.Joined(corpus.ids, corpus.vocabulary, corpus.vocabulary.tokenizer)
     roles = np.tile([True, True, False, True], (len(corpus.vocabulary), 1))
     uses, expected = Counter(words), set()
     for (a, b), seen in Counter(pairwise(words)).items():

@@ -16,8 +16,8 @@ from files import documents, put, workbook, zipped
 import eigenlex
 from eigenlex import EigenlexError, EigenlexWarning
 from eigenlex.formats.files import streams, tables
-from eigenlex.formats.files.rows import Cutter
 from eigenlex.formats.files.streams import Stream
+from eigenlex.formats.files.tables import Cutter
 from eigenlex.text.reading.documents import read_documents
 from eigenlex.text.settings import Reading
 

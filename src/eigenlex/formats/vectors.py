@@ -20,13 +20,13 @@ from eigenlex.formats.array_files import array_names, read_arrays
 from eigenlex.formats.files import limits
 from eigenlex.formats.files.cells import as_number, tsv_words
 from eigenlex.formats.files.decoding import ERRORS, as_utf8, require_encoding
-from eigenlex.formats.files.rows import line_rows
 from eigenlex.formats.files.streams import Stream, open_stream, open_streams
 from eigenlex.formats.files.tables import (
     Table,
     WordRows,
     find_column,
     is_index_name,
+    line_rows,
     listed,
     read_table,
     sniff,

@@ -12,15 +12,10 @@ _LOCK = threading.Lock()
 
 @dataclass(frozen=True)
 class Input:
-    """Files that were read alike.
+    """Files that were read alike: as a `kind` such as CSV, with a document in each `unit`.
 
-    Attributes:
-        kind: What they were read as, such as `plain text` or `CSV`.
-        unit: What a document is in them, such as `line` or `row`.
-        columns: The columns or fields that the text came from.
-        files: How many they are; 0 for text from memory.
-        documents: How many documents they gave, empty ones included.
-        fields: The type of each field that a setting named.
+    `files` is 0 for text from memory, and `documents` counts empty ones too. The text came from
+    `columns`, and `fields` has the type of each field that a setting named.
     """
 
     kind: str
@@ -40,14 +35,7 @@ class Input:
 
 @dataclass(frozen=True)
 class Omission:
-    """Things that were left out for one reason.
-
-    Attributes:
-        unit: What they are, such as `file` or `row`.
-        reason: Why.
-        count: How many.
-        first: The first file or column of them, by name; empty if there is none to name.
-    """
+    """A `count` of files, rows or the like that were left out, with the `first` file of them."""
 
     unit: str
     reason: str
@@ -61,12 +49,7 @@ class Omission:
 
 @dataclass(frozen=True)
 class Account:
-    """What became of everything that was given to read.
-
-    Attributes:
-        read: The files, by how they were read.
-        left_out: The files, columns and documents that gave no words, by reason.
-    """
+    """What became of everything that was given: how it was `read`, and what was `left_out`."""
 
     read: tuple[Input, ...]
     left_out: tuple[Omission, ...]
@@ -76,8 +59,10 @@ class Account:
         """Add up the entries that are alike."""
         inputs: dict[object, Input] = {}
         for new in read:
-            old = inputs.get(key := (new.kind, new.unit, new.columns))
-            inputs[key] = new if old is None else _together(old, new)
+            none = replace(new, files=0, documents=0)
+            old = inputs.get(key := (new.kind, new.unit, new.columns), none)
+            files, documents = old.files + new.files, old.documents + new.documents
+            inputs[key] = replace(old, files=files, documents=documents)
         omissions: dict[object, Omission] = {}
         for more in left_out:
             first = omissions.get(cause := (more.unit, more.reason), replace(more, count=0))
@@ -96,9 +81,7 @@ class Notes:
     """What a reading has to tell, gathered so that a thousand files make one warning.
 
     A message has `{}` for the files that it is about. Threads may share the notes.
-
-    Attributes:
-        types: The type of each field that `--where` compared.
+    `types` has the type of each field that `--where` compared.
     """
 
     types: dict[str, str] = field(default_factory=dict)
@@ -132,10 +115,6 @@ class Notes:
         for message, files in sorted(self._files.items()):
             more = f" and {len(files) - 1:,} more" if len(files) > 1 else ""
             warn(message.replace("{}", min(files) + more, 1))
-
-
-def _together(one: Input, other: Input) -> Input:
-    return replace(one, files=one.files + other.files, documents=one.documents + other.documents)
 
 
 def counted(number: int, noun: str) -> str:

@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import reduce
 from itertools import islice
+from typing import NamedTuple
 
 import numpy as np
 
@@ -18,11 +19,11 @@ from eigenlex.text.field_types import Scale
 Values = Mapping[str, Sequence[str]]
 """For each field, the value of each document, or one that they all share."""
 _REMEMBERED = 10_000
+_ORDERS = {"<", "<=", ">", ">="}
 _CONDITION = re.compile(r"\s*(\S.*?)\s*(!=|<=|>=|==?|<|>)\s*(.*?)\s*", re.DOTALL)
 
 
-@dataclass(frozen=True)
-class Condition:
+class Condition(NamedTuple):
     """A field, a sign (`=`, `!=`, `<`, `<=`, `>` or `>=`) and a value."""
 
     field: str
@@ -30,12 +31,7 @@ class Condition:
     value: str
 
     def __str__(self) -> str:
-        return self.field + self.sign + self.value
-
-    @property
-    def orders(self) -> bool:
-        """Whether it asks for more or less, and not for equal or unequal."""
-        return self.sign not in {"=", "!="}
+        return "".join(self)
 
 
 def parse_conditions(where: object) -> list[Condition]:
@@ -56,10 +52,9 @@ def _parsed(text: object) -> Condition:
             f"--where takes a field, a sign and a value, as in 'party=Whig' or 'year>=1900'; got"
             f" {text!r}. In a shell, put quotes around one that holds < or >."
         )
-    condition = Condition(parts[1], "=" if parts[2] == "==" else parts[2], parts[3])
-    if condition.orders and not re.search(r"\d", condition.value):
+    if parts[2] in _ORDERS and not re.search(r"\d", parts[3]):
         raise EigenlexError(f"--where needs a number or a date after {parts[2]}; got {text!r}.")
-    return condition
+    return Condition(parts[1], "=" if parts[2] == "==" else parts[2], parts[3])
 
 
 @dataclass
@@ -110,7 +105,7 @@ class _Test:
         every, either = [np.ones(len(scale.values), bool)], []
         numbers = scale.readings[notation] if notation else np.full(len(scale.values), np.nan)
         for condition in self.conditions:
-            if condition.orders:
+            if condition.sign in _ORDERS:
                 start, stop = scale.span(condition.value, notation) if self.evidence else (0, 0)
                 edge = start if condition.sign in {"<", ">="} else stop
                 every.append(numbers < edge if "<" in condition.sign else numbers >= edge)
@@ -126,21 +121,15 @@ class _Test:
                 either.append(equal)
             else:
                 every.append(~equal)
-        verdicts: Array = np.all([*every, np.any(either or every, axis=0)], axis=0)
-        return verdicts
+        return np.asarray(np.all([*every, np.any(either or every, axis=0)], axis=0))
 
 
 class Selection:
-    """Chooses documents, and learns which fields and values exist, to name a mistyped one.
-
-    Args:
-        where: The conditions.
-        fields: Other fields that have to exist.
-    """
+    """Chooses documents, and learns which values and `fields` exist, to name a mistyped one."""
 
     def __init__(self, where: Sequence[str], fields: Iterable[str]) -> None:
         self._where, conditions = where, parse_conditions(where)
-        self._tests = {
+        self.tests = {
             key: _Test([c for c in conditions if column_key(c.field) == key])
             for key in (column_key(condition.field) for condition in conditions)
         }
@@ -155,27 +144,21 @@ class Selection:
             for name in names:
                 self._known.setdefault(column_key(name), name)
 
-    def compares(self, name: str) -> bool:
-        """Say whether a field has a condition."""
-        return column_key(name) in self._tests
-
-    def preview(
-        self, fields: Values, separator: str = "", *, wait: bool = True
-    ) -> list[Array | None]:
+    def judge(self, fields: Values, separator: str, *, wait: bool) -> list[Array | None]:
         """Judge values by their own conditions. They bear on their fields' types from now on."""
-        tested = filter(self.compares, fields)
-        return [self._tests[column_key(n)].passes(fields[n], separator, wait=wait) for n in tested]
+        tests = ((self.tests.get(column_key(name)), values) for name, values in fields.items())
+        return [test.passes(values, separator, wait=wait) for test, values in tests if test]
 
     def allows(self, fields: Mapping[str, str]) -> bool:
         """Say whether a document that has these fields, and perhaps others, may be kept."""
         self.learn(fields)
-        return all(self.preview({name: [value] for name, value in fields.items()}, wait=False))
+        return all(self.judge({name: [value] for name, value in fields.items()}, "", wait=False))
 
     def keeps(self, fields: Values, separator: str = "", *, wait: bool = False) -> Array | None:
         """Mark the documents that are kept. With `wait`, return None if it is too soon to say."""
         self.learn(fields)
-        lacking = dict.fromkeys(self._tests.keys() - map(column_key, fields), ("",))
-        verdicts = self.preview({**fields, **lacking}, separator, wait=wait)
+        lacking = dict.fromkeys(self.tests.keys() - map(column_key, fields), ("",))
+        verdicts = self.judge({**fields, **lacking}, separator, wait=wait)
         if any(marks is None for marks in verdicts):
             return None
         kept: Array = reduce(np.logical_and, verdicts)  # type: ignore[arg-type]
@@ -186,19 +169,19 @@ class Selection:
         """Take in what a copy has learnt of later documents."""
         self.learn(other._known.values())
         self._any_kept |= other._any_kept
-        for test, more in zip(self._tests.values(), other._tests.values(), strict=True):
+        for test, more in zip(self.tests.values(), other.tests.values(), strict=True):
             test.met.update(more.met)
             test.passes([*more.evidence, *more.verdicts], "", wait=True)
 
     def finish(self) -> dict[str, str]:
         """Refuse a value or a field that no document had. Return the types that were compared."""
-        for key, test in self._tests.items():
+        for key, test in self.tests.items():
             for condition in test.conditions if key in self._known and test.verdicts else ():
-                if not condition.orders and condition.value and condition not in test.met:
+                if condition.sign not in _ORDERS and condition.value and condition not in test.met:
                     raise unknown_value(self._known[key], condition.value, test.verdicts)
         for name in self.asked.values():
             find_name(self._known.values(), name)
         if not self._any_kept:
             conditions = " and ".join(map(repr, self._where))
             raise EigenlexError(f"No document has {conditions}. Loosen --where.")
-        return {self._known[key]: test.type for key, test in self._tests.items() if test.type}
+        return {self._known[key]: test.type for key, test in self.tests.items() if test.type}

@@ -18,6 +18,8 @@ RARE = 0xFFFFFFFE
 """Stands for a word outside the vocabulary, which keeps its place in the text."""
 BREAK = 0xFFFFFFFF
 """Stands between documents, and at both ends of the text."""
+IDS = "ids"
+"""The file in its folder that holds the ids of a corpus that went to the disk."""
 
 
 @dataclass(frozen=True)

@@ -26,6 +26,9 @@ _GAPS = {"", "-", "--", "–", "—", "?", "na", "n/a", "nan", "none", "null", "
 """These are missing too, among numbers or dates."""
 
 _EPOCH, _DAY = datetime(1970, 1, 1), 86_400
+_YEARS = np.arange(10_001)
+_STARTS = (_YEARS - 1970).astype("M8[Y]").astype("M8[s]").astype(float)
+"""The first second of each year, in Unix time."""
 _COUNTS = {"days": _DAY, "s": 1, "ms": 1e-3, "us": 1e-6, "ns": 1e-9}
 """The seconds in each unit by which a time is counted: Excel's days, and Unix time."""
 _EXCEL_DAYS = 25_569  # At the start of Unix time.
@@ -40,10 +43,7 @@ _NUMBERS = {
     "comma": re.compile(_NUMBER.replace("G", ".").replace("D", ",")),
 }
 _SIGNS = {**dict.fromkeys(map(ord, "$€£¥%")), 0x2212: "-"}
-_PLAIN = {
-    "point": str.maketrans("", "", ", '’"),
-    "comma": str.maketrans(",", ".", ". '’"),
-}
+_PLAIN = {"point": str.maketrans("", "", ", '’"), "comma": str.maketrans(",", ".", ". '’")}
 _CLOCK = re.compile(
     r"(?:T|\b(?:at )?)(\d\d?):(\d\d)(?::(\d\d(?:[.,]\d+)?))?\s*(?:([AaPp])\.?[Mm]\b\.?)?"
     r"\s*(Z|[A-Z]{1,3}T\b|UTC)?\s*(?:([-+])(\d\d?):?(\d\d)?)?"
@@ -56,14 +56,10 @@ _ISO = re.compile(r"(?:\d{4}-\d\d-\d\d(?:[ T][\d:.]++)?Z?\n)*+")
 
 @dataclass(frozen=True, eq=False)
 class Scale:
-    """The values of a field as numbers. Dates count in years, and a clock alone in hours.
+    """The distinct values of a field as numbers. Dates count in years, and a clock alone in hours.
 
-    Attributes:
-        name: The field's.
-        values: Its distinct values.
-        readings: Their numbers, NaN where missing, in each notation that fits them all. A category
-            has none, and `01/02/2020` has two.
-        misfits: For each notation that was ruled out, the first value that does not fit it.
+    `readings` has their numbers, NaN where missing, in each notation that fits them all: none for a
+    category, and two for `01/02/2020`. `misfits` has the first value that ruled out each other one.
     """
 
     name: str
@@ -96,7 +92,10 @@ class Scale:
         for notation, numbers in self.readings.items():
             if notation in _NUMBERS:
                 return "number"
-            timed = notation == "clock" or (np.round(_seconds(numbers)) % _DAY > 0).any()
+            timed = (
+                notation == "clock"
+                or (np.interp(numbers, _YEARS, _STARTS).round() % _DAY > 0).any()
+            )
             return "time" if timed else "date"
         return "category"
 
@@ -125,9 +124,9 @@ class Scale:
         """Return where a bound starts, and the first number after it. A year or a day is whole."""
         if not notation:
             self.numbers()
-        notation, text = notation or next(iter(self.readings)), bound.strip()
+            notation = next(iter(self.readings))
         with suppress(ValueError, OverflowError):
-            return self._span(text, notation)
+            return self._span(bound.strip(), notation)
         example = next(value for value in self.values if value.casefold() not in _GAPS)
         forms = "1990, 1990-12-31 or '1990-12-31 18:00'"
         forms = "1200 or 2.5" if notation in _NUMBERS else "18:00" if notation == "clock" else forms
@@ -140,7 +139,7 @@ class Scale:
         """Write a number of this scale as a user would."""
         if self.type in {"number", "category"}:
             return f"{number:.12g}"
-        seconds = number * 3600 if "clock" in self.readings else float(_seconds(np.array(number)))
+        seconds = number * 3600 if "clock" in self.readings else np.interp(number, _YEARS, _STARTS)
         text = (_EPOCH + timedelta(seconds=round(seconds))).isoformat(" ").removesuffix(":00")
         return text[11:] if "clock" in self.readings else text[: 10 if self.type == "date" else 19]
 
@@ -154,10 +153,10 @@ class Scale:
             if np.nanmin(numbers) < low or np.nanmax(numbers) > high:  # Or else they are years.
                 raise ValueError(text)
         if notation == "clock":
-            return (start := _hours(text)), start + (3600**-1 if text.count(":") > 1 else 60**-1)
+            return (start := _start(text, notation)), start + _clock(text)[2] / 3600
         is_count = notation in _COUNTS and re.fullmatch(r"-?\d{5,}(\.\d*)?", text)
         if is_count and not (len(text) == 8 and _DIGITS.fullmatch(text)):
-            start = float(_read([text], notation)[0])
+            start = float(_counted(np.array(float(text)), notation))
             return start, math.nextafter(start, math.inf)
         # In a field of ISO dates, nothing says how 01/02/2020 is meant.
         orders = [n == "day first" for n in self.readings if n.endswith("first")] or [True, False]
@@ -167,7 +166,7 @@ class Scale:
                 moments.add(_moment(text, day_first))
         ((start, length, zone),) = moments
         if zone is not None:  # Times are compared as written, so the bound moves to their zone.
-            nearest = self.values[int(np.nanargmin(np.abs(_seconds(numbers) - start)))]
+            nearest = self.values[int(np.nanargmin(np.abs(numbers - _years(np.array(start)))))]
             start += (_clock(nearest)[3] or 0) - zone
         first, after = _years(np.array([start, start + length])).tolist()
         return first, after
@@ -175,17 +174,16 @@ class Scale:
 
 def _read(values: Sequence[str], notation: str) -> Array:
     """Return values as numbers. The `ValueError` has the first that does not fit."""
+    read = _number if notation in _NUMBERS else _start
     if (numbers := _read_at_once(values, notation)) is None:
         numbers = np.full(len(values), np.nan)
         for place, value in enumerate(values):
             try:
                 if value not in MISSING and value.casefold() not in _GAPS:
-                    numbers[place] = _read_one(value, notation)
+                    numbers[place] = read(value, notation)
             except (ValueError, OverflowError):
                 raise ValueError(value) from None
-    if notation in _COUNTS:
-        numbers = (numbers - _EXCEL_DAYS * (notation == "days")) * _COUNTS[notation]
-    return numbers if notation in _NUMBERS or notation == "clock" else _years(numbers)
+    return _years(numbers) if notation.endswith("first") else numbers
 
 
 def _read_at_once(values: Sequence[str], notation: str) -> Array | None:
@@ -196,20 +194,10 @@ def _read_at_once(values: Sequence[str], notation: str) -> Array | None:
         if notation.endswith("first") and _ISO.fullmatch("\n".join([*filter(None, values), ""])):
             times = np.array([value.removesuffix("Z") for value in values], "M8[ms]")
             return np.asarray((times - np.datetime64(_EPOCH)) / np.timedelta64(1, "s"))
-        has_other_marks = re.search(
-            r"[^-\d.]" if notation != "comma" else r"[^-\d]", "".join(values)
-        )
-        if (notation in _NUMBERS or notation in _COUNTS) and not has_other_marks:
+        other_mark = r"[^-\d]" if notation == "comma" else r"[^-\d.]"
+        if notation in _NUMBERS and not re.search(other_mark, "".join(values)):
             return np.array([value or "nan" for value in values], float)
     return None
-
-
-def _read_one(value: str, notation: str) -> float:
-    if notation == "clock":
-        return _hours(value)
-    if notation in _NUMBERS or notation in _COUNTS:
-        return _number(value, notation if notation in _NUMBERS else "point")
-    return _moment(value, notation == "day first")[0]
 
 
 def _number(text: str, notation: str) -> float:
@@ -238,13 +226,17 @@ def _counted_dates(name: str, values: Sequence[str], numbers: Array) -> dict[str
             if {len(str(int(low))), len(str(int(high)))} <= {6, 8, 14}:
                 return {"day first": _read(values, "day first")}
     if _DAY_NAME.search(name) and 3000 < size < 80_000:
-        return {"days": _read(values, "days")}
+        return {"days": _counted(numbers, "days")}
     for unit in ("s", "ms", "us", "ns") if named else ("s", "ms"):
         first, last = low * _COUNTS[unit], size * _COUNTS[unit]
         midnights = len(values) > 2 and not np.nansum(numbers % (_DAY / _COUNTS[unit]))
         if (1e8 < last < 2e10) if named or midnights else (first > 8e8 and last < 2.2e9):
-            return {unit: _read(values, unit)}
+            return {unit: _counted(numbers, unit)}
     return {}
+
+
+def _counted(numbers: Array, unit: str) -> Array:
+    return _years((numbers - _EXCEL_DAYS * (unit == "days")) * _COUNTS[unit])
 
 
 def _words(name: str) -> str:
@@ -267,7 +259,10 @@ def _clock(text: str) -> tuple[str, float, float, float | None]:
     return rest, 3600 * hours + 60 * int(minute) + seconds, length, lead if zoned else None
 
 
-def _hours(text: str) -> float:
+def _start(text: str, notation: str) -> float:
+    """Return the start of a date in seconds of Unix time, or a time of day alone in hours."""
+    if notation != "clock":
+        return _moment(text, notation == "day first")[0]
     rest, seconds, length, _ = _clock(text)
     if rest or not length:
         raise ValueError(text)
@@ -314,19 +309,4 @@ def _day(text: str, day_first: bool) -> tuple[float, int]:
 
 def _years(seconds: Array) -> Array:
     """Turn Unix time into years, so that 1930.0 is the first moment of 1930."""
-    seconds = np.round(seconds, 3)
-    year = np.floor(np.nan_to_num(seconds)).astype("M8[s]").astype("M8[Y]").astype(np.int64)
-    start, stop = _starts(year), _starts(year + 1)
-    years: Array = 1970 + year + (seconds - start) / (stop - start)
-    return years
-
-
-def _seconds(years: Array) -> Array:
-    year = np.floor(np.nan_to_num(years)).astype(np.int64) - 1970
-    start, stop = _starts(year), _starts(year + 1)
-    seconds: Array = start + (years - 1970 - year) * (stop - start)
-    return seconds
-
-
-def _starts(years_since_1970: Array) -> Array:
-    return years_since_1970.astype("M8[Y]").astype("M8[s]").astype(np.int64)
+    return np.asarray(np.interp(np.round(seconds, 3), _STARTS, _YEARS))

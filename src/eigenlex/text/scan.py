@@ -27,12 +27,9 @@ _Known = tuple[Array, Array, Array, Array]
 
 @dataclass(frozen=True, eq=False)
 class Interned:
-    """Bytes as a run of chunk numbers.
+    """Bytes as the `ids` of their chunks: from 1 in order of appearance, and 0 for line ends.
 
-    Attributes:
-        ids: For each chunk its number, from 1 in order of appearance; 0 for a run of line ends.
-        counts: How often each number occurs.
-        spellings: The distinct chunks, folded, each followed by a space.
+    The `spellings` are the distinct chunks, folded, each followed by a space.
     """
 
     ids: Array
@@ -200,15 +197,10 @@ def _tally(ids: Array, counts: Array) -> None:
 
 
 def unwrap(data: bytes, gap: bytes, state: Array) -> tuple[bytes, list[int]]:
-    """Return a block's lines without their margins, each followed by a space.
+    """Return a block's lines without their margins, and the place of each space after a hyphen.
 
-    Args:
-        data: The block, which is not empty.
-        gap: The byte that follows each paragraph.
-        state: Whether the line, and whether the paragraph, has begun. It is kept between blocks.
-
-    Returns:
-        The text, and the place in it of each space between a hyphen and the next line.
+    A space follows each line, and `gap` each paragraph. `state` says whether the line, and whether
+    the paragraph, has begun, and is kept between blocks. None of them is empty.
     """
     out, breaks = np.empty(len(data), np.uint8), np.empty(len(data) // 2 + 1, np.uint32)
     marks = np.zeros(len(data) + LANES, np.uint8)

@@ -80,20 +80,27 @@ def is_utf8(head: bytes) -> bool:
     return True
 
 
-def byte_lines(stream: Stream) -> Iterator[bytes]:
-    """Yield lines with their ends, which may be LF, CR or both."""
-    rest, number = b"", 1
+def whole_lines(stream: Stream, lines_read: Callable[[], int]) -> Iterator[bytes]:
+    """Yield pieces that end where a line does, which may be in LF, CR or both."""
+    rest = b""
     for piece in stream.pieces:
-        *lines, rest = (rest + piece).splitlines(keepends=True) or [b""]
-        number += len(lines)
-        if len(rest) > limits.MAX_LINE_BYTES:
+        if cut := piece.rfind(b"\n") + 1 or piece.rfind(b"\r", 0, -1) + 1:
+            yield b"".join((rest, memoryview(piece)[:cut]))
+            rest = piece[cut:]
+        elif len(rest := rest + piece) > limits.MAX_LINE_BYTES:
             raise EigenlexError(
-                f"{stream.name}, line {number}: it is over {limits.MAX_LINE_BYTES >> 20} MB long."
-                " Check that this is the right file."
+                f"{stream.name}, line {lines_read() + 1}: it is over"
+                f" {limits.MAX_LINE_BYTES >> 20} MB long. Check that this is the right file."
             )
+    yield rest
+
+
+def byte_lines(stream: Stream) -> Iterator[bytes]:
+    """Yield lines with their ends."""
+    number = 0
+    for piece in whole_lines(stream, lambda: number):  # noqa: B023
+        number += len(lines := piece.splitlines(keepends=True))
         yield from lines
-    if rest:
-        yield rest
 
 
 def text_lines(stream: Stream, advice: str | None = None) -> Iterator[str]:

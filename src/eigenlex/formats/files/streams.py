@@ -40,17 +40,12 @@ _OLD_OFFICE = b"\xd0\xcf\x11\xe0"
 
 @dataclass(frozen=True)
 class Stream:
-    """One file's content, which can be read once.
+    """One file's bytes, whose `pieces` can be read once, and start with the `head`.
 
-    Attributes:
-        name: The path; for a member of an archive, followed by the member's.
-        head: The first bytes, to tell the format by.
-        pieces: All the bytes, those of `head` too.
-        member: Whether it came out of an archive.
-        progress: Tells the share of the file on the disk that has been read.
-        sheet: Whether it is a sheet of a workbook, written out as quoted TSV.
-        unreadable: Why it is no plain text, if it is an office document or an e-book.
-        path: Where these very bytes are, if they were not packed.
+    The `name` of a `member` of an archive follows the archive's. A `sheet` of a workbook is written
+    out as quoted TSV. `progress` tells the share of the file on the disk that has been read, and
+    `path` is where these very bytes are, if they were not packed. `unreadable` says why an office
+    document or an e-book is no plain text.
     """
 
     name: str
@@ -136,7 +131,7 @@ def open_streams(
     """
     name = name or stream_name(path)
     with ExitStack() as files, reading_errors(name):
-        raw: Any = sys.stdin.buffer if str(path) == "-" else files.enter_context(_open(path))
+        raw: Any = sys.stdin.buffer if str(path) == "-" else files.enter_context(path.open("rb"))
         if not raw.seekable() and _PACKING.match(raw.peek(512)):
             pipe, raw = raw, files.enter_context(tempfile.TemporaryFile())
             shutil.copyfileobj(pipe, raw)
@@ -167,14 +162,12 @@ class _Unpacker:
     """Undoes the layers of one file, and holds each to the limit on expansion."""
 
     def __init__(self, path: Path, raw: Any, free: int) -> None:
-        self._raw, self._free = raw, free
-        self._path = None if str(path) == "-" else path
+        self._raw, self._free, self._unpacked = raw, free, Counter[int]()
+        self._path = None if path == STANDARD_INPUT else path
         self._size = self._reached = 0
         if raw.seekable():
-            start = raw.tell()
-            self._size = raw.seek(0, os.SEEK_END)
+            start, self._size = raw.tell(), raw.seek(0, os.SEEK_END)
             raw.seek(start)
-        self._unpacked: Counter[int] = Counter()
 
     def streams(self, file: Any, name: str, depth: int, *, member: bool) -> Iterator[Stream]:
         packing = _PACKING.match(start := file.peek(512))
@@ -252,8 +245,7 @@ class _Unpacker:
                     yield from self.streams(content, inner, depth + 1, member=True)
 
     def _office(self, file: Any, name: str, *, workbook: bool, member: bool) -> Iterator[Stream]:
-        problem = _OFFICE.format(name)
-        sheets = []
+        sheets, problem = [], _OFFICE.format(name)
         if workbook:
             file.seek(0)
             try:
@@ -282,20 +274,14 @@ def reading_errors(name: str) -> Iterator[None]:
     except (EigenlexError, MemoryError):
         raise
     except Exception as error:  # Each decompressor has error types of its own.
+        missing = isinstance(error, FileNotFoundError) and error.filename == name
+        if missing and not os.path.lexists(name):
+            raise EigenlexError(f"{name} does not exist. Check the path.") from None
         if isinstance(error, OSError) and error.strerror:
             raise EigenlexError(f"Cannot read {name}: {error.strerror}. Check the file.") from error
         raise EigenlexError(
             f"Cannot read {name}: it is cut short or damaged ({error}). Get a whole copy."
         ) from error
-
-
-def _open(path: Path) -> Any:
-    try:
-        return path.open("rb")
-    except FileNotFoundError:
-        if os.path.lexists(path):
-            raise
-        raise EigenlexError(f"{path} does not exist. Check the path.") from None
 
 
 def _zip_names(path: Path) -> list[str]:

@@ -1,17 +1,163 @@
 """The one reader of tables: its first rows show the separator, the quoting and the header."""
 
+import csv
+import importlib.util
 import re
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 from itertools import chain, dropwhile, islice
+from typing import Any
 
 from eigenlex.errors import EigenlexError, warn
-from eigenlex.formats.files.decoding import Note, tell, text_lines
-from eigenlex.formats.files.rows import BytesTest, Cutter, QuoteError, Row, line_rows
+from eigenlex.formats.files import limits, streams
+from eigenlex.formats.files.decoding import Note, bad_bytes, tell, text_lines, whole_lines
 from eigenlex.formats.files.streams import HEAD_BYTES, Stream
 
 RowTest = Callable[[list[str]], bool]
+BytesTest = Callable[[bytes], bool]
+Row = tuple[int, list[str]]
+"""The line on which a row starts, and its cells."""
+Bulk = dict[int, bytes]
+"""Columns by their places, with a cell on each line."""
+
+
+class QuoteError(EigenlexError):
+    """A row whose quotes do not match."""
+
+
+@dataclass(eq=False)
+class Cutter:
+    """Reads the rows of standard CSV in UTF-8, in which a `quoted` cell may span lines.
+
+    Attributes:
+        trims: Whether blanks after a separator go, so that a quote may follow them.
+        on_stray: Tabs and bars are often written with no quoting at all. With this, a quote that
+            never closes, or that would swallow other rows, shows the file to be such a one. It gets
+            the line, and quotes are text from there on.
+        fresh: Whether lines have come that `columns` has not tried, and enough to load its kernel.
+    """
+
+    stream: Stream
+    separator: str
+    quoted: bool = True
+    trims: bool = True
+    on_stray: Callable[[int], None] | None = None
+    advice: str = ""
+    bytes_advice: str | None = None
+    fresh: bool = False
+
+    def __post_init__(self) -> None:
+        self._waiting, self._line = deque[bytes](), 0
+        self._pieces = whole_lines(self.stream, lambda: self._line)
+
+    def rows(self) -> Iterator[Row]:
+        """Yield the rows that `columns` does not take."""
+        held: list[str] = []
+        width, sep = 0, self.separator
+        try:
+            for cells in _reader(self._lines(held), sep, trims=self.trims) if self.quoted else ():
+                if self.on_stray and (len(held) > 1 or len(cells) < width):
+                    if _are_rows(held, sep, max(len(cells), width)):
+                        break
+                    if len(held) > 1:  # The file does quote its cells.
+                        self.on_stray = None
+                yield self._line - len(held) + 1, cells
+                width = len(cells) or width
+                held.clear()
+        except _own_csv().Error as error:
+            if self.on_stray is None:
+                raise QuoteError(
+                    f"{self.stream.name}, line {self._line - len(held) + 1}: the row's quotes do"
+                    f" not match ({error}). Double each quote inside a cell{self.advice}."
+                ) from None
+        self._waiting.extendleft(line.encode() for line in reversed(held))
+        self._line, self.quoted = self._line - len(held), False
+        if self.on_stray and held:
+            self.on_stray(self._line + 1)
+        for line in self._lines(deque(maxlen=0)):
+            yield self._line, line.rstrip("\r\n").split(sep) if line.strip("\r\n") else []
+
+    def columns(self, width: int, places: set[int], by_row: BytesTest) -> Iterator[Bulk]:
+        """Yield columns, up to a row that is irregular or is wanted `by_row`."""
+        from eigenlex.formats.files.grids import cut_columns
+
+        data = b"".join(self._waiting)
+        rules = {"quoted": self.quoted, "multiline": not self.on_stray}
+        while not by_row(data):
+            columns, size, lines = cut_columns(data, self.separator, width, places, **rules)
+            if not size:
+                break
+            self._line += lines
+            yield columns
+            data = data[size:] + next(self._pieces, b"")
+        self._waiting, self.fresh = deque(data.splitlines(keepends=True)), False
+
+    def _lines(self, held: list[str] | deque[str]) -> Iterator[str]:
+        while True:
+            if not self._waiting:
+                piece = next(self._pieces, b"")
+                self._waiting = deque(piece.splitlines(keepends=True))
+                self.fresh = 4 * len(piece) > streams.PIECE_BYTES
+                if not piece:
+                    return
+            self._line += 1
+            try:
+                line = self._waiting.popleft().decode()
+            except UnicodeDecodeError as error:
+                raise bad_bytes(self.stream.name, self._line, error, self.bytes_advice) from None
+            held.append(line)
+            yield line
+
+
+def line_rows(
+    lines: Iterable[str], separator: str, whole: re.Pattern[str] | None = None
+) -> Iterator[Row]:
+    """Yield a row for each line, less its empty last cells. Quotes that do not match are text.
+
+    A line that matches `whole` is one cell.
+    """
+    padding = f" \r\n{separator}"
+    for number, padded in enumerate(lines, 1):
+        line = padded.rstrip(padding)
+        cells = line.split(separator)
+        if whole and whole.match(line):
+            cells = [line]
+        elif '"' in line:
+            try:
+                unquoted = next(_reader([line], separator))
+            except _own_csv().Error:
+                unquoted = cells
+            if not any("\t" in cell for cell in unquoted):  # Or two words `"` would be one cell.
+                cells = unquoted
+            while cells and not cells[-1]:
+                cells.pop()
+        yield number, cells
+
+
+def _are_rows(lines: list[str], separator: str, width: int) -> bool:
+    """Say whether each line is a whole row, and they all start alike."""
+    rows = [line.split(separator) for line in lines if line.strip("\r\n")]
+    starts = {(bool(row[0].strip()), row[0].isdigit()) for row in rows}
+    whole = all(len(row) >= max(width, 2) for row in rows)
+    return whole and len(starts) == 1 and len(rows) >= min(len(lines), 2) and '"' in lines[0]
+
+
+def _reader(lines: Iterable[str], separator: str, *, trims: bool = True) -> Any:
+    rules = {"delimiter": separator, "skipinitialspace": trims and separator != "\t"}
+    return _own_csv().reader(lines, csv.excel, strict=True, **rules)
+
+
+@cache
+def _own_csv() -> Any:
+    """Load the parser of `csv` a second time, so that our limit on a cell is not the program's."""
+    spec: Any = importlib.util.find_spec("_csv")
+    module = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(module)
+    module.field_size_limit(limits.MAX_LINE_BYTES)
+    return module
+
 
 TABLE_SUFFIXES = frozenset({".csv", ".tsv", ".tab", ".psv"})
 
@@ -32,11 +178,9 @@ _STRAY = (
 
 @dataclass(frozen=True)
 class WordRows:
-    """What is known of a table of words and numbers, which has one row on each line.
+    """A table of words and numbers, with one row on each line. The cells of data pass `fits`.
 
-    Attributes:
-        fits: Says whether cells could be a row of data.
-        whole: Matches the lines that are not rows, such as comments. Each is kept as one cell.
+    A line that matches `whole`, such as a comment, is no row, and is kept as one cell.
     """
 
     fits: RowTest
@@ -45,15 +189,10 @@ class WordRows:
 
 @dataclass(frozen=True)
 class Dialect:
-    """A way to cut a table, with how well it fits the first rows.
+    """A way to cut a table, and the first `rows` that it gives, with any title and header.
 
-    Attributes:
-        separator: What stands between cells.
-        quoted: Whether quotes enclose cells, or are only text.
-        named: Whether a row passed the test for a header.
-        width: The number of columns.
-        regular: The share of rows that have that many, or that pass the test for data.
-        rows: The first rows that hold something, with any title and header.
+    `named` says that one passed the test for a header. `regular` is the share of them that have the
+    `width`, or that pass the test for data.
     """
 
     separator: str
@@ -66,16 +205,10 @@ class Dialect:
 
 @dataclass(frozen=True)
 class Table:
-    """A table whose rows can be read once. An empty line is a row only if there is one column.
+    """A table whose `rows` can be read once; they start with those of the `sample`.
 
-    Attributes:
-        name: That of the file or sheet.
-        names: The columns' names; without a header, their numbers from 1.
-        header: The row that names the columns, if there is one.
-        titles: The other rows above the data.
-        separator: What stood between cells.
-        sample: The first rows of data.
-        rows: All rows of data, those of `sample` too.
+    Without a `header`, the `names` are numbers from 1. The `titles` are the other rows above the
+    data. An empty line is a row only if there is one column.
     """
 
     name: str
@@ -116,9 +249,7 @@ class Table:
                     f" around text that holds {self.separator!r}{self._cutter.advice}."
                 )
 
-    def batches(
-        self, places: set[int], by_row: BytesTest
-    ) -> Iterator[dict[int, bytes] | list[Row]]:
+    def batches(self, places: set[int], by_row: BytesTest) -> Iterator[Bulk | list[Row]]:
         """Yield the rows of a table of text. Many regular ones come as the columns at `places`."""
         yield list(islice(self.rows, len(self.sample)))
         while True:
@@ -167,16 +298,11 @@ def read_table(
     bytes_advice: str | None = None,
     note: Note = tell,
 ) -> Table:
-    """Read a table from a stream of UTF-8.
+    """Read a file or a sheet in UTF-8, which holds running text unless it holds `words`.
 
-    Args:
-        stream: A file or a sheet.
-        is_header: Says whether a row names a wanted column. If none does in a table of text, a
-            row of labels over the data is the header.
-        words: What the rows are like, if they hold words and numbers and not running text.
-        advice: One more way to mend a broken row, such as `, or pass ...`.
-        bytes_advice: What to do about bytes that are not UTF-8, if no flag helps.
-        note: Takes warnings.
+    `is_header` says whether a row names a wanted column. If none does in a table of text, a row of
+    labels over the data is the header. `advice` is one more way to mend a broken row, such as
+    `, or pass ...`, and `bytes_advice` is for bytes that are not UTF-8, if no flag helps.
     """
     dialect = sniff(stream, is_header, words)
     sep, width = dialect.separator, dialect.width
@@ -202,9 +328,8 @@ def read_table(
         above.append(top[start])
         start += 1
     names = header[1] if header else [str(k + 1) for k in range(width)]
-    return Table(
-        stream.name, names, header, above, sep, top[start:], chain(top[start:], rest), cutter
-    )
+    sample = top[start:]
+    return Table(stream.name, names, header, above, sep, sample, chain(sample, rest), cutter)
 
 
 def sniff(
@@ -253,18 +378,16 @@ def _is_filled(row: Row) -> bool:
 
 
 def _fit_text(stream: Stream, separator: str, is_header: RowTest | None) -> Dialect:
-    whole, found, quoted = len(stream.head) < HEAD_BYTES, list[Row](), True
-
-    def first_rows() -> Iterator[Row]:
+    whole = len(stream.head) < HEAD_BYTES
+    for quoted in (True, False):
+        found: list[Row] = []
         cutter = Cutter(replace(stream, pieces=iter([stream.head])), separator, quoted)
-        return islice(filter(_is_filled, cutter.rows()), _SAMPLE_ROWS)
-
-    try:
-        found.extend(first_rows())
-    except QuoteError as error:
-        if separator in _OFTEN_UNQUOTED and (whole or "end of data" not in str(error)):
-            quoted = False
-            found = list(first_rows())
+        try:
+            found += islice(filter(_is_filled, cutter.rows()), _SAMPLE_ROWS)
+        except QuoteError as error:
+            if separator in _OFTEN_UNQUOTED and (whole or "end of data" not in str(error)):
+                continue
+        break
     rows = [cells for _, cells in found[: None if whole else max(len(found) - 1, 1)]]
     header = _named_header(rows, is_header)
     widths = [len(row) for row in rows[header:]] or [1]

@@ -29,10 +29,8 @@ def read_sheets(file: Any, name: str) -> list[tuple[str, Iterator[bytes]]]:
         _refuse_far_cells(data, name)
     try:
         book = calamine.load_workbook(io.BytesIO(data))
-        shown = [
-            s.name for s in book.sheets_metadata if s.visible == calamine.SheetVisibleEnum.Visible
-        ]
-        sheets = [book.get_sheet_by_name(title) for title in shown]
+        shown = (s for s in book.sheets_metadata if s.visible == calamine.SheetVisibleEnum.Visible)
+        sheets = [book.get_sheet_by_name(sheet.name) for sheet in shown]
     except calamine.CalamineError as error:
         raise EigenlexError(
             f"{name} cannot be read as a workbook ({error}). Save it as CSV."

@@ -30,28 +30,20 @@ def doc_content(stream: Stream, request: Request) -> Content:
     """Return each `doc` element as a document, with its attributes as fields."""
     first = _DOC_TAG.search(stream.head.decode(errors="replace"))
     names = [name for name, _ in _ATTRIBUTE.findall(first[0] if first else "")]
-    return Content(
-        "WikiExtractor's format", "doc element", _docs(text_lines(stream), request), Columns(names)
-    )
+    return Content("WikiExtractor's format", "doc element", _docs(stream, request), Columns(names))
 
 
-def _docs(lines: Iterable[str], request: Request) -> Iterator[Record]:
-    text: list[str] = []
-    tag = ""  # Words outside any element are a document too, without fields.
-    for line in lines:
+def _docs(stream: Stream, request: Request) -> Iterator[Record]:
+    tag, parts = "", list[str]()  # Words outside any element are a document too, without fields.
+    for line in chain(text_lines(stream), ["</doc>"]):
         for k, part in enumerate(_DOC_TAG.split(line) if "<" in line else [line]):
             if k % 2 == 0:
-                text.append(part)
+                parts.append(part)
                 continue
-            yield from _doc(tag, text, request)
-            tag, text = "" if part.startswith("</") else part, []
-    yield from _doc(tag, text, request)
-
-
-def _doc(tag: str, lines: list[str], request: Request) -> Iterator[Record]:
-    if (text := "".join(lines).strip()) or tag:
-        pairs = ((n, v) for n, v in _ATTRIBUTE.findall(tag) if request.wants(n))
-        yield _unescaped(text), {n: _unescaped(v) for n, v in pairs}
+            if (text := "".join(parts).strip()) or tag:
+                pairs = _ATTRIBUTE.findall(tag)
+                yield _unescaped(text), {n: _unescaped(v) for n, v in pairs if request.wants(n)}
+            tag, parts = "" if part.startswith("</") else part, []
 
 
 def conllu_content(stream: Stream, request: Request) -> Content:

@@ -1,9 +1,9 @@
 """Blocks: text as UTF-8 bytes with one document a line, in pieces that threads can share."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import chain, pairwise
+from itertools import chain, groupby, pairwise
 from typing import TypeVar
 
 import numpy as np
@@ -14,23 +14,18 @@ from eigenlex.formats.files import limits, streams
 from eigenlex.formats.files.decoding import bad_bytes
 from eigenlex.formats.files.streams import Stream
 
-Row = TypeVar("Row")
+Item = TypeVar("Item")
 
 _SMALL_BYTES = 1 << 21
 _LF, _CR = b"\n\r"
 _TINY_BYTES = 1 << 13
-_MAX_ROWS = 20_000
 
 
 @dataclass(frozen=True)
 class Block:
-    """Bytes that end between words. A document may go on in the next block.
+    """Unchecked bytes from a `line` of a file on, which end between words, perhaps in a document.
 
-    Attributes:
-        data: The bytes, which are checked only where they are parsed.
-        source: The file that they come from.
-        line: The line on which they start.
-        made_of: The blocks that it was made of, which know the file and line of a bad byte.
+    The blocks that it was `made_of` know the file and the line of a bad byte.
     """
 
     data: bytes
@@ -48,8 +43,7 @@ class Block:
         if _CR in values.tobytes():
             paired = is_end[1:] & (np.diff(places) == 1)
             is_end |= (values == _CR) & ~np.append(paired, False)
-        ends: Array = places[is_end]
-        return ends
+        return np.asarray(places[is_end])
 
     def count_ends(self) -> int:
         """Return the number of line ends. For a small block, arrays would cost more than it."""
@@ -59,11 +53,9 @@ class Block:
 
     def without_zeros(self) -> "Block":
         """Return the block, or refuse it for a zero byte."""
-        if 0 in self.data:
-            problem = "a zero byte, which text does not hold."
-            raise self.error(
-                self.data.find(0), f"{problem} Check the file, or pass --errors=replace."
-            )
+        if (at := self.data.find(0)) >= 0:
+            advice = "Check the file, or pass --errors=replace."
+            raise self.error(at, f"a zero byte, which text does not hold. {advice}")
         return self
 
     def error(self, offset: int, problem: str) -> EigenlexError:
@@ -117,24 +109,17 @@ def last_cut(piece: bytes) -> int:
     )
 
 
-def _one_line(text: str) -> bytes:
-    """Return text as UTF-8, with spaces for its line ends."""
-    return text.encode(errors="replace").replace(b"\n", b" ").replace(b"\r", b" ")
-
-
-def from_records(
-    records: Iterable[tuple[str, Row]], source: str
-) -> Iterator[tuple[Block, list[Row]]]:
-    """Put each document on a line, and keep what stands beside it."""
-    lines, rows, size = [], [], 0
-    for text, row in records:
-        lines.append(_one_line(text))
-        rows.append(row)
-        size += len(lines[-1]) + 1
-        if size >= streams.PIECE_BYTES or len(rows) >= _MAX_ROWS:
-            yield Block(b"\n".join([*lines, b""]), source, 1), rows
-            lines, rows, size = [], [], 0
-    yield Block(b"\n".join([*lines, b""]), source, 1), rows
+def in_groups(
+    items: Iterable[Item], size: Callable[[Item], int], most: int
+) -> Iterator[list[Item]]:
+    """Yield lists of items whose sizes just reach `most`, and then the rest, even if none."""
+    group, total = [], 0
+    for item in items:
+        group.append(item)
+        if (total := total + size(item)) >= most:
+            yield group
+            group, total = [], 0
+    yield group
 
 
 def lines_of(blocks: Iterable[Block]) -> Iterator[str]:
@@ -152,15 +137,9 @@ def lines_of(blocks: Iterable[Block]) -> Iterator[str]:
 
 def joined(blocks: Iterable[Block]) -> Iterator[Block]:
     """Join small blocks, so that many small files cost the scan no more than one large one."""
-    small: list[Block] = []
-    size = 0
-    for block in chain(blocks, [None]):
-        is_small = block is not None and len(block.data) < _SMALL_BYTES
-        if block and is_small:
-            small.append(block)
-            size += len(block.data)
-        if small and (size >= streams.PIECE_BYTES or not is_small):
+    for is_small, run in groupby(blocks, lambda block: len(block.data) < _SMALL_BYTES):
+        if not is_small:
+            yield from run
+            continue
+        for small in filter(None, in_groups(run, lambda b: len(b.data), streams.PIECE_BYTES)):
             yield replace(small[-1], data=b"".join([b.data for b in small]), made_of=(*small,))
-            small, size = [], 0
-        if block and not is_small:
-            yield block

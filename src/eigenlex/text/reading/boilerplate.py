@@ -8,7 +8,6 @@ import numpy as np
 
 from eigenlex.arrays import Array
 from eigenlex.text.account import Notes
-from eigenlex.text.reading.content import Request
 
 _MARK = re.compile(  # Every branch starts with a fixed letter, which makes the search quick.
     rb"\*(?P<start>\*\* ?START OF (?i:[\w ]{0,20}PROJECT GUTENBERG)(?:[^*]{0,400}\*+|[^\r\n]{0,90})"
@@ -37,13 +36,10 @@ def has_boilerplate(data: bytes) -> bool:
     return any(_MARK.search(data, run[0] - _NEAR, run[-1] + _APART) for run in _mentions(data))
 
 
-def without_in(text: str, name: str, request: Request) -> str:
+def without_in(text: str, name: str, notes: Notes) -> str:
     """Return one document, such as a cell that holds a book, without its boilerplate."""
-    if request.reading.markup == "keep" or not has_boilerplate(
-        data := text.encode(errors="replace")
-    ):
-        return text
-    return _emptied(data, name, request.notes).decode(errors="replace")
+    data = text.encode(errors="replace")
+    return _emptied(data, name, notes).decode(errors="replace") if has_boilerplate(data) else text
 
 
 def without_boilerplate(pieces: Iterable[bytes], name: str, notes: Notes) -> Iterator[bytes]:
@@ -86,19 +82,15 @@ def _mentions(data: bytes) -> list[list[int]]:
 
 def _spans(data: bytes, mentions: list[int]) -> Iterator[tuple[int, int]]:
     """Yield the headers, licences and notices around a run of mentions. They may overlap."""
-    done, opened = 0, None
-
-    def top() -> int:
-        first = mentions[0]
-        return done or (0 if first < _NEAR else _paragraph_start(data, first) or first)
-
+    done, opened, first = 0, None, mentions[0]
+    top = 0 if first < _NEAR else _paragraph_start(data, first) or first
     for mark in _MARK.finditer(data, mentions[0] - _NEAR, mentions[-1] + _APART):
         if mark["start"] or mark["australia"]:
-            yield top() if opened is None else opened, mark.end()
+            yield (done or top) if opened is None else opened, mark.end()
             done, opened = _after_credits(data, mark.end()), None
             yield mark.end(), done
         elif opened is None:  # The small print stands in the header, unless the book is over.
-            opened = mark.start() if mark["print"] is None else top()
+            opened = mark.start() if mark["print"] is None else done or top
     if opened is not None:
         last = max(mentions[-1], opened, data.rfind(b"gutenberg", opened, mentions[-1] + _APART))
         end = _paragraph_end(data, last) or _paragraph_end(data, last, _LINE_END) or last

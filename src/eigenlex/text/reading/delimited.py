@@ -5,21 +5,24 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 
-from eigenlex.formats.files.rows import Row
 from eigenlex.formats.files.streams import Stream, packed_suffix
-from eigenlex.formats.files.tables import Table, column_key, find_start, read_table, sniff
+from eigenlex.formats.files.tables import Row, Table, column_key, find_start, read_table, sniff
 from eigenlex.text.reading.blocks import Block
 from eigenlex.text.reading.boilerplate import has_boilerplate
-from eigenlex.text.reading.columns import (
+from eigenlex.text.reading.content import (
+    Batch,
+    Columns,
+    Content,
     NoTextColumnError,
+    Record,
+    Request,
+    batched,
     choose_columns,
     clear_column,
     is_header,
     is_prose,
 )
-from eigenlex.text.reading.content import Batch, Columns, Content, Record, Request
 from eigenlex.text.reading.metadata import names_files
-from eigenlex.text.reading.parts import batched
 from eigenlex.text.settings import Reading
 
 GUESSED_TABLE = "guessed table"
@@ -80,24 +83,19 @@ def table_or_text(stream: Stream, reading: Reading) -> str:
 
 def table_content(stream: Stream, request: Request, *, guessed: bool = False) -> Content:
     """Return the rows of a table. In one that is only `guessed`, no row is an error."""
-    reading = request.reading
-    table = read_table(
-        stream,
-        partial(is_header, wanted=reading.text_column),
-        advice=f", or pass {_AS_TEXT}",
-        note=request.notes.add,
-    )
+    wanted, advice = request.reading.text_column, f", or pass {_AS_TEXT}"
+    names_text = partial(is_header, wanted=wanted)
+    table = read_table(stream, names_text, advice=advice, note=request.notes.add)
     kind = "TSV" if table.separator == "\t" else "CSV"
     if not (table.sample or table.header):
         return Content(kind, "row")
-    samples = partial(_by_column, [cells for _, cells in table.sample], len(table.names))
-    columns = choose_columns(table.names, samples, stream.name, request)
-    guess = reading.text_column is None and not is_header(columns.text_names, None)
-    if guess and names_files(table.names) and not is_prose(samples()[columns.text[0]]):
+    samples = _by_column([cells for _, cells in table.sample], len(table.names))
+    columns = choose_columns(table.names, samples, stream.name, wanted)
+    guess = wanted is None and not is_header(columns.text_names, None)
+    if guess and names_files(table.names) and not is_prose(samples[columns.text[0]]):
         request.notes.add(_ABOUT_FILES, stream.name)
     columns = replace(columns, separator="" if stream.sheet else table.separator)
-    batches = _batches(table, columns, request, guessed=guessed)
-    return Content(kind, "row", columns=columns, batches=batches)
+    return Content(kind, "row", (), columns, batches=_batches(table, columns, request, guessed))
 
 
 def workbook_content(sheets: Sequence[Stream], request: Request) -> Content:
@@ -105,15 +103,17 @@ def workbook_content(sheets: Sequence[Stream], request: Request) -> Content:
     tables, errors = {}, []
     for sheet in sheets:
         try:
-            tables[sheet.name] = (table_content(sheet, request), len(sheet.head))
+            tables[sheet.name] = table_content(sheet, request)
         except NoTextColumnError as error:
             errors.append(error)
     if not tables:
         raise errors[0]
+    keys = {name: [*map(column_key, table.columns.text_names)] for name, table in tables.items()}
+    sizes = {sheet.name: len(sheet.head) for sheet in sheets}
     # A sheet of notes may come first, so the main one has a usual name or else the most rows.
-    main, _ = max(tables.values(), key=lambda t: (is_header(t[0].columns.text_names, None), t[1]))
-    alike = {name: t for name, (t, _) in tables.items() if _text_keys(t) == _text_keys(main)}
-    for name in {sheet.name for sheet in sheets} - alike.keys():
+    best = max(tables, key=lambda name: (is_header(keys[name], None), sizes[name]))
+    main, alike = tables[best], {name: tables[name] for name in tables if keys[name] == keys[best]}
+    for name in sizes.keys() - alike.keys():
         request.notes.add(_OTHER_SHEET, name)
         request.notes.leave_out("sheet", "without the text column", name)
     if program := _PROGRAMS.get(packed_suffix(sheets[0].name.rpartition("/")[0])[1:]):
@@ -137,11 +137,7 @@ def _by_column(rows: Sequence[Sequence[str]], width: int) -> dict[int, list[str]
     return {k: [cells[k] for cells in rows if k < len(cells)] for k in range(width)}
 
 
-def _text_keys(content: Content) -> list[str]:
-    return list(map(column_key, content.columns.text_names))
-
-
-def _batches(table: Table, columns: Columns, request: Request, *, guessed: bool) -> Iterator[Batch]:
+def _batches(table: Table, columns: Columns, request: Request, guessed: bool) -> Iterator[Batch]:
     notes, kept = request.notes, columns.fields(request)
     notes.leave_out("line", "above a table", table.name, len(table.titles))
     above = (row for line, row in table.titles if not table.header or line < table.header[0])

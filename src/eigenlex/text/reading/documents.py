@@ -1,49 +1,58 @@
 """The way into this package: any source as blocks for the scan, or as documents with fields."""
 
+import re
+from collections import deque
 from collections.abc import Collection, Generator, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from itertools import accumulate, count, groupby, pairwise, repeat
+from itertools import accumulate, chain, compress, count, groupby, pairwise, repeat
 from pathlib import Path
+from typing import NamedTuple
+from urllib.parse import unquote
+
+import numpy as np
 
 from eigenlex.errors import EigenlexError, as_written
 from eigenlex.formats.files import limits, streams
 from eigenlex.formats.files.decoding import codec_of
 from eigenlex.formats.files.streams import NotTextError, Stream, UnreadableError, open_streams
+from eigenlex.formats.files.tables import column_key
 from eigenlex.runtime.progress import report
 from eigenlex.runtime.resources import current
 from eigenlex.runtime.threads import chain_ahead
 from eigenlex.text.account import Notes
 from eigenlex.text.conditions import Selection
 from eigenlex.text.documents import GROUPING
-from eigenlex.text.reading import sources
+from eigenlex.text.reading import markup, records, sources
 from eigenlex.text.reading.blocks import Block, joined, last_cut, lines_of, span_blocks
-from eigenlex.text.reading.columns import NoTextColumnError
-from eigenlex.text.reading.content import Content, Request
+from eigenlex.text.reading.content import (
+    Batch,
+    Content,
+    FieldColumns,
+    Fields,
+    NoTextColumnError,
+    Request,
+    batched,
+    from_column,
+    to_column,
+)
 from eigenlex.text.reading.delimited import sheet_title, workbook_content
-from eigenlex.text.reading.iterables import is_tokens, memory_content
 from eigenlex.text.reading.kinds import shared_unit, stream_content
-from eigenlex.text.reading.markup import note_markup
 from eigenlex.text.reading.metadata import Metadata, is_metadata
-from eigenlex.text.reading.parts import EXCLUDED, Part, Source, content_parts
-from eigenlex.text.reading.sources import File, Sources, Span, find_paths, list_files, sort_sources
+from eigenlex.text.reading.sources import File, Sources
 from eigenlex.text.settings import Reading
 
-_IN_MEMORY = "The text"
+Named = Collection[str] | None
+_EXCLUDED = "by --where"
+_PARTITION = re.compile(r"(?<![^/\\])(\w[\w .-]*)=(?:__HIVE_DEFAULT_PARTITION__)?([^/\\]*)[/\\]")
+"""A folder such as `year=2020`, by which Spark and Arrow store a field."""
 _NOT_TEXT = "Left out what is not text: {}."
 _NO_COLUMN = "Left out {}, which has no clear text column. Name one with --text-column."
 
 
 @dataclass(frozen=True)
 class Document:
-    """One document as it was written, but with spaces for its line ends.
-
-    Attributes:
-        number: Its place among the documents, from 0, as in `Corpus.documents`.
-        text: Its text.
-        file: The file that holds it; empty for text from memory.
-        fields: Its fields.
-    """
+    """A document as written, but with spaces for line ends; numbered as in `Corpus.documents`."""
 
     number: int
     text: str
@@ -51,30 +60,44 @@ class Document:
     fields: dict[str, str]
 
 
+@dataclass(frozen=True, eq=False)
+class Source:
+    """A file, labelled by its path below the folder that all share; or the text in memory.
+
+    All its documents have the `fields`, which outrank their own. It is in the numbered `share` of
+    the files, and `separator` is that of the table which holds its fields.
+    """
+
+    label: str
+    kind: str
+    unit: str
+    columns: tuple[str, ...]
+    fields: Fields
+    share: int
+    separator: str
+
+
+class Part(NamedTuple):
+    """A block of one source, with the own fields of its lines unless it is plain text."""
+
+    source: Source
+    block: Block
+    fields: FieldColumns | None = None
+
+
 class Reader:
     """Reads sources once, and keeps what can be judged only when all of them have been read.
 
-    It keeps the named `fields`, or for None all. With `any_tokenizer`, lists of tokens stay as
-    they are.
-
-    Attributes:
-        paths: The files and folders; empty for text in memory.
-        request: How to read, with the warnings so far and what was left out.
-        base: The folder in which relative paths start.
-        share: How much of the files has been read; None if that is unknown.
+    It keeps the named `fields`, or for None all. With `any_tokenizer`, lists of tokens stay as they
+    are. Relative `paths` start in `base`, and `share` is how much of them has been read, if known.
     """
 
     def __init__(
-        self,
-        sources: Sources,
-        reading: Reading,
-        fields: Collection[str] | None = (),
-        *,
-        any_tokenizer: bool = False,
+        self, text: Sources, reading: Reading, fields: Named = (), *, any_tokenizer: bool = False
     ) -> None:
-        self._first, self._documents = sort_sources(sources)
-        self.paths = find_paths(self._first) if self._documents is None else []
-        if any_tokenizer and not self.paths and self._first and is_tokens(self._first[0]):
+        self._first, self._documents = sources.sort_sources(text)
+        self.paths = sources.find_paths(self._first) if self._documents is None else []
+        if any_tokenizer and not self.paths and self._first and records.is_tokens(self._first[0]):
             reading = replace(reading, tokenizer="whitespace")
         self._selection = Selection(reading.where, fields or ())
         every = fields is None or GROUPING in fields
@@ -91,18 +114,17 @@ class Reader:
                 report(self.share)
                 yield part
         else:
-            content = memory_content(self._first, self._documents, _IN_MEMORY, self.request)
-            if self.request.reading.metadata is not None:
-                self._open_metadata("", [])
-            yield from self._chosen(Source.of(_IN_MEMORY, "", content, {}), content)
+            content = records.memory_content(self._first, self._documents, self.request)
+            self._open_metadata("", [])
+            yield from self._chosen(content, records.IN_MEMORY, "", {}, 0)
         self.finish()
 
     def find(self) -> list[File]:
         """Return the files to read, and join them to `--metadata`."""
-        folder, files = list_files(self.paths)
+        folder, files = sources.list_files(self.paths)
         if (table := self.request.reading.metadata) is not None:
             files = [file for file in files if not is_metadata(file.path, table)]
-            self._open_metadata(folder, [file.name for file in files])
+        self._open_metadata(folder, [file.name for file in files])
         self._several, self._unit = len(files) > 1, shared_unit(files, self.request.reading)
         return files
 
@@ -126,21 +148,19 @@ class Reader:
                 raw.seek(start)
                 if cut := last_cut(raw.read(piece)):
                     cuts.append(start + cut)
-        return [replace(file, span=Span(*ends)) for ends in pairwise([*cuts, file.size])]
+        return [replace(file, span=sources.Span(*ends)) for ends in pairwise([*cuts, file.size])]
 
     def _is_plain(self, path: Path) -> bool:
         """Say whether a file's bytes go to the scan as they are, with a document on each line."""
         reading = self.request.reading
-        if reading.where or reading.markup == "strip" or reading.errors != "strict":
-            return False
-        if streams.is_packed(path):
+        changed = reading.where or reading.markup == "strip" or reading.errors != "strict"
+        if changed or streams.is_packed(path):
             return False
         with streams.open_stream(path) as stream, suppress(EigenlexError):  # Reading it will tell.
             if codec_of(stream.head, reading.encoding) == "utf-8":
-                request = Request(reading, Notes())
+                request = Request(reading, notes := Notes())
                 content = stream_content(stream, request, self._unit, alone=False)
-                is_plain = (content.kind, content.unit) == ("plain text", "line")
-                return is_plain and not request.notes.omissions()
+                return (content.kind, content.unit, notes.omissions()) == ("plain text", "line", [])
         return False
 
     def absorb(self, other: "Reader") -> None:
@@ -153,63 +173,135 @@ class Reader:
     def finish(self) -> None:
         """Warn of, or refuse, what only the whole text shows."""
         if self._metadata is not None:
-            self._metadata.finish(self.request.notes)
+            self._metadata.finish()
         self.request.notes.types.update(self._selection.finish())
 
     def _open_metadata(self, folder: str, files: Sequence[str]) -> None:
-        self._metadata = table = Metadata(self.request, folder, files)
-        self._selection.preview(table.columns, table.separator)
+        if self.request.reading.metadata is not None:
+            self._metadata = table = Metadata(self.request, folder, files)
+            self._selection.judge(table.columns, table.separator, wait=True)
 
     def _placed(self, file: File, start: int) -> Generator[tuple[Part, float], None, None]:
-        given = streams.stream_name(file.path)
-        path = self.base / file.path if self.base.parts else file.path
-        for name, group in _books_together(open_streams(path, limits.FREE_TEXT_BYTES, name=given)):
-            first, label = group[0], file.name + name[len(given) :]
+        """Yield the parts of a file, each with the bytes that have been read by then."""
+        given, notes = streams.stream_name(file.path), self.request.notes
+        members = open_streams(self.base / file.path, limits.FREE_TEXT_BYTES, name=given)
+        for name, (first, *others) in _by_file(members):
+            label = file.name + name[len(given) :]
             alone = not (first.member or file.found or self._several)
             share = float if first.sheet else first.progress  # A workbook is closed by now.
             try:
-                parts = self._parts(group, file, name, label, alone=alone)
+                parts = self._parts([first, *others], file, name, label, alone)
             except (NotTextError, NoTextColumnError) as error:
                 if alone or not (first.sheet or isinstance(error, NotTextError)):
                     raise
-                self._leave_out(error, name, label)
+                message = _NOT_TEXT if isinstance(error, NotTextError) else _NO_COLUMN
+                if isinstance(error, UnreadableError):
+                    message = f"Left out a file. {as_written(error).replace(name, '{}')}"
+                notes.add(message, name)
+                notes.leave_out("file", "without text", label)
                 continue
             yield from ((part, start + share() * file.size) for part in parts)
 
     def _parts(
-        self, group: list[Stream], file: File, name: str, label: str, *, alone: bool
+        self, group: list[Stream], file: File, name: str, label: str, alone: bool
     ) -> Iterable[Part]:
         request, selection = self.request, self._selection
         given = self._metadata.fields_of(label) if self._metadata else {}
-        if is_book := group[0].sheet:
+        if group[0].sheet:
             group = [s for s in group if selection.allows({"sheet": sheet_title(s.name)})]
         if not (selection.allows(given) and group):
-            request.notes.leave_out("file", EXCLUDED)
+            request.notes.leave_out("file", _EXCLUDED)
             return ()
-        if is_book:
+        if group[0].sheet:
             content = workbook_content(group, request)
         else:
             content = stream_content(group[0], request, self._unit, alone=alone)
         if file.span is not None:
             content = replace(content, blocks=span_blocks(group[0], *file.span))
-        return self._chosen(Source.of(name, label, content, given, file.share), content)
+        return self._chosen(content, name, label, given, file.share)
 
-    def _chosen(self, source: Source, content: Content) -> Iterator[Part]:
-        request = self.request
-        for part in content_parts(source, content, request, self._selection, self._metadata):
-            if request.reading.markup is None and not source.stripped:
-                note_markup(part.block, request.reading.tokenizer, request.notes)
-            yield part
+    def _chosen(
+        self, content: Content, name: str, label: str, given: Fields, share: int
+    ) -> Iterator[Part]:
+        """Yield the documents that are selected. `given` is their file's row of `--metadata`."""
+        columns, metadata, reading = content.columns, self._metadata, self.request.reading
+        _note_settings(content, name, self.request)
+        taken = set(map(column_key, (*columns.names, *given)))
+        place = {"file": label, "folder": label.rpartition("/")[0]} if label else {}
+        place |= {key: unquote(value) for key, value in _PARTITION.findall(name)}
+        fields = {key: place[key] for key in place if column_key(key) not in taken} | dict(given)
+        self._selection.learn(filter(None, map(str.strip, (*columns.names, *fields))))
+        separator = columns.separator
+        if metadata and (metadata.separator == ";" or not separator):
+            separator = metadata.separator
+        how = content.kind, content.unit, columns.text_names
+        source = Source(label, *how, fields, share, separator)
+        read = self._rows if content.blocks is None else self._lines
+        for block, own in read(content, source, name, None if given else metadata):
+            if reading.markup is None and not content.stripped:
+                markup.note_markup(block, reading.tokenizer, self.request.notes)
+            elif reading.markup == "strip" and own is not None:
+                lines = map(markup.stripped, lines_of([block]))
+                block = replace(block, data=to_column(lines))  # noqa: PLW2901
+            yield Part(source, block, own)
 
-    def _leave_out(self, error: EigenlexError, name: str, label: str) -> None:
-        message = _NOT_TEXT if isinstance(error, NotTextError) else _NO_COLUMN
-        if isinstance(error, UnreadableError):
-            message = f"Left out a file. {as_written(error).replace(name, '{}')}"
-        self.request.notes.add(message, name)
-        self.request.notes.leave_out("file", "without text", label)
+    def _lines(
+        self, content: Content, source: Source, name: str, metadata: Metadata | None
+    ) -> Iterable[tuple[Block, FieldColumns | None]]:
+        """Return plain text, in whole lines if their markup is to go."""
+        request, blocks = self.request, content.blocks or ()
+        if metadata:
+            metadata.lack(source.label)
+        shared = {name: [value] for name, value in source.fields.items()}
+        if request.reading.where and not self._selection.keeps(shared):
+            request.notes.leave_out("file", _EXCLUDED)
+            return ()
+        if request.reading.markup == "strip" and not content.stripped:
+            return batched(zip(lines_of(blocks), repeat({})), name, request)
+        return zip(blocks, repeat(None))
+
+    def _rows(
+        self, content: Content, source: Source, name: str, metadata: Metadata | None
+    ) -> Iterator[Batch]:
+        request, columns = self.request, content.columns
+        batches = content.batches or batched(content.records, name, request)
+        batches = metadata.joined(batches, source.label) if metadata else batches
+        as_split = request.reading.tokenizer == "whitespace"
+        escaped = content.unit in {"row", "record", "item"} and not as_split
+        for block, fields in self._selected(batches, source) if request.reading.where else batches:
+            self._selection.learn(fields)
+            for place in columns.passed_over:
+                reason = f"of the column {columns.names[place]!r}"
+                request.notes.leave_out("cell", reason, count=block.count_ends())
+            yield markup.without_escapes(block) if escaped else block, fields
+
+    def _selected(self, batches: Iterable[Batch], source: Source) -> Iterator[Batch]:
+        """Yield the documents that are kept. Those dated `01/02/2020` wait for a `13/02/2020`."""
+        waiting, selection, separator = deque[Batch](), self._selection, source.separator
+
+        def compared(fields: FieldColumns) -> dict[str, list[str]]:
+            own = {n: from_column(fields[n]) for n in fields if column_key(n) in selection.tests}
+            return own | {name: [value] for name, value in source.fields.items()}
+
+        for batch in chain(batches, [None]):
+            if batch and waiting:
+                selection.judge(compared(batch[1]), separator, wait=True)
+            waiting += [batch] if batch else []
+            while waiting:
+                kept = selection.keeps(compared(waiting[0][1]), separator, wait=bool(batch))
+                if kept is None:
+                    break
+                block, fields = waiting.popleft()
+                marks = np.broadcast_to(kept, block.count_ends()).tolist()
+                self.request.notes.leave_out("document", _EXCLUDED, count=marks.count(False))
+                text, *columns = (
+                    b"".join(compress(lines.splitlines(keepends=True), marks))
+                    for lines in (block.data, *fields.values())
+                )
+                yield replace(block, data=text), dict(zip(fields, columns, strict=True))
 
 
-def _books_together(files: Iterator[Stream]) -> Iterator[tuple[str, list[Stream]]]:
+def _by_file(files: Iterator[Stream]) -> Iterator[tuple[str, list[Stream]]]:
     """Yield each file with its name: as one stream or, for a workbook, as one for each sheet."""
     for book, group in groupby(files, lambda s: s.sheet and s.name.rpartition("/")[0]):
         if book:
@@ -218,30 +310,36 @@ def _books_together(files: Iterator[Stream]) -> Iterator[tuple[str, list[Stream]
             yield from ((stream.name, [stream]) for stream in group)
 
 
-def text_blocks(sources: Sources, reading: Reading, *, quiet: bool = False) -> Iterator[Block]:
+def _note_settings(content: Content, name: str, request: Request) -> None:
+    """Warn of the settings that this content has no use for, and of text that is passed over."""
+    reading, notes, columns = request.reading, request.notes, content.columns
+    if reading.text_column is not None and not columns.text:
+        notes.add("{}: this is not a table, so --text-column is not used.", name)
+    if reading.documents is not None and content.blocks is None:
+        notes.add(f"{{}}: each {content.unit} is a document, whatever --documents says.", name)
+    if others := [repr(columns.names[place][:30]) for place in columns.passed_over[:3]]:
+        taken = f"{columns.text_names[0][:30]!r} alone, and not from {' or '.join(others)}"
+        notes.add(f"{{}}: the text is taken from {taken}. Choose with --text-column.", name)
+
+
+def text_blocks(text: Sources, reading: Reading, *, quiet: bool = False) -> Iterator[Block]:
     """Yield text with one document a line. Unless `quiet`, issue the warnings."""
-    reader = Reader(sources, reading)
+    reader = Reader(text, reading)
     yield from joined(part.block for part in reader)
     if not quiet:
         reader.request.notes.tell()
 
 
-def read_documents(sources: Sources, reading: Reading) -> Iterator[Document]:
+def read_documents(text: Sources, reading: Reading) -> Iterator[Document]:
     """Yield every document with all its fields, in the order and numbering of a `Corpus`."""
-    reader, numbers = Reader(sources, reading, None), count()
+    reader, numbers = Reader(text, reading, None), count()
     try:
-        for source, parts in groupby(reader, lambda part: part.source):
-            for line, fields in _lines(parts):
+        # The parts of plain text, which have no fields, stay together: a line may span two.
+        for (source, own, _), run in groupby(reader, lambda p: (p.source, p.fields, id(p.fields))):
+            columns = {name: from_column(column) for name, column in (own or {}).items()}
+            for k, line in enumerate(lines_of(part.block for part in run)):
+                fields = {name: cells[k] for name, cells in columns.items()}
                 whole = line.strip() if source.unit in {"paragraph", "file"} else line
                 yield Document(next(numbers), whole, source.label, {**fields, **source.fields})
     finally:
         reader.request.notes.tell()
-
-
-def _lines(parts: Iterator[Part]) -> Iterator[tuple[str, dict[str, str]]]:
-    for plain, alike in groupby(parts, lambda part: part.fields is None):
-        if plain:
-            yield from zip(lines_of(part.block for part in alike), repeat({}))
-            continue
-        for part in alike:
-            yield from part.records()

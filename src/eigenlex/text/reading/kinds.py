@@ -104,10 +104,8 @@ def shared_unit(files: Sequence[File], reading: Reading) -> str | None:
 
 def _plain_texts(file: File, reading: Reading) -> Iterator[tuple[bytes, int]]:
     """Yield the start and the size of a plain text, or of the first few in an archive."""
-    request, members = (
-        Request(reading, Notes()),
-        streams.open_streams(file.path, limits.FREE_TEXT_BYTES),
-    )
+    request = Request(reading, Notes())
+    members = streams.open_streams(file.path, limits.FREE_TEXT_BYTES)
     with closing(members), suppress(EigenlexError):  # A fault is told when the file is read.
         for stream in islice(members, 2 * MANY_FILES):
             with suppress(NotTextError):
@@ -152,9 +150,7 @@ _BY_START = {
     "jsonl": _JSON,
     "html": re.compile(_PROLOG + rb"<(?:!doctype\s+html|html|head|body)[\s>]", re.I | re.DOTALL),
     "doc": re.compile(rb"""\s*<doc\s+[\w:.-]+=["']""", re.IGNORECASE),
-    "xml": re.compile(
-        rb"\s*<\?xml\s|" + _PROLOG + rb"<(?:!DOCTYPE\s|TEI[\s>.]|teiCorpus)", re.DOTALL
-    ),
+    "xml": re.compile(rb"(?s)\s*<\?xml\s|" + _PROLOG + rb"<(?:!DOCTYPE\s|TEI[\s>.]|teiCorpus)"),
     "conllu": re.compile(
         rb"\s*# *global\.columns *=|(?:\s|#[^\r\n]*)*+1(?:-\d+)?(?:\t[^\t\r\n]+){5}\t(?:\d+|_)\t"
     ),

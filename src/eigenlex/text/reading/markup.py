@@ -1,5 +1,6 @@
-"""The text of HTML, XML, Word, PDF and RTF; or a warning that tags count as words."""
+"""The text inside HTML, XML, Word, PDF, RTF and escapes; or a warning that tags count as words."""
 
+import codecs
 import io
 import re
 import threading
@@ -7,6 +8,8 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import closing
 from dataclasses import replace
 from typing import Any
+
+import numpy as np
 
 from eigenlex.errors import EigenlexError, as_written
 from eigenlex.formats.files.streams import Stream, UnreadableError, peeked
@@ -213,6 +216,50 @@ _DOCUMENTS = {
 def _with_text(stream: Stream, text: Iterator[bytes]) -> Stream:
     head, pieces = peeked(text)
     return replace(stream, head=head, pieces=pieces, unreadable=None)
+
+
+_BYTES = re.compile(rb"""b(['"])((?:(?!\1)[^\\]|\\['"\\nrt]|\\x[\da-f]{2})*+)\1""")
+_ESCAPE = re.compile(
+    r"""\\+[nrt]|\\['"/]|(?:\\x[\da-fA-F]{2})+|(?:\\u[\da-fA-F]{4}|\\U[\da-fA-F]{8})+"""
+)
+_TEX_OR_PATH = re.compile(r"\$\\(?!n\b)|\\[a-z]+[{_^$]|\b[C-Z]:\\|\\(?:times|theta|tau|rho|nu)\b")
+
+
+def without_escapes(block: Block) -> Block:
+    r"""Mend cells that a program saved in its own notation: `b'can\xe2\x80\x99t'`, or `a\nb`."""
+    raw, edges = np.frombuffer(data := block.data, np.uint8), np.append(0, block.ends + 1)
+    starts = np.flatnonzero(raw[edges[:-1]] == ord("b"))
+    lines = starts[np.isin(raw[edges[starts] + 1], tuple(b"'\""))]
+    if b"\\" in data:
+        lines = np.union1d(lines, np.searchsorted(block.ends, np.flatnonzero(raw == ord("\\"))))
+    pieces, done = [], 0
+    for start, stop in zip(edges[lines].tolist(), (edges[lines + 1] - 1).tolist(), strict=True):
+        if (cell := _plain(data[start:stop])) != data[start:stop]:
+            pieces += [data[done:start], re.sub(rb"[\0\n\r]", b" ", cell)]
+            done = stop
+    return replace(block, data=b"".join([*pieces, data[done:]])) if pieces else block
+
+
+def _plain(cell: bytes) -> bytes:
+    """Undo a cell's escapes, unless some backslash in it is none, as in TeX or a path."""
+    if literal := _BYTES.fullmatch(cell.strip()):
+        return codecs.escape_decode(literal[2])[0].decode(errors="replace").encode()
+    text = cell.decode()
+    if _TEX_OR_PATH.search(text) or re.search(r"\\[A-Za-z]", _ESCAPE.sub("", text)):
+        return cell
+    return _ESCAPE.sub(_character, text).encode(errors="replace")
+
+
+def _character(escape: re.Match[str]) -> str:
+    if (letter := escape[0].lstrip("\\")[0]) not in "xuU":
+        return " " if letter.isalpha() else letter
+    try:
+        text = codecs.decode(escape[0], "unicode-escape")
+        if letter != "x":  # JSON writes an emoji as two halves.
+            return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+        return text.encode("latin-1").decode()
+    except UnicodeDecodeError:
+        return text if letter == "x" else " "
 
 
 def note_markup(block: Block, tokenizer: str, notes: Notes) -> None:

@@ -5,6 +5,7 @@ import os
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 from itertools import zip_longest
 from pathlib import Path, PurePosixPath
 
@@ -12,10 +13,9 @@ from eigenlex.errors import EigenlexError
 from eigenlex.formats.files.decoding import as_utf8
 from eigenlex.formats.files.streams import open_stream
 from eigenlex.formats.files.tables import column_key, find_column, listed, read_table
-from eigenlex.text.account import Notes
 from eigenlex.text.conditions import Values
 from eigenlex.text.documents import value_key
-from eigenlex.text.reading.content import Batch, Content, Fields, Request, from_column, to_column
+from eigenlex.text.reading.content import Batch, Fields, Request, from_column, to_column
 
 _FILE_COLUMNS = {"file", "filename", "file_name", "path", "filepath", "file_path", "doc_id"}
 _NUMBERED_TABLE = re.compile(r"\d\.(?:[ctp]sv|json|parquet|xls)")
@@ -28,17 +28,9 @@ Join = list[tuple[str, str]]
 class Metadata:
     """A table with a row for each file, or else for each value of a column of the documents.
 
-    Its column of files is the one that names most. A row may name a file by any end of its path,
-    with or without the suffix, in any case.
-
-    Args:
-        request: Names the table and its encoding.
-        folder: The folder that holds all the files.
-        files: Their paths below it, as far as they are known before any archive is opened.
-
-    Attributes:
-        columns: The table, and under it an empty row for what it lacks.
-        separator: What stood between its cells.
+    Its column of files is the one that names most of the `files`, whose paths start in `folder`. A
+    row may name a file by any end of its path, with or without the suffix, in any case. The
+    `columns` end in an empty row, for what the table lacks.
     """
 
     def __init__(self, request: Request, folder: str, files: Sequence[str]) -> None:
@@ -51,9 +43,7 @@ class Metadata:
         if table.header is None:
             raise EigenlexError(f"{self._path} has no header. Name the fields in its first row.")
         columns = zip_longest(table.names, *(cells for _, cells in rows), [], fillvalue="")
-        self.columns = {
-            n.strip(): list(map(str.strip, cells)) for n, *cells in columns if n.strip()
-        }
+        self.columns = {n.strip(): [*map(str.strip, cells)] for n, *cells in columns if n.strip()}
         self.separator, self._lines = "" if stream.sheet else table.separator, [r[0] for r in rows]
         known = {spelling for file in files for spelling in self._spellings(file)}
         keys = {name: _keys(cells, known) for name, cells in self.columns.items()}
@@ -64,7 +54,7 @@ class Metadata:
             self._files = {key: row for key, row in self._files.items() if not key.isdigit()}
         self._indexes: dict[tuple[str, ...], dict[str, int]] = {}
         self._used, self._lacking, self._joined = set[int](), set[str](), set[str]()
-        self._notes = request.notes
+        self._warn = partial(request.notes.add, file=str(self._path))
 
     def fields_of(self, file: str) -> Fields:
         """Return a file's row, or nothing if it has not just one."""
@@ -73,21 +63,13 @@ class Metadata:
         self._used.add(row)
         return {name: cells[row] for name, cells in self.columns.items()}
 
-    def joined(self, batches: Iterable[Batch], file: str, content: Content) -> Iterable[Batch]:
-        """Give documents the fields of their rows, unless their file has a row of its own."""
-        if self._row(file) >= 0:
-            return batches
-        if content.blocks is not None:
-            self._lack(file)
-        return self._by_column(batches, file)
-
     def absorb(self, other: "Metadata") -> None:
         """Take in what a copy was asked."""
         self._used |= other._used
         self._lacking |= other._lacking
         self._joined |= other._joined
 
-    def finish(self, notes: Notes) -> None:
+    def finish(self) -> None:
         """Name the files without a row and the rows without a file; refuse if none match."""
         if self._lacking and not (self._used or self._joined):
             example = f", such as {min(self._lacking)!r}" if any(self._lacking) else ""
@@ -97,14 +79,13 @@ class Metadata:
             )
         if files := sorted(self._lacking):
             message = f"{len(files):,} of the files, whose fields are empty: {listed(files)}"
-            notes.add(f"{{}} has no row for {message}.", str(self._path))
+            self._warn(f"{{}} has no row for {message}.")
         unused = [row for row in self._files.values() if row >= 0 and row not in self._used]
-        if unused and not self._joined:
-            names = [self.columns[self._key][row] for row in unused]
-            message = f"no file was found for {len(names):,} of its rows: {listed(names)}"
-            notes.add(f"{{}}: {message}.", str(self._path))
+        if not self._joined and (names := [self.columns[self._key][row] for row in unused]):
+            self._warn(f"{{}}: no file was found for {len(names):,} of its rows: {listed(names)}.")
 
-    def _by_column(self, batches: Iterable[Batch], file: str) -> Iterator[Batch]:
+    def joined(self, batches: Iterable[Batch], file: str) -> Iterator[Batch]:
+        """Give the documents of a file that has no row of its own the fields of their rows."""
         join, lacking = Join(), 0
         for block, columns in batches:
             fields = {name: from_column(column) for name, column in columns.items()}
@@ -116,12 +97,12 @@ class Metadata:
             own = set(map(column_key, fields))
             more = {n: cells for n, cells in self.columns.items() if column_key(n) not in own}
             yield block, {**columns, **{n: to_column(c[k] for k in rows) for n, c in more.items()}}
-        if not join:
-            self._lack(file)
-            return
-        self._joined.add(file)
-        if lacking:
-            self._notes.add(_NO_ROW.format(listed([name for _, name in join])), str(self._path))
+        if join:
+            self._joined.add(file)
+        else:
+            self.lack(file)
+        if join and lacking:
+            self._warn(_NO_ROW.format(listed([name for _, name in join])))
 
     def _find_join(self, fields: Values) -> Join:
         """Return the shared column that gives one row to each document, or else all together."""
@@ -134,9 +115,8 @@ class Metadata:
         pairs = [pair for pair in pairs if found[pair]]
         keys = sorted((pair for pair in pairs if min(rows[pair]) > _TWICE), key=found.__getitem__)
         for other in keys[:-1]:
-            if any(
-                a != b and min(a, b) >= 0 for a, b in zip(rows[other], rows[keys[-1]], strict=True)
-            ):
+            both = zip(rows[other], rows[keys[-1]], strict=True)
+            if any(a != b and min(a, b) >= 0 for a, b in both):
                 raise EigenlexError(
                     f"{self._path} shares {other[1]!r} and {keys[-1][1]!r} with the text, and they"
                     " lead to different rows. Rename the one that does not join the two."
@@ -164,7 +144,8 @@ class Metadata:
     def _row(self, file: str) -> int:
         return next((self._files[key] for key in self._spellings(file) if key in self._files), -1)
 
-    def _lack(self, file: str) -> None:
+    def lack(self, file: str) -> None:
+        """Note that nothing joins a file to the table; or refuse it for having two rows."""
         if (row := self._row(file)) <= _TWICE:
             raise self._second_row(row, [self._key])
         self._lacking.add(file)

@@ -11,15 +11,14 @@ import numpy as np
 
 from eigenlex.formats.files.limits import MAX_WORD_LENGTH
 from eigenlex.formats.files.streams import Stream, peeked
-from eigenlex.text.account import Notes
-from eigenlex.text.reading.blocks import Block, by_line
+from eigenlex.text.reading.blocks import Block, by_line, in_groups
 from eigenlex.text.reading.boilerplate import has_boilerplate, without_boilerplate
 from eigenlex.text.reading.content import Content, Request
 
 _EVIDENCE_BYTES = 1 << 20
 _SOFT_HYPHEN = "\u00ad".encode()
 _HYPHENS = (b"-", _SOFT_HYPHEN, "\u2010".encode())
-_LETTERS = re.compile(r"(?:[^\W\d_]|[\u0300-\u036f])*")
+_NO_LETTER = re.compile(r"[\d_]|[^\w\u0300-\u036f]")
 _BETWEEN = string.punctuation.replace("-", "") + string.whitespace
 _FOLDED = bytes(0 if chr(k) in _BETWEEN else k for k in range(256)).lower()
 _HALF_BYTES = 80
@@ -36,11 +35,8 @@ def unwrapped(lines: Iterable[Block], unit: str) -> Iterator[Block]:
     halves as words, or if a capital follows the break. Any other is joined unless most of the
     text's breaks are in compounds, as where no word was ever broken.
     """
-    rest, first, size = _flattened(_uncut(lines), unit), [], 0
-    for item in rest:
-        first.append(item)
-        if (size := size + len(item[0].data)) > _EVIDENCE_BYTES:
-            break
+    rest = _flattened(_uncut(lines), unit)
+    first = next(in_groups(rest, lambda item: len(item[0].data), _EVIDENCE_BYTES + 1))
     spelling = _Spelling(first)
     for block, breaks in chain(first, rest):
         joins = [span for span in breaks if spelling.joins(block.data, span)]
@@ -97,8 +93,8 @@ class _Spelling:
     def _verdict(self, data: bytes, span: slice) -> int | None:
         """Return 1 for a broken word, -1 for a compound, 0 for either, and None for neither."""
         before = data[max(span.start - _HALF_BYTES, 0) : span.start].decode(errors="ignore")
-        left = _first_letters(before[::-1])[::-1]
-        right = _first_letters(data[span.stop : span.stop + _HALF_BYTES].decode(errors="ignore"))
+        after = data[span.stop : span.stop + _HALF_BYTES].decode(errors="ignore")
+        left, right = _NO_LETTER.split(before[::-1], 1)[0][::-1], _NO_LETTER.split(after, 1)[0]
         if not (left and right):
             return None
         if data[span].startswith(_SOFT_HYPHEN):
@@ -116,21 +112,13 @@ class _Spelling:
 
         # The halves themselves are no evidence.
         data = b"".join(b"\1".join(_between(block.data, spans)) for block, spans in self._first)
-        return set(
-            intern(data[:_EVIDENCE_BYTES], _FOLDED, expected=len(data) // 32)
-            .spellings.tobytes()
-            .split()
-        )
+        words = intern(data[:_EVIDENCE_BYTES], _FOLDED, expected=len(data) // 32)
+        return set(words.spellings.tobytes().split())
 
     @cached_property
     def _breaks_words(self) -> bool:
         breaks = ((block.data, span) for block, spans in self._first for span in spans)
         return sum(self._verdict(*found) or 0 for found in breaks) >= 0
-
-
-def _first_letters(text: str) -> str:
-    letters = _LETTERS.match(text)
-    return letters[0] if letters else ""
 
 
 MAX_TEXT_BYTES = 1 << 22
@@ -159,7 +147,11 @@ def prose_content(stream: Stream, request: Request, unit: str | None = None) -> 
     if request.reading.markup != "keep" and any(map(has_boilerplate, (first[:2000], first))):
         head, pieces = peeked(without_boilerplate(stream.pieces, stream.name, request.notes))
         stream = replace(stream, head=head, pieces=pieces)
-    unit = request.reading.documents or unit or _usual_unit(stream, request.notes)
+    if not (unit := request.reading.documents or unit):
+        wrapped = _is_wrapped(lines := _lines(stream.head))
+        unit = "paragraph" if wrapped and _has_paragraphs(lines) else "line"
+        if wrapped:
+            request.notes.add(_BY_LINE if unit == "line" else _BY_PARAGRAPH, stream.name)
     blocks = by_line(stream) if unit == "line" else unwrapped(by_line(stream), unit)
     return Content("plain text", unit, blocks=blocks)
 
@@ -174,13 +166,6 @@ def unit_among(head: bytes, size: int, files: int) -> str:
     like_prose = len(filled) < 100 or sum(map(_ends_sentence, filled)) > 0.8 * len(filled)
     is_text = 40 * parted > len(filled) or (files >= MANY_FILES and like_prose)
     return "file" if is_text or _is_wrapped(lines) else "line"
-
-
-def _usual_unit(stream: Stream, notes: Notes) -> str:
-    if not _is_wrapped(lines := _lines(stream.head)):
-        return "line"
-    notes.add(_BY_PARAGRAPH if (parted := _has_paragraphs(lines)) else _BY_LINE, stream.name)
-    return "paragraph" if parted else "line"
 
 
 def _lines(head: bytes) -> list[str]:

@@ -1,24 +1,32 @@
-"""Records, as JSON, Parquet and Python give them: dictionaries whose values may nest."""
+"""Records of JSON, Parquet and Python: dictionaries that may nest, strings, or lists of tokens."""
 
 import json
 import re
 import tempfile
-from collections.abc import Iterable, Iterator, Mapping
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from datetime import date
-from functools import lru_cache, partial
-from itertools import chain, islice
+from functools import lru_cache
+from itertools import chain, islice, repeat
 from numbers import Real
 from typing import Any
 
-from eigenlex.errors import EigenlexError
+from eigenlex.errors import EigenlexError, flag, warn
 from eigenlex.formats.files import limits
 from eigenlex.formats.files.decoding import text_lines
 from eigenlex.formats.files.streams import Stream, reading_errors
 from eigenlex.formats.files.tables import column_key
 from eigenlex.runtime.extras import require
-from eigenlex.text.reading.columns import Samples, choose_columns, is_header
-from eigenlex.text.reading.content import Columns, Content, Record, Request
+from eigenlex.text.reading.content import (
+    Columns,
+    Content,
+    Record,
+    Request,
+    choose_columns,
+    is_header,
+)
+from eigenlex.text.settings import Reading
 
 BY_LINE_SUFFIXES = frozenset({".jsonl", ".ndjson"})
 ASSIGNMENT = re.compile(rb'\s*(?:(?:var|let|const) )?[\w.$]+ *= *(?=\s*\[\s*\{\s*")')
@@ -51,8 +59,7 @@ def parquet_content(stream: Stream, request: Request) -> Content:
     """Return the rows of a file. After the first few, only the columns that are needed are read."""
     needed: list[str] = []
     content = record_content("Parquet", "row", _parquet_rows(stream, needed), stream.name, request)
-    columns = content.columns
-    needed += [*columns.text_names, *columns.fields(request)]
+    needed += [*content.columns.text_names, *content.columns.fields(request)]
     return content
 
 
@@ -61,17 +68,19 @@ def record_content(
 ) -> Content:
     """Return records as documents. The first few show which fields there are."""
     rest = iter(records)
-    first = list(islice(rest, _SAMPLE_RECORDS))
-    if not first:
+    if not (first := list(islice(rest, _SAMPLE_RECORDS))):
         return Content(kind, unit)
-    flatten = partial(_flattened, lists=True)
-    sample = list(map(flatten, first))
+    sample = list(map(_flattened, first))
     # The fields inside lists come last, so that the others keep their numbers.
     outer = dict.fromkeys(name for record in first for name in _flattened(record, lists=False))
     names = list(outer | dict.fromkeys(name for record in sample for name in record))
-    samples = partial(_text_samples, names, sample)
-    columns = choose_columns(names, samples, source, request, nested=len(names) > len(outer))
-    flat = chain(sample, map(flatten, rest))
+    places, values = {name: k for k, name in enumerate(names)}, dict[int, list[str]]()
+    for name, value in chain.from_iterable(record.items() for record in sample):
+        if isinstance(value, str | list) or (is_missing(value) and is_header([name], None)):
+            values.setdefault(places[name], []).append(_text(value))
+    wanted = request.reading.text_column
+    columns = choose_columns(names, values, source, wanted, nested=len(names) > len(outer))
+    flat = chain(sample, map(_flattened, rest))
     return Content(kind, unit, _documents(flat, columns, source, request), columns)
 
 
@@ -160,16 +169,6 @@ def _parquet_rows(stream: Stream, needed: list[str]) -> Iterator[dict[str, Any]]
         yield from islice(rows(columns), _SAMPLE_RECORDS, None) if needed else ()
 
 
-def _text_samples(names: list[str], records: Iterable[Mapping[str, Any]]) -> Samples:
-    """Return the values of the fields that hold strings, by their places among `names`."""
-    samples: dict[int, list[str]] = {}
-    places = {name: place for place, name in enumerate(names)}
-    for name, value in chain.from_iterable(record.items() for record in records):
-        if isinstance(value, str | list) or (is_missing(value) and is_header([name], None)):
-            samples.setdefault(places[name], []).append(_text(value))
-    return samples
-
-
 def _documents(
     records: Iterable[Mapping[str, Any]], columns: Columns, source: str, request: Request
 ) -> Iterator[Record]:
@@ -186,42 +185,30 @@ def _documents(
         yield text, {name: _field(value) for name, value in fields if wants(name)}
 
 
-def _flattened(record: Any, *, lists: bool, prefix: str = "", depth: int = 0) -> dict[str, Any]:
+def _flattened(record: Any, *, lists: bool = True) -> dict[str, Any]:
     """Name a field inside another `outer.inner`. With `lists`, gather those inside lists too."""
-    if not isinstance(record, dict):
-        if lists and _nests(record):
-            return _flattened({"": record}, lists=True)
-        return {"text": record}
-    if not prefix and _NESTING.isdisjoint(map(type, record.values())):
+    if isinstance(record, dict) and _NESTING.isdisjoint(map(type, record.values())):
         return record
-    fields: dict[str, Any] = {}
-    for name, value in record.items():
-        if isinstance(value, str) or depth >= limits.MAX_NESTING:
-            fields[f"{prefix}{name}"] = value
-        elif isinstance(value, dict):
-            fields |= _flattened(value, lists=lists, prefix=f"{prefix}{name}.", depth=depth + 1)
-        elif lists and _nests(value):
-            fields |= _gathered(value, f"{prefix}{name}", depth + 1)
+    fields, gathered = dict[str, Any](), defaultdict[str, list[Any]](list)
+
+    def add(name: str, value: Any, depth: int, listed: bool) -> None:
+        if isinstance(value, dict) and depth <= limits.MAX_NESTING:
+            for key, inner in value.items():
+                add(f"{name}.{key}" if name else f"{key}", inner, depth + 1, listed)
+        elif lists and _nests(value) and depth <= limits.MAX_NESTING:
+            for item in value:
+                add(name, item, depth + isinstance(item, list), True)
+        elif listed:
+            gathered[name or "text"] += value if isinstance(value, list) else [value]
         else:
-            fields[f"{prefix}{name}"] = value
-    return fields
+            fields[name if depth else "text"] = value
+
+    add("", record, 0, False)
+    return fields | gathered
 
 
 def _nests(value: object) -> bool:
     return isinstance(value, list) and not _NESTING.isdisjoint(map(type, value))
-
-
-def _gathered(items: list[Any], name: str, depth: int) -> dict[str, list[Any]]:
-    """Return the fields of a list's items, each with the values of all the items."""
-    fields: dict[str, list[Any]] = {}
-    for item in items:
-        if isinstance(item, dict):
-            inner = _flattened(item, lists=True, prefix=name and f"{name}.", depth=depth)
-        else:
-            inner = _flattened({name or "text": item}, lists=True, depth=depth)
-        for key, value in inner.items():
-            fields.setdefault(key, []).extend(value if isinstance(value, list) else [value])
-    return fields
 
 
 def _text(value: object) -> str:
@@ -246,3 +233,74 @@ def _field(value: object) -> str:
     if isinstance(value, date):
         return value.isoformat().removesuffix("T00:00:00")
     return str(int(value) if isinstance(value, float) and value.is_integer() else value)
+
+
+IN_MEMORY = "The text"
+_FORMS = ". Pass each document as a string, or as a list of strings or whole numbers"
+_BLANK = re.compile(r"\s")
+_FOR_FILES = ("encoding", "errors", "input_format")
+
+
+def is_tokens(document: object) -> bool:
+    """Say whether a document is a sequence of tokens."""
+    return isinstance(document, Iterable) and not isinstance(document, str | bytes | Mapping)
+
+
+def frame_rows(frame: Any) -> Iterator[dict[str, Any]]:
+    """Yield the rows of a table of pandas, Polars or Arrow."""
+    if hasattr(frame, "to_batches"):
+        for batch in frame.to_batches(1000):
+            yield from batch.to_pylist()
+        return
+    names = list(map(str, frame.columns))
+    rows = frame.iter_rows() if hasattr(frame, "iter_rows") else frame.itertuples(False, None)
+    for row in rows:  # A list of tokens comes as an array from a frame that was stored.
+        cells = (cell.tolist() if getattr(cell, "ndim", 0) else cell for cell in row)
+        yield dict(zip(names, cells, strict=True))
+
+
+def memory_content(first: Sequence[Any], documents: Iterable[Any], request: Request) -> Content:
+    """Return documents in memory, of which `first` are the first few."""
+    unused = [flag(k) for k in _FOR_FILES if getattr(request.reading, k) != getattr(Reading, k)]
+    if unused:
+        warn(f"The text is in memory, and has no use for {' or '.join(unused)}.")
+    if any(isinstance(document, Mapping) for document in first):
+        return record_content(
+            "records in memory", "record", _records(documents), IN_MEMORY, request
+        )
+    return Content("text in memory", "item", zip(_strings(documents), repeat({})))
+
+
+def _strings(documents: Iterable[Any]) -> Iterator[str]:
+    """Yield each document as a string. A missing value, None or NaN, is an empty document."""
+    warned = False
+    for number, document in enumerate(documents, 1):
+        if isinstance(document, str):
+            yield document
+            continue
+        tokens: Any = [*document] if is_tokens(document) else [] if is_missing(document) else [None]
+        try:
+            together = "".join(tokens)
+        except TypeError:
+            if None in (tokens := list(map(as_token, tokens))):
+                raise _unusable(number, document, _FORMS) from None
+            together = "".join(tokens)
+        if not warned and _BLANK.search(together):
+            warned, token = True, next(filter(_BLANK.search, tokens))
+            warn(
+                f"Document {number:,} has the token {token[:50]!r}, which is split at its blanks."
+                " Pass each document as one string, or as a list of single words. In an item such"
+                " as 'whole milk', replace the blanks by _."
+            )
+        yield " ".join(tokens)
+
+
+def _records(documents: Iterable[object]) -> Iterator[dict[Any, Any]]:
+    for number, document in enumerate(documents, 1):
+        if not (isinstance(document, Mapping) or is_missing(document)):
+            raise _unusable(number, document, ", among dictionaries. Pass them all in one form")
+        yield {str(k): v for k, v in document.items()} if isinstance(document, Mapping) else {}
+
+
+def _unusable(number: int, document: object, advice: str) -> EigenlexError:
+    return EigenlexError(f"Document {number:,} is {document!r:.60}{advice}.")

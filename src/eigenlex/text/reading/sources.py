@@ -13,7 +13,7 @@ from eigenlex.errors import EigenlexError
 from eigenlex.formats.files.streams import STANDARD_INPUT, files_under, is_packed
 from eigenlex.formats.storage.atomic import StrPath
 from eigenlex.formats.storage.manifest import is_stored
-from eigenlex.text.reading.iterables import frame_rows
+from eigenlex.text.reading.records import frame_rows
 from eigenlex.text.tokenizer import UNSPACED
 
 Sources = StrPath | Iterable[StrPath] | Iterable[Iterable[str]] | Iterable[Mapping[str, object]]
@@ -82,9 +82,7 @@ def find_paths(sources: Iterable[StrPath]) -> list[Path]:
 
 def _are_paths(sources: list[Any]) -> bool:
     """Tell paths from documents, so that a mistyped path is an error and a sentence is not."""
-    if isinstance(sources[0], os.PathLike):
-        return True
-    if all(map(_looks_like_path, sources)):
+    if isinstance(sources[0], os.PathLike) or all(map(_looks_like_path, sources)):
         return True
     # A first document may happen to be a folder's name, such as `data`, if sentences follow it.
     sentences = sum(isinstance(s, str) and s.count(" ") > 1 and not _exists(s) for s in sources)
@@ -92,9 +90,8 @@ def _are_paths(sources: list[Any]) -> bool:
 
 
 def _exists(source: object) -> bool:
-    if not isinstance(source, str) or not source.strip(". "):
-        return False
-    return source == "-" or os.path.exists(source)
+    is_name = isinstance(source, str) and source.strip(". ") != ""
+    return is_name and (source == "-" or os.path.exists(str(source)))
 
 
 def _looks_like_path(source: object) -> bool:
@@ -126,17 +123,10 @@ class Span(NamedTuple):
 
 @dataclass(frozen=True)
 class File:
-    """A file to read.
+    """A file to read, or a `span` of one, with its `name` below the folder that all files share.
 
-    Attributes:
-        path: As the user gave it.
-        name: Its path below the folder that all files share.
-        found: Whether it was found in a folder.
-        size: Its bytes; 0 for a pipe.
-        changed: When it was last written, in nanoseconds.
-        packed: Whether it is compressed or an archive, and not tiny.
-        share: The number of its share. Neighbours have the same, or the next.
-        span: The part to read, if not all.
+    `found` says that it was in a folder, and `packed` that it is compressed or an archive, and not
+    tiny. A pipe's `size` is 0. Neighbours have the same number of a `share`, or the next.
     """
 
     path: Path
@@ -155,22 +145,23 @@ def list_files(paths: Sequence[Path]) -> tuple[str, list[File]]:
     folders = {(path if path.is_dir() else path.parent).parts for path in whole}
     levels = takewhile(lambda names: len({*names}) == 1, zip(*folders, strict=False))
     shared = [names[0] for names in levels]
-
-    def files() -> Iterator[File]:
-        share = held = 0
-        for path, full in zip(paths, whole, strict=True):
-            above, depth = full.parts[len(shared) :], len(path.parts)
-            for file in _files(path):
-                size, changed = file_state(file)
-                packed = size > 1 << 16 and is_packed(file)
-                weight = _OPENING_BYTES + size * (_PACKING if packed else 1)
-                if held and held + weight > SHARE_BYTES:
-                    share, held = share + 1, 0
-                held += weight
-                name = "/".join((*above, *file.parts[depth:]))
-                yield File(file, name, file is not path, size, changed, packed, share)
-
-    return Path(*shared).as_posix(), list(files())
+    files, share, held = [], 0, 0
+    for path, full in zip(paths, whole, strict=True):
+        above, depth = full.parts[len(shared) :], len(path.parts)
+        if (is_folder := path != STANDARD_INPUT and path.is_dir()) and is_stored(path):
+            raise EigenlexError(f"{path} is a model or counts. Pass text, or counts alone.")
+        if not (found := files_under(path) if is_folder else [path]):
+            raise EigenlexError(f"{path} holds no files. Check the path.")
+        for file in found:
+            size, changed = file_state(file)
+            packed = size > 1 << 16 and is_packed(file)
+            weight = _OPENING_BYTES + size * (_PACKING if packed else 1)
+            if held and held + weight > SHARE_BYTES:
+                share, held = share + 1, 0
+            held += weight
+            name = "/".join((*above, *file.parts[depth:]))
+            files.append(File(file, name, is_folder, size, changed, packed, share))
+    return Path(*shared).as_posix(), files
 
 
 def file_state(path: Path) -> tuple[int, int]:
@@ -180,13 +171,3 @@ def file_state(path: Path) -> tuple[int, int]:
     except OSError:
         return 0, 0
     return state.st_size, state.st_mtime_ns
-
-
-def _files(path: Path) -> list[Path]:
-    if path == STANDARD_INPUT or not path.is_dir():
-        return [path]
-    if is_stored(path):
-        raise EigenlexError(f"{path} is a model or counts, not text. Pass text, or counts alone.")
-    if not (files := files_under(path)):
-        raise EigenlexError(f"{path} holds no files. Check the path.")
-    return files

@@ -2,9 +2,8 @@
 
 import re
 from collections import deque
-from collections.abc import Iterator
-from concurrent.futures import Future
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator
+from functools import partial
 from itertools import chain, islice
 from typing import Any
 
@@ -14,6 +13,7 @@ from eigenlex.formats.files.streams import Stream
 from eigenlex.runtime.extras import require
 from eigenlex.runtime.resources import current
 from eigenlex.text.account import Notes
+from eigenlex.text.reading.blocks import in_groups
 from eigenlex.text.reading.content import Columns, Content, Record, Request
 from eigenlex.text.reading.wikitext import clean_pages
 
@@ -32,80 +32,60 @@ def is_dump(head: bytes) -> bool:
 
 def wikipedia_content(stream: Stream, request: Request) -> Content:
     """Return each article's prose, leaving out redirects and the pages of other namespaces."""
-    dump = _Dump()
-
-    def articles() -> Iterator[Record]:
-        for text in _cleaned(dump, stream, request):
-            title = dump.titles.popleft()
-            yield text, {"title": title} if request.wants("title") else {}
-        request.notes.leave_out("page", "outside the articles", count=dump.others)
-
-    return Content("a Wikipedia dump", "article", articles(), Columns(["title"]))
+    return Content("a Wikipedia dump", "article", _articles(stream, request), Columns(["title"]))
 
 
-def _cleaned(dump: "_Dump", stream: Stream, request: Request) -> Iterator[str]:
-    notes = request.notes
-    batches = dump.batches(stream)
+def _articles(stream: Stream, request: Request) -> Iterator[Record]:
+    namespaces, titles = {"file", "image", "media", "category"}, deque[str]()
+    pages = _pages(stream, namespaces, titles, request.notes)
+    batches = in_groups(pages, lambda page: len(page) + 1, _BATCH_CHARACTERS)
     first = list(islice(batches, _BATCHES_ALONE))
-    namespaces, workers = frozenset(dump.namespaces), current().threads
-    large = workers > 1 and len(first) == _BATCHES_ALONE
-    if not large or (pool := _pool(workers, stream.name, notes)) is None:
-        for batch in chain(first, batches):
-            yield from clean_pages(batch, namespaces)
-        return
-    pending: deque[Future[list[str]]] = deque()
+    clean = partial(clean_pages, namespaces=frozenset(namespaces))
+    each: Any = map
+    if current().threads > 1 and len(first) == _BATCHES_ALONE:
+        try:
+            loky = require("joblib.externals.loky", "wiki", "{}: cleaning a dump on every core")
+            each = partial(_in_processes, loky)
+        except EigenlexError as missing:
+            request.notes.add(as_written(missing), stream.name)
+    for text in chain.from_iterable(each(clean, chain(first, batches))):
+        title = titles.popleft()
+        yield text, {"title": title} if request.wants("title") else {}
+
+
+def _in_processes(loky: Any, work: Any, items: Iterable[Any]) -> Iterator[Any]:
+    # The standard pool would run the user's script again in each process, unless it is guarded.
+    workers, pending = current().threads, deque[Any]()
+    pool = loky.ProcessPoolExecutor(workers, timeout=_IDLE_SECONDS)
     try:
-        for batch in chain(first, batches):
-            pending.append(pool.submit(clean_pages, batch, namespaces))
+        for item in items:
+            pending.append(pool.submit(work, item))
             if len(pending) > 3 * workers:
-                yield from pending.popleft().result()
-        while pending:
-            yield from pending.popleft().result()
+                yield pending.popleft().result()
+        yield from (future.result() for future in pending)
     finally:
         pool.shutdown(kill_workers=True)
 
 
-def _pool(workers: int, name: str, notes: Notes) -> Any:
-    # The standard pool would run the user's script again in each process, unless it is guarded.
-    try:
-        loky = require("joblib.externals.loky", "wiki", "{}: cleaning a dump on every core")
-    except EigenlexError as missing:
-        notes.add(as_written(missing), name)
-        return None
-    return loky.ProcessPoolExecutor(workers, timeout=_IDLE_SECONDS)
-
-
-@dataclass
-class _Dump:
-    """What a dump has shown so far. Only the page in hand is held."""
-
-    namespaces: set[str] = field(default_factory=lambda: {"file", "image", "media", "category"})
-    titles: deque[str] = field(default_factory=deque)
-    others: int = 0
-
-    def batches(self, stream: Stream) -> Iterator[list[str]]:
-        batch, size, text = [], 0, None
-        for tag, element in _elements(stream):
-            if tag == "namespace":
-                self.namespaces.add((element.text or "file").lower())
-            elif tag == "revision":  # Of several, the last stays.
-                text = element.findtext("{*}text")
-            elif text is not None and self._is_article(element, text):
-                self.titles.append(element.findtext("{*}title", ""))
-                batch.append(text)
-                size, text = size + len(text) + 1, None
+def _pages(stream: Stream, namespaces: set[str], titles: deque[str], notes: Notes) -> Iterator[str]:
+    """Yield the markup of each article, and add to the `namespaces` and the `titles`."""
+    text = None
+    for tag, element in _elements(stream):
+        if tag == "namespace":
+            namespaces.add((element.text or "file").lower())
+        elif tag == "revision":  # Of several, the last stays.
+            text = element.findtext("{*}text")
+        else:
+            title, space = element.findtext("{*}title", ""), element.findtext("{*}ns")
+            prefix, colon, _ = title.lower().partition(":")
+            main = not (colon and prefix in namespaces) if space is None else space == "0"
+            main &= element.find("{*}redirect") is None
+            if main and text is not None and text[:9].upper() != "#REDIRECT":
+                titles.append(title)
+                yield text
             else:
-                self.others, text = self.others + 1, None
-            if size >= _BATCH_CHARACTERS:
-                yield batch
-                batch, size = [], 0
-        yield batch
-
-    def _is_article(self, page: Any, text: str) -> bool:
-        prefix, colon, _ = page.findtext("{*}title", "").partition(":")
-        space = page.findtext("{*}ns")
-        main = not (colon and prefix.lower() in self.namespaces) if space is None else space == "0"
-        return main and page.find("{*}redirect") is None and text[:9].upper() != "#REDIRECT"
+                notes.leave_out("page", "outside the articles")
+            text = None
 
 
 def _elements(stream: Stream) -> Iterator[tuple[str, Any]]:

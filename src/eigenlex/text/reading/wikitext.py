@@ -58,13 +58,9 @@ def _prose(page: str, namespaces: frozenset[str]) -> str:
 def _label(namespaces: frozenset[str], link: re.Match[str]) -> str:
     target, bar, label = link[1].partition("|")
     prefix, colon, _ = target.strip().partition(":")
-    if colon and (
-        prefix.strip().lower() in namespaces
-        or (not bar and _LANGUAGE.fullmatch(prefix))
-        or (prefix and _MEDIA.search(target))
-    ):
+    if colon and (prefix.strip().lower() in namespaces or (prefix and _MEDIA.search(target))):
         return " "
-    return label or target
+    return " " if colon and not bar and _LANGUAGE.fullmatch(prefix) else label or target
 
 
 def _first_variant(markup: re.Match[str]) -> str:

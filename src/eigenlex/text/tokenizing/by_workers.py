@@ -5,8 +5,9 @@ documents, the account and the warnings of a reading in one process.
 """
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from copy import copy
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from itertools import groupby
 from pathlib import Path
@@ -14,27 +15,17 @@ from pathlib import Path
 from eigenlex.errors import EigenlexError
 from eigenlex.runtime.budget import spare_memory
 from eigenlex.runtime.cluster import spread
+from eigenlex.runtime.progress import report
 from eigenlex.text.reading import sources
-from eigenlex.text.reading.blocks import Block, joined
 from eigenlex.text.reading.documents import Reader
 from eigenlex.text.reading.sources import File, file_state
-from eigenlex.text.tokenizer import Tokenizer
+from eigenlex.text.settings import tokenizer_for
 from eigenlex.text.tokenizing import groups
-from eigenlex.text.tokenizing.hints import Samples
-from eigenlex.text.tokenizing.numbering import Entry, Ledger, Lines
+from eigenlex.text.tokenizing.numbering import Ledger, Outline
 
 Share = Sequence[File]
-
-
-@dataclass(frozen=True, eq=False)
-class _Outline:
-    """A share that has been read, and its ids in files."""
-
-    reader: Reader
-    entries: list[Entry]
-    lines: Lines
-    samples: Samples
-    parts: list[groups.Part]
+_Read = tuple[Reader, Outline, list[groups.Part]]
+"""A share that has been read, and its ids in files."""
 
 
 def worker_shares(reader: Reader) -> list[Share]:
@@ -58,33 +49,29 @@ def worker_shares(reader: Reader) -> list[Share]:
 
 
 def read_shares(
-    shares: Sequence[Share],
-    reader: Reader,
-    ledger: Ledger,
-    samples: Samples,
-    tokenizer: Tokenizer,
-    folder: Path,
-) -> Iterator[tuple[list[groups.Part], float]]:
-    """Yield each share's ids in files of a folder, and how much of the text has been read."""
+    shares: Sequence[Share], reader: Reader, ledger: Ledger, folder: Path
+) -> Iterator[list[groups.Part]]:
+    """Yield each share's ids in files of a folder."""
     total, done, line = sum(map(_size, shares)), 0, 1
     elsewhere = copy(reader)
     elsewhere.base = Path.cwd()
-    outlines = spread(partial(_try_share, elsewhere, tokenizer, folder), shares)
+    outlines = spread(partial(_try_share, elsewhere, folder), shares)
     for share, remote in zip(shares, outlines, strict=True):
         span = share[0].span
         goes_on = span is not None and span.start > 0
         line = line if goes_on else 1
         if remote is None:  # Here a fault has its line, and a file that a worker lacks is found.
             placed = [replace(share[0], span=span._replace(line=line))] if span else share
-            outline = _read_share(reader, tokenizer, folder, placed)
+            _, outline, parts = _read_share(reader, folder, placed)
         else:
-            outline = remote
-            reader.absorb(remote.reader)
-        ledger.absorb(outline.entries, outline.lines, goes_on=goes_on)
-        samples.absorb(outline.samples)
-        line += sum(entry.documents for entry in outline.entries)
+            learnt, outline, parts = remote
+            reader.absorb(learnt)
+        ledger.absorb(outline, goes_on=goes_on)
+        line += sum(documents for _, documents, _ in outline.entries)
         done += _size(share)
-        yield outline.parts, done / total if total else 1.0
+        reader.share = done / total if total else 1.0
+        report(reader.share)
+        yield parts
     reader.finish()
 
 
@@ -96,22 +83,13 @@ def _sees(base: Path, files: Share) -> bool:
     return all(file_state(base / file.path) == (file.size, file.changed) for file in files)
 
 
-def _try_share(reader: Reader, tokenizer: Tokenizer, folder: Path, share: Share) -> _Outline | None:
-    try:
-        return _read_share(reader, tokenizer, folder, share) if _sees(reader.base, share) else None
-    except (EigenlexError, OSError):
-        return None
+def _try_share(reader: Reader, folder: Path, share: Share) -> _Read | None:
+    with suppress(EigenlexError, OSError):
+        return _read_share(reader, folder, share) if _sees(reader.base, share) else None
+    return None
 
 
-def _read_share(reader: Reader, tokenizer: Tokenizer, folder: Path, share: Share) -> _Outline:
-    entries = []
-    lines, samples = Lines(tokenizer.byte_table()), Samples(tokenizer)
-
-    def noted() -> Iterator[Block]:
-        for part in reader.parts(share):
-            entries.append(Entry(part.source, part.block.count_ends(), part.fields))
-            yield part.block
-
-    blocks = samples.watch(lines.watch(joined(noted())), reader.request.notes)
-    parts = groups.store_group(tokenizer, spare_memory() // 2, folder, blocks)
-    return _Outline(reader, entries, lines, samples, parts)
+def _read_share(reader: Reader, folder: Path, share: Share) -> _Read:
+    outline = Outline(tokenizer := tokenizer_for(reader.request.reading))
+    blocks = outline.watch(reader.parts(share), reader.request.notes)
+    return reader, outline, groups.store_group(tokenizer, spare_memory() // 2, folder, blocks)

@@ -20,14 +20,18 @@ from eigenlex.runtime.memory import release_memory
 from eigenlex.runtime.resources import current
 from eigenlex.runtime.threads import slices, stream
 from eigenlex.runtime.workspace import Workspace
-from eigenlex.text.corpus import BREAK, Corpus, Origin
+from eigenlex.text.corpus import BREAK, IDS, Corpus, Origin
 from eigenlex.text.reading.blocks import Block
 from eigenlex.text.settings import Reading, tokenizer_for
 from eigenlex.text.tokenizing import groups, selection
-from eigenlex.text.tokenizing.batch import Batch, scan_batch
-from eigenlex.text.tokenizing.checkpoint import IDS
-from eigenlex.text.tokenizing.joining import Joined
-from eigenlex.text.tokenizing.lexicon import add_occurrences, look_up, rank, spelt
+from eigenlex.text.tokenizing.lexicon import (
+    Batch,
+    add_occurrences,
+    look_up,
+    rank,
+    scan_batch,
+    spelt,
+)
 from eigenlex.text.vocabulary import Vocabulary
 
 
@@ -39,14 +43,10 @@ def encode(
     over: Vocabulary | None = None,
     overflow: Callable[[int], Workspace] = lambda _tokens: Workspace(),
 ) -> Corpus:
-    """Tokenise blocks of text, which are read once.
+    """Tokenise the `blocks` of some `sources`, or have a function tokenise them into a folder.
 
-    Args:
-        blocks: The text, or a function that has it tokenised into a folder.
-        reading: How to read it.
-        sources: The paths that it came from.
-        over: The words to keep, in place of the text's most frequent.
-        overflow: Told the tokens so far when the memory is full; returns where to go on.
+    `over` has the words to keep, in place of the text's most frequent. When the memory is full,
+    `overflow` is told the tokens so far, and returns where to go on.
     """
     tokenizer = tokenizer_for(reading)
     again = selection.selects_words(reading) if over is None else tokenizer.phrases is not None
@@ -57,23 +57,24 @@ def encode(
     if not callable(blocks):
         blocks = iter(blocks)
         first = scan_batch(blocks, tokenizer, 0 if current().scheduler else spare_memory())
-        tokens = int(first.lexicon.words.counts.sum())
+        tokens = int(first.words.counts.sum())
     if first is not None and first.last:
         vocabulary, ids = _in_memory(first, singly, known)
         del first
     else:
         space = overflow(tokens)
-        folder, path = _emptied(space.path / "groups"), space.path / IDS
+        folder, path = space.path / "groups", space.path / IDS
+        shutil.rmtree(folder, ignore_errors=True)
+        folder.mkdir()
         parts = [] if first is None else [groups.store_batch(first, folder)]
         del first
-        parts += (
-            blocks(folder) if callable(blocks) else groups.store_groups(blocks, tokenizer, folder)
-        )
+        rest = blocks if callable(blocks) else partial(groups.store_groups, blocks, tokenizer)
+        parts += rest(folder)
         tokens = sum(part.tokens for part in parts)
         words = groups.rank_parts(parts, singly) if known is None else known
         vocabulary, ids = groups.join_parts(parts, words, folder / IDS if again else path)
     if again and tokens:
-        text = Joined(unmapped(ids), vocabulary, vocabulary.tokenizer or tokenizer)
+        text = selection.Joined(unmapped(ids), vocabulary, vocabulary.tokenizer or tokenizer)
         del ids
         text, vocabulary, tokens = selection.select(text, reading, tokens, over)
         ids = _stored(selection.renumbered(text, vocabulary), len(text.text), path)
@@ -104,7 +105,7 @@ def _summary(text: Array | DiskArray, span: slice) -> tuple[bytes, int]:
 
 
 def _in_memory(batch: Batch, reading: Reading, over: Vocabulary | None) -> tuple[Vocabulary, Array]:
-    words = batch.lexicon.words
+    words = batch.words
     if over is None:
         vocabulary, ranks = rank(words, reading)
     else:
@@ -126,12 +127,6 @@ def _stored(pieces: Iterable[Array], most: int, path: Path | None) -> Array:
     with replacing(path) as file:
         file.writelines(piece.data for piece in whole)
     return np.asarray(np.memmap(path, np.uint32, "r"))
-
-
-def _emptied(folder: Path) -> Path:
-    shutil.rmtree(folder, ignore_errors=True)
-    folder.mkdir()
-    return folder
 
 
 def _require_words(vocabulary: Vocabulary, origin: Origin) -> None:

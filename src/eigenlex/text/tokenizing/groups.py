@@ -23,28 +23,22 @@ from eigenlex.runtime.memory import release_memory
 from eigenlex.runtime.progress import silence
 from eigenlex.runtime.resources import current
 from eigenlex.runtime.threads import stream
-from eigenlex.text.corpus import BREAK
-from eigenlex.text.reading.blocks import Block
+from eigenlex.text.corpus import BREAK, RARE
+from eigenlex.text.reading.blocks import Block, in_groups
 from eigenlex.text.settings import Reading
 from eigenlex.text.tokenizer import Tokenizer
-from eigenlex.text.tokenizing.batch import Batch, scan_batch
-from eigenlex.text.tokenizing.lexicon import (
-    Tally,
-    add_occurrences,
-    look_up,
-    rank,
-    shortlist,
-    spelt,
-    stacked,
-    totals,
-)
+from eigenlex.text.tokenizing import lexicon
+from eigenlex.text.tokenizing.lexicon import Batch, Tally, scan_batch, stacked
 from eigenlex.text.vocabulary import Vocabulary
 
+DROPPED = RARE - 1
 GROUP_BYTES = 1 << 26
 MIN_TALLY_BYTES = 1 << 24
 _MAX_CLASSES = 16  # Each task reads all the words, to add up its own.
 SLICE_TOKENS = 1 << 22
 """Each task writes so many ids. They fill whole pages, as a network file system needs."""
+_Move = tuple[DiskArray, slice, Array]
+"""A part's ids, a span of them, and what each becomes."""
 
 
 @dataclass(frozen=True)
@@ -65,7 +59,7 @@ class Part:
 
 def store_batch(batch: Batch, folder: Path) -> Part:
     """Write a batch to a new file."""
-    words, path = batch.lexicon.words, folder / uuid.uuid4().hex
+    words, path = batch.words, folder / uuid.uuid4().hex
     with silence():
         ids = batch.take_ids(np.arange(len(words), dtype=np.uint32))
     with writing_to(folder), path.open("wb") as file:
@@ -79,20 +73,9 @@ def store_groups(blocks: Iterable[Block], tokenizer: Tokenizer, folder: Path) ->
     with as_one_task():
         share = max(spare_memory(), 0) // current().threads
     work = partial(store_group, tokenizer, share // 2, folder)
-    groups = _grouped(blocks, min(share // 8, GROUP_BYTES))  # Each thread has three in hand.
+    most = min(share // 8, GROUP_BYTES)  # Each thread has three groups in hand.
+    groups = filter(None, in_groups(blocks, lambda block: len(block.data), most))
     return [part for parts in spread(work, groups, here=stream) for part in parts]
-
-
-def _grouped(blocks: Iterable[Block], most: int) -> Iterator[list[Block]]:
-    group, size = [], 0
-    for block in blocks:
-        group.append(block)
-        size += len(block.data)
-        if size >= most:
-            yield group
-            group, size = [], 0
-    if group:
-        yield group
 
 
 def store_group(
@@ -116,41 +99,39 @@ def rank_parts(parts: list[Part], reading: Reading) -> Vocabulary:
         limit = max(spare_memory() // (2 * threads), MIN_TALLY_BYTES)
     modulus = 1 << min(slots * threads, _MAX_CLASSES).bit_length() - 1
     classes = [(remainder, modulus) for remainder in range(modulus)]
-    found = spread(partial(_shortlist_class, parts, reading, limit), classes, here=stream)
+    found = spread(partial(_shortlist, parts, reading, limit), classes, here=stream)
     kept = _shortlisted(found, reading)
     release_memory()
-    return rank(kept, reading)[0]
+    return lexicon.rank(kept, reading)[0]
 
 
-def _shortlist_class(
-    parts: list[Part], reading: Reading, limit: int, only: tuple[int, int]
-) -> Tally:
-    return _shortlisted(totals(lambda: map(Part.words, parts), limit, only), reading)
+def _shortlist(parts: list[Part], reading: Reading, limit: int, only: tuple[int, int]) -> Tally:
+    return _shortlisted(lexicon.totals(lambda: map(Part.words, parts), limit, only), reading)
 
 
 def _shortlisted(tallies: Iterable[Tally], reading: Reading) -> Tally:
     kept = stacked([])
     for tally in tallies:
         kept = stacked([kept, tally])
-        kept = kept.where(shortlist(kept, reading))
+        kept = kept.where(lexicon.shortlist(kept, reading))
     return kept
 
 
 def join_parts(parts: list[Part], vocabulary: Vocabulary, path: Path) -> tuple[Vocabulary, Array]:
     """Move the parts into one file of the vocabulary's ids; return their counts, and it mapped."""
     counts = np.zeros(len(vocabulary), np.int64)
-    all_ranks = spread(partial(_ranks, spelt(vocabulary)), parts, here=stream)
+    all_ranks = spread(partial(_ranks, lexicon.spelt(vocabulary)), parts, here=stream)
 
     def tasks() -> Iterator[tuple[int, list[_Move]]]:
         start, place, at_break = 0, 1, True
         moves: list[_Move] = []
         for part, ranks in zip(parts, all_ranks, strict=True):
-            add_occurrences(counts, part.counts[:], ranks)
+            lexicon.add_occurrences(counts, part.counts[:], ranks)
             first = 0 if part.opens and not at_break else 1
             at_break = at_break if part.closes is None else part.closes
             while first < len(part.ids):
                 stop = min(len(part.ids), first + start + SLICE_TOKENS - place)
-                moves.append(_Move(part.ids, slice(first, stop), ranks))
+                moves.append((part.ids, slice(first, stop), ranks))
                 place, first = place + stop - first, stop
                 if place == start + SLICE_TOKENS:
                     yield start, moves
@@ -165,16 +146,7 @@ def join_parts(parts: list[Part], vocabulary: Vocabulary, path: Path) -> tuple[V
 
 
 def _ranks(known: Tally, part: Part) -> Array:
-    return look_up(part.words(), known)
-
-
-@dataclass(frozen=True, eq=False)
-class _Move:
-    """A span of a part's ids, and what each becomes."""
-
-    ids: DiskArray
-    span: slice
-    ranks: Array
+    return lexicon.look_up(part.words(), known)
 
 
 def _write(path: str, task: tuple[int, list[_Move]]) -> list[str]:
@@ -184,15 +156,17 @@ def _write(path: str, task: tuple[int, list[_Move]]) -> list[str]:
         file.seek(4 * place)
         if place == 0:
             file.write(np.uint32(BREAK).tobytes())
-        for move in moves:
-            ids = move.ids[move.span]
-            _renumber(ids, move.ranks)
+        for stored, span, ranks in moves:
+            renumber(ids := stored[span], ranks, ids)
             file.write(ids.data)
-    return [move.ids.path for move in moves if move.span.stop == len(move.ids)]
+    return [ids.path for ids, span, _ in moves if span.stop == len(ids)]
 
 
 @lean_kernel
-def _renumber(ids: Array, ranks: Array) -> None:
+def renumber(ids: Array, ranks: Array, out: Array) -> np.uint64:
+    """Write the rank of each word that is not `DROPPED`, and return how many ids are left."""
+    used = np.uint64(0)
     for k in range(len(ids)):
-        if ids[k] < len(ranks):
-            ids[k] = ranks[ids[k]]
+        out[used] = new = ranks[ids[k]] if ids[k] < len(ranks) else ids[k]
+        used += np.uint64(new != DROPPED)
+    return used

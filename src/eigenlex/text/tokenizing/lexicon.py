@@ -1,7 +1,7 @@
-"""From distinct chunks to a vocabulary. Unicode rules run once a chunk, not once a token."""
+"""From blocks to their distinct chunks, and so to words: Unicode's rules run once a chunk."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -9,15 +9,20 @@ from eigenlex.arrays import Array
 from eigenlex.errors import warn
 from eigenlex.formats.files.limits import MAX_WORD_LENGTH
 from eigenlex.runtime.budget import FEWER_WORDS, require_memory
-from eigenlex.runtime.jit import lean_kernel
-from eigenlex.text.corpus import RARE
-from eigenlex.text.scan import SPACED, intern
+from eigenlex.runtime.jit import kernel, lean_kernel
+from eigenlex.runtime.resources import current
+from eigenlex.runtime.threads import slices, stream, thread_map
+from eigenlex.text.corpus import BREAK, RARE
+from eigenlex.text.reading.blocks import Block
+from eigenlex.text.scan import SPACED, Interned, intern
 from eigenlex.text.settings import Reading, tokenizer_for
-from eigenlex.text.tokenizer import PAUSE, Tokenizer
+from eigenlex.text.tokenizer import PAUSE, Tokenizer, compiled
 from eigenlex.text.vocabulary import Vocabulary
 
-SPACE, _NEWLINE = b" \n"
+SPACE, _NEWLINE, _PAUSE = f" \n{PAUSE}".encode()
 _SPLIT_BYTES = 1 << 11  # So little at once that most needs no normalising, which is slow.
+_MARKS = rf"([\p{{M}}\p{{Cf}}]{{{MAX_WORD_LENGTH}}})[\p{{M}}\p{{Cf}}]+"
+"""An endless run of combining marks is cut short: normalising one takes quadratic time."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -126,25 +131,15 @@ def _select(spellings: Array, chosen: Array, out: Array) -> np.uint64:
     return used
 
 
-@dataclass(frozen=True, eq=False)
-class Lexicon:
-    """Words, and for chunk k the `lengths[k]` places among them that start at `ids[starts[k]]`."""
-
-    words: Tally
-    starts: Array
-    lengths: Array
-    ids: Array
-
-
-def build_lexicon(chunks: Tally, tokenizer: Tokenizer) -> Lexicon:
-    """Split distinct chunks into words."""
+def _words_of(chunks: Tally, tokenizer: Tokenizer) -> tuple[Tally, Array, Array, Array]:
+    """Split distinct chunks into words. Return the first four fields of a `Batch`."""
     hard = tokenizer.hard_chunks(chunks.spellings)
     split, found = _split(chunks.where(hard), tokenizer)
     easy = len(chunks) - len(found)
     lengths, starts = np.ones(len(chunks), np.int64), np.cumsum(~hard) - 1
     lengths[hard], starts[hard] = found, easy + np.cumsum(found) - found
     words, ids = merged(stacked([chunks.where(~hard), split]), len(chunks))
-    return Lexicon(words, starts, lengths, ids)
+    return words, starts, lengths, ids
 
 
 def _split(chunks: Tally, tokenizer: Tokenizer) -> tuple[Tally, Array]:
@@ -154,22 +149,14 @@ def _split(chunks: Tally, tokenizer: Tokenizer) -> tuple[Tally, Array]:
     while start < len(data):  # A chunk goes in as a line, and comes back with any number of words.
         stop = data.find(b" ", start + _SPLIT_BYTES) + 1 or len(data)
         lines = data[start:stop].decode().replace(" ", "\n")
-        parts.append(tokenizer.spaced(_tamed(lines) if endless else lines).encode())
+        lines = compiled(_MARKS).sub(r"\1", lines) if endless else lines
+        parts.append(tokenizer.spaced(lines).encode())
         start = stop
     split = np.frombuffer(b"".join(parts), np.uint8)
     blank = (split == SPACE) | (split == _NEWLINE)
     word_ends = np.flatnonzero(~blank[:-1] & blank[1:])
     found = np.diff(np.searchsorted(word_ends, np.flatnonzero(split == _NEWLINE)), prepend=0)
     return Tally(split, np.repeat(chunks.counts, found)), found
-
-
-def _tamed(lines: str) -> str:
-    """Cut short any endless run of combining marks: normalising one takes quadratic time."""
-    import regex
-
-    return str(
-        regex.sub(rf"([\p{{M}}\p{{Cf}}]{{{MAX_WORD_LENGTH}}})[\p{{M}}\p{{Cf}}]+", r"\1", lines)
-    )
 
 
 def shortlist(words: Tally, reading: Reading) -> Array:
@@ -181,7 +168,7 @@ def shortlist(words: Tally, reading: Reading) -> Array:
             chosen &= words.counts >= np.partition(rivals, -reading.max_words)[-reading.max_words]
     if tokenizer_for(reading).marks_pauses:  # However few, they must not pass for rare words.
         ends = np.flatnonzero(words.spellings == SPACE)
-        chosen |= words.spellings[ends - 1] == ord(PAUSE)
+        chosen |= words.spellings[ends - 1] == _PAUSE
     kept = int(np.count_nonzero(chosen))
     require_memory(0, f"A vocabulary of {kept:,} words or more", words=kept, fix=FEWER_WORDS)
     return chosen
@@ -223,3 +210,129 @@ def add_occurrences(total: Array, counts: Array, ranks: Array) -> None:
     """Add the counts of distinct words, whose ids are `ranks`, to a vocabulary's."""
     known = ranks != RARE
     total[ranks[known]] += counts[known]
+
+
+@dataclass(frozen=True, eq=False)
+class Batch:
+    """Scanned blocks and their words: all of a corpus, or as much as fits in memory.
+
+    Attributes:
+        words: With `starts`, `lengths` and `ids`: chunk k is `lengths[k]` of them, whose places
+            start at `ids[starts[k]]`.
+        pieces: The blocks with the numbers of their own chunks, until `take_ids` uses them up.
+        opens: Whether the text starts with a line end, which is left out of the pieces.
+        closes: Whether it ends with one; None if it is empty.
+        last: Whether the blocks ran out.
+    """
+
+    words: Tally
+    starts: Array
+    lengths: Array
+    ids: Array
+    pieces: dict[int, tuple[Interned, Array]]
+    opens: bool
+    closes: bool | None
+    last: bool
+
+    def take_ids(self, ranks: Array) -> Array:
+        """Return a `BREAK` and then the text, with `ranks[k]` for word k."""
+        word_ids, pieces = ranks[self.ids], self.pieces.values()
+        sizes = [piece.counts[0] + piece.counts[1:] @ self.lengths[own] for piece, own in pieces]
+        offsets = np.cumsum([1, *sizes])
+        out = np.empty(offsets[-1], np.uint32)
+        out[0] = BREAK
+
+        def write(k: int) -> None:
+            (piece, own), span = self.pieces.pop(k), out[offsets[k] : offsets[k + 1]]
+            single = np.full(len(own) + 1, BREAK, np.uint32)
+            _expand(piece.ids, self.starts[own], self.lengths[own], word_ids, single, span)
+
+        thread_map(write, range(len(sizes)))
+        return out
+
+
+def scan_batch(blocks: Iterator[Block], tokenizer: Tokenizer, limit: int) -> Batch:
+    """Take blocks, at least one, until they run out or would take over `limit` bytes."""
+    table, size, last = tokenizer.byte_table(), 0, True
+
+    def allowed() -> Iterator[Block]:
+        nonlocal last
+        for block in blocks:
+            yield block
+            if size > max(limit, 0):
+                last = False
+                return
+
+    pieces: list[Interned] = []
+    opens, closes = False, None
+    for piece in stream(lambda block: _scan(block, tokenizer, table), allowed()):
+        if len(piece.ids) == 0:
+            continue
+        size += 8 * len(piece.ids) + _chunks(piece).footprint
+        at_break = bool(piece.ids[0] == 0)
+        opens = at_break if closes is None else opens
+        repeats = at_break and closes is not False  # A run of line ends is one break.
+        piece.counts[0] -= repeats
+        pieces.append(replace(piece, ids=piece.ids[repeats:]))
+        closes = bool(piece.ids[-1] == 0)
+    chunks, places = _merged_by_threads([_chunks(piece) for piece in pieces])
+    edges = np.cumsum([len(piece.counts) - 1 for piece in pieces], dtype=np.int64)
+    numbered = dict(enumerate(zip(pieces, np.split(places, edges), strict=False)))
+    return Batch(*_words_of(chunks, tokenizer), numbered, opens, closes, last)
+
+
+def _scan(block: Block, tokenizer: Tokenizer, table: bytes) -> Interned:
+    data: bytes | Array = tokenizer.for_scan(block.data)
+    if tokenizer.marks_pauses and tokenizer.kind != "social":  # A link keeps its punctuation.
+        data = _pauses_apart(np.frombuffer(data, np.uint8), np.frombuffer(table, np.uint8))
+    ends = (block if len(data) == len(block.data) else replace(block, data=bytes(data))).ends
+    piece = intern(data, table, ends=ends)
+    try:  # Every byte above 127 is in some chunk, so the distinct chunks tell of them all.
+        piece.spellings.tobytes().decode()
+    except UnicodeDecodeError:
+        block.check_utf8()
+    return piece
+
+
+@kernel
+def _pauses_apart(raw: Array, table: Array) -> Array:
+    """Put blanks around each punctuation mark, so that the words beside it stay plain chunks."""
+    out, used, one = np.empty(3 * len(raw), np.uint8), np.uint64(0), np.uint64(1)
+    for byte in raw:  # Without a branch: all three bytes are written, and one or three are kept.
+        mark = table[byte] == _PAUSE
+        out[used], out[used + one], out[used + one + one] = SPACE if mark else byte, byte, SPACE
+        used += one + np.uint64(2 * mark)
+    return out[:used]
+
+
+def _merged_by_threads(tallies: list[Tally]) -> tuple[Tally, Array]:
+    """Return `merged(stacked(tallies))`, after each thread has merged a share of them."""
+    shares = slices(len(tallies), max(8, -(-len(tallies) // current().threads)))
+    if len(shares) < 2:
+        return merged(stacked(tallies))
+    parts = list(stream(lambda share: merged(stacked(tallies[share])), shares))
+    total, places = merged(stacked([part for part, _ in parts]))
+    moved = np.split(places, np.cumsum([len(part) for part, _ in parts]))
+    return total, np.concatenate([moved[k][own] for k, (_, own) in enumerate(parts)])
+
+
+def _chunks(piece: Interned) -> Tally:
+    return Tally(piece.spellings, piece.counts[1:])
+
+
+@lean_kernel
+def _expand(
+    chunks: Array, starts: Array, lengths: Array, word_ids: Array, single: Array, out: Array
+) -> None:
+    several = BREAK - 2
+    for k in range(len(starts)):
+        single[k + 1] = word_ids[starts[k]] if lengths[k] == 1 else several
+    used = np.uint64(0)
+    for chunk in chunks:
+        if single[chunk] != several:
+            out[used] = single[chunk]
+            used += np.uint64(1)
+        else:
+            for k in range(lengths[chunk - 1]):
+                out[used] = word_ids[starts[chunk - 1] + k]
+                used += np.uint64(1)

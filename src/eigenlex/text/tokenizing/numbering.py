@@ -2,10 +2,9 @@
 
 from array import array
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
-from itertools import chain, count, groupby
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from itertools import count, groupby
 
 import numpy as np
 
@@ -17,8 +16,10 @@ from eigenlex.text.documents import GROUPING, Documents, Field, value_key
 from eigenlex.text.field_types import MISSING
 from eigenlex.text.reading.blocks import Block, joined
 from eigenlex.text.reading.content import FieldColumns
-from eigenlex.text.reading.parts import Part, Source
+from eigenlex.text.reading.documents import Part, Source
 from eigenlex.text.scan import intern
+from eigenlex.text.tokenizer import Tokenizer
+from eigenlex.text.tokenizing import hints
 
 MAX_FIELDS = 200
 MAX_FIELD_BYTES = 1 << 26
@@ -26,51 +27,51 @@ MAX_FIELD_BYTES = 1 << 26
 _UNIQUE_AFTER = 50_000
 """A field with a new value for nearly each of so many documents, such as an id, groups none."""
 _WAITING_BYTES = 1 << 22
-_WHOLE_VALUES = bytes.maketrans(
-    b"\n\0 ", b"\0\xfe\xfe"
-)  # The scan ends each spelling with a space.
+_WHOLE_VALUES = bytes.maketrans(b"\n\0 ", b"\0\xfe\xfe")  # The scan ends each with a space.
 _SPELLINGS = bytes.maketrans(b" \xfe", b"\n ")
+_FIRST_SAMPLES, _LATER_SAMPLES, _SAMPLED_BLOCKS = 192, 4, 32
 _RUN_BYTES, _VALUE_BYTES = 12, 120
 _TOO_LARGE = "The field {} is not kept, as it is too large, or one of too many."
 
 
-class Entry(NamedTuple):
-    """A part without its text."""
+class Outline:
+    """What the parts of a text show as they go by. A worker sends back that of its share.
 
-    source: Source
-    documents: int
-    fields: FieldColumns | None
+    `filled` marks each line that holds a byte which the scan keeps, and last the line that has
+    begun. Samples of the first blocks show whether the tokenizer suits the text.
+    """
 
+    def __init__(self, tokenizer: Tokenizer) -> None:
+        self.tokenizer, self.filled = tokenizer, bytearray(1)
+        self.entries: list[tuple[Source, int, FieldColumns | None]] = []
+        self.first_sample, self.samples = b"", list[bytes]()
 
-class Lines:
-    """Tells which lines get a span between two breaks: those with a byte that the scan keeps."""
+    def watch(self, parts: Iterable[Part], notes: Notes) -> Iterator[Block]:
+        """Yield the parts' blocks, with the small ones of a share joined."""
+        table = np.frombuffer(self.tokenizer.byte_table(), np.uint8)
+        for _, share in groupby(parts, lambda part: part.source.share):
+            for block in joined(map(self._noted, share)):
+                filled = np.zeros(len(block.ends) + 1, bool)
+                _filled_lines(np.frombuffer(block.data, np.uint8), block.ends, table, filled)
+                self._add_lines(bytearray(filled.data))
+                if not self.samples:
+                    self.first_sample = hints.sample(block.data, _FIRST_SAMPLES)
+                if len(self.samples) < _SAMPLED_BLOCKS:
+                    self.samples.append(hints.sample(block.data, _LATER_SAMPLES))
+                if not self.tokenizer.segments and hints.is_unspaced(block.data):
+                    notes.add(hints.UNSPLIT, block.source)
+                yield block
 
-    def __init__(self, byte_table: bytes) -> None:
-        self._table = byte_table
-        self._filled, self._begun = bytearray(), False
+    def _noted(self, part: Part) -> Block:
+        self._add(part.source, part.block.count_ends(), part.fields)
+        return part.block
 
-    @property
-    def filled(self) -> Array:
-        """For each line, whether it has a span. Ask only after the last block."""
-        return np.frombuffer(self._filled, bool)
+    def _add(self, source: Source, documents: int, fields: FieldColumns | None) -> None:
+        self.entries.append((source, documents, fields))
 
-    def watch(self, blocks: Iterable[Block]) -> Iterator[Block]:
-        """Pass blocks on, taking note of their lines."""
-        table = np.frombuffer(self._table, np.uint8)
-        for block in blocks:
-            filled = np.zeros(len(block.ends) + 1, bool)
-            _filled_lines(np.frombuffer(block.data, np.uint8), block.ends, table, filled)
-            self._add(filled)
-            yield block
-
-    def absorb(self, later: "Lines") -> None:
-        """Take in the lines of the text that follows."""
-        self._add(np.append(later.filled, later._begun))
-
-    def _add(self, filled: Array) -> None:
-        filled[0] |= self._begun
-        self._filled += filled[:-1].data
-        self._begun = bool(filled[-1])
+    def _add_lines(self, filled: bytearray) -> None:
+        filled[0] |= self.filled.pop()
+        self.filled += filled
 
 
 @lean_kernel
@@ -86,19 +87,14 @@ def _filled_lines(raw: Array, ends: Array, table: Array, filled: Array) -> None:
         start = stop + 1
 
 
-@dataclass
 class _Runs:
     """A field that is being filled. Documents that are given no value have the empty one."""
 
-    name: str
-    limited: bool = False
-    separator: str = ""
-    codes: dict[str, int] = field(default_factory=lambda: defaultdict(count().__next__))
-    run_codes: "array[int]" = field(default_factory=lambda: array("i"))
-    run_ends: "array[int]" = field(default_factory=lambda: array("q"))
-    size: int = 0
-    waiting: list[bytes] = field(default_factory=list)
-    end: int = 0
+    def __init__(self, name: str, limited: bool = False, separator: str = "") -> None:
+        self.name, self.limited, self.separator = name, limited, separator
+        self.codes: dict[str, int] = defaultdict(count().__next__)
+        self.run_codes, self.run_ends, self.waiting = array("i"), array("q"), list[bytes]()
+        self.size = self.end = 0
 
     def put(self, value: str, start: int, stop: int) -> None:
         """Give one value to the documents from `start` to `stop`."""
@@ -153,19 +149,16 @@ class _Runs:
         return Field(self.name, values, codes, ends, self.separator)
 
 
-class Ledger:
+class Ledger(Outline):
     """Builds the table of documents from the parts of a text.
 
-    Args:
-        byte_table: That of the tokenizer.
-        named: The fields to keep whatever their size. None keeps all, and `GROUPING` among them all
-            that group documents, within the limits.
-        notes: Takes the warnings.
+    The `named` fields are kept whatever their size. None keeps all, and `GROUPING` among them all
+    that group documents, within the limits.
     """
 
-    def __init__(self, byte_table: bytes, named: Iterable[str] | None, notes: Notes) -> None:
-        self._lines, self._notes = Lines(byte_table), notes
-        self._named = {*map(column_key, named or ())}
+    def __init__(self, tokenizer: Tokenizer, named: Iterable[str] | None, notes: Notes) -> None:
+        super().__init__(tokenizer)
+        self._notes, self._named = notes, {*map(column_key, named or ())}
         self._others = named is None or GROUPING in self._named
         self._count = 0
         self._source: Source | None = None
@@ -173,25 +166,22 @@ class Ledger:
         self._files, self._cut = _Runs("file"), set[str]()
         self._inputs: dict[tuple[str, str, tuple[str, ...]], list[int]] = {}
 
-    def watch(self, parts: Iterable[Part]) -> Iterator[Block]:
-        """Yield the parts' blocks, with the small ones of a share joined, noting the documents."""
-        shares = (share for _, share in groupby(parts, lambda part: part.source.share))
-        return self._lines.watch(chain.from_iterable(joined(map(self._noted, s)) for s in shares))
-
-    def absorb(self, entries: Sequence[Entry], lines: Lines, *, goes_on: bool) -> None:
+    def absorb(self, later: Outline, *, goes_on: bool) -> None:
         """Take in parts that were read elsewhere. With `goes_on`, their file has been begun."""
-        if goes_on and entries:
-            self._source = entries[0].source
-        for entry in entries:
+        if goes_on and later.entries:
+            self._source = later.entries[0][0]
+        for entry in later.entries:
             self._add(*entry)
-        self._lines.absorb(lines)
+        self._add_lines(later.filled)
+        self.first_sample = self.first_sample if self.samples else later.first_sample
+        self.samples = [*self.samples, *later.samples][:_SAMPLED_BLOCKS]
 
     def documents(self) -> Documents:
         """Return the table. Ask only after the last part."""
         fields = {runs.name: runs.finished(self._count) for runs in self._fields.values() if runs}
         files = self._files.finished(self._count)
         cut = np.array([name in self._cut for name in files.values], bool)
-        return Documents(fields, files, cut, self._lines.filled)
+        return Documents(fields, files, cut, np.frombuffer(self.filled, bool)[:-1])
 
     def inputs(self, documents: Documents) -> list[Input]:
         """Return how many files were read as what. The last entry has the named fields' types."""
@@ -200,38 +190,30 @@ class Ledger:
         inputs = [Input(*how, files, lines) for how, (files, lines) in self._inputs.items()]
         return inputs[:-1] + [replace(last, fields=types) for last in inputs[-1:]]
 
-    def _noted(self, part: Part) -> Block:
-        self._add(part.source, part.block.count_ends(), part.fields)
-        return part.block
-
     def _add(self, source: Source, documents: int, fields: FieldColumns | None) -> None:
-        start, self._count = self._count, self._count + documents
-        self._add_source(source, start, is_new=source is not self._source)
-        self._source = source
-        for name, column in fields.items() if fields and documents else ():
-            if name not in source.fields and (runs := self._runs(name, source)):
-                runs.extend(column, start, self._count)
-                self._limit(runs)
-
-    def _add_source(self, source: Source, start: int, *, is_new: bool) -> None:
-        stop = self._count
+        start, stop = self._count, self._count + documents
         tally = self._inputs.setdefault((source.kind, source.unit, source.columns), [0, 0])
-        tally[0] += is_new and bool(source.label)
-        tally[1] += stop - start
+        tally[0] += source is not self._source and bool(source.label)
+        tally[1] += documents
+        self._source, self._count = source, stop
         self._files.put(source.label, start, stop)
         if source.unit in {"line", "paragraph", "sentence"}:
             self._cut.add(source.label)
         for name, value in source.fields.items():
             if runs := self._runs(name, source, always=True):
                 runs.put(value, start, stop)
-
-    def _limit(self, runs: _Runs) -> None:
         grouping = GROUPING in self._named
-        unique = grouping and len(runs.codes) > max(_UNIQUE_AFTER, 0.99 * runs.end)
-        if runs.limited and (unique or runs.size > MAX_FIELD_BYTES):
-            self._fields[column_key(runs.name)] = None
-            if not grouping:
-                self._notes.add(_TOO_LARGE, repr(runs.name))
+        for name, column in fields.items() if fields and documents else ():
+            if name not in source.fields and (runs := self._runs(name, source)):
+                runs.extend(column, start, stop)
+                unique = grouping and len(runs.codes) > max(_UNIQUE_AFTER, 0.99 * stop)
+                if runs.limited and (unique or runs.size > MAX_FIELD_BYTES):
+                    self._fields[column_key(name)] = None
+                    self._warn_of(runs.name)
+
+    def _warn_of(self, dropped: str) -> None:
+        if GROUPING not in self._named:
+            self._notes.add(_TOO_LARGE, repr(dropped))
 
     def _runs(self, name: str, source: Source, *, always: bool = False) -> _Runs | None:
         """Return the field of a name, which files may spell in several ways; None if not kept."""
@@ -240,8 +222,7 @@ class Ledger:
             if limited and not self._others:
                 return None
             if limited and len(self._fields) >= MAX_FIELDS:
-                if GROUPING not in self._named:
-                    self._notes.add(_TOO_LARGE, repr(name))
+                self._warn_of(name)
                 return None
             self._fields[key] = _Runs(name, limited, source.separator)
         return self._fields[key]

@@ -1,31 +1,32 @@
-"""The way into this package: sources to a corpus."""
+"""The way into this package: sources to a corpus. One that went to the disk is kept for a rerun."""
 
-from collections.abc import Callable, Collection, Iterator
-from dataclasses import replace
+import os
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import asdict, replace
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import Any
 
 import numpy as np
 
-from eigenlex.formats.files.streams import STANDARD_INPUT, stream_name
+from eigenlex.formats.files.streams import STANDARD_INPUT, files_under, stream_name
+from eigenlex.formats.storage.manifest import MANIFEST
+from eigenlex.formats.storage.reader import opening
+from eigenlex.formats.storage.writer import creating
 from eigenlex.runtime.budget import require_memory
 from eigenlex.runtime.memory import mapped_file
-from eigenlex.runtime.progress import report, stage
+from eigenlex.runtime.progress import stage
 from eigenlex.runtime.resources import current
-from eigenlex.runtime.workspace import Workspace, require_disk
+from eigenlex.runtime.workspace import Workspace, job_folder, require_disk
 from eigenlex.text.account import Account, Input, Omission
-from eigenlex.text.corpus import Corpus
-from eigenlex.text.reading.blocks import Block
-from eigenlex.text.reading.documents import Reader
+from eigenlex.text.corpus import IDS, Corpus, Origin, origin_from_json
+from eigenlex.text.documents import Documents, Field
+from eigenlex.text.reading.documents import Named, Reader
 from eigenlex.text.reading.sources import Sources
 from eigenlex.text.settings import Reading, tokenizer_for
-from eigenlex.text.tokenizing import checkpoint
-from eigenlex.text.tokenizing.hints import Samples
-from eigenlex.text.vocabulary import Vocabulary
+from eigenlex.text.tokenizing.hints import warn_of_cuts
+from eigenlex.text.vocabulary import Vocabulary, read_vocabulary, write_vocabulary
 
-if TYPE_CHECKING:
-    from eigenlex.text.tokenizing.groups import Part
-
+_RECORD = "record"
 _DISK_BYTES = 5  # For each token: its id, and its share of its group's words.
 
 
@@ -34,85 +35,115 @@ def read_corpus(
     reading: Reading,
     *,
     over: Vocabulary | None = None,
-    fields: Collection[str] | None = (),
+    fields: Named = (),
     any_tokenizer: bool = False,
     later_disk: Callable[[int], int] | None = None,
 ) -> Corpus:
     """Read and tokenise text, in one pass.
 
-    Args:
-        sources: The text.
-        reading: How to read it.
-        over: The words to keep, in place of the text's most frequent.
-        fields: The documents' own fields to keep; None for all. Those of a file are always kept.
-        any_tokenizer: The user chose none. So lists of tokens are kept as they are, and text that
-            would suit another draws a warning.
-        later_disk: How much disk the next stage will take for so many tokens, so that too little
-            is refused early.
+    `over` has the words to keep, in place of the text's most frequent. Beside a file's fields, the
+    named `fields` are kept, or for None all. `any_tokenizer` says that the user chose none, so
+    lists of tokens stay as they are, and text that would suit another draws a warning. `later_disk`
+    is the disk that the next stage takes for so many tokens; too little is refused early.
     """
-    from eigenlex.text.tokenizing import by_workers
-    from eigenlex.text.tokenizing.encode import encode
-    from eigenlex.text.tokenizing.numbering import Ledger
-    from eigenlex.text.tokenizing.selection import selects_words
+    from eigenlex.text.tokenizing import by_workers, encode, numbering, selection  # With Numba.
 
     reader = Reader(sources, reading, fields, any_tokenizer=any_tokenizer)
     reading, notes = reader.request.reading, reader.request.notes
     tokenizer = tokenizer_for(reading)
     tokenizer.split("")  # A missing extra is told now, not after the scan.
     require_memory(0, "Even the smallest run")
-    folder = checkpoint.corpus_folder(reader.paths, reading, over, fields)
-    ledger, samples = (
-        Ledger(tokenizer.byte_table(), fields, notes),
-        Samples(tokenizer, chosen=not any_tokenizer),
-    )
+    folder = _corpus_folder(reader.paths, reading, over, fields)
+    ledger = numbering.Ledger(tokenizer, fields, notes)
 
     def check_disk(tokens: int) -> None:
         expected = int(tokens / (reader.share or 1))
-        own = (_DISK_BYTES + 4 * selects_words(reading)) * expected  # A second pass copies the ids.
+        copies = selection.selects_words(reading)  # A second pass copies the ids.
+        own = (_DISK_BYTES + 4 * copies) * expected
         require_disk(own + (later_disk(expected) if later_disk else 0), folder)
 
     def overflow(tokens: int) -> Workspace:
         check_disk(tokens)
         return Workspace(folder)
 
-    def read_here() -> Iterator[Block]:
-        yield from samples.watch(ledger.watch(reader), notes)
-        samples.warn_of_cuts()
-
-    def read_on_cluster(groups: Path) -> Iterator["Part"]:
-        done = by_workers.read_shares(shares, reader, ledger, samples, tokenizer, groups)
-        for number, (parts, share) in enumerate(done):
-            reader.share = share
-            report(share)
+    def read_on_cluster(groups: Path) -> Iterator[Any]:
+        for number, parts in enumerate(by_workers.read_shares(shares, reader, ledger, groups)):
             if number == 0:
                 check_disk(sum(part.tokens for part in parts))
             yield from parts
-        samples.warn_of_cuts()
 
     names = [stream_name(p if p == STANDARD_INPUT else p.absolute()) for p in reader.paths]
     with stage("read"):
-        if folder is not None and (corpus := checkpoint.recover(folder)) is not None:
+        if folder is not None and (corpus := recover(folder)) is not None:
             return corpus
         shares = by_workers.worker_shares(reader) if current().scheduler and reader.paths else []
         try:
-            source = read_on_cluster if shares else read_here()
-            corpus = encode(source, reading, names, over=over, overflow=overflow)
+            source = read_on_cluster if shares else ledger.watch(reader, notes)
+            corpus = encode.encode(source, reading, names, over=over, overflow=overflow)
         finally:
+            if any_tokenizer and tokenizer.kind == "words":
+                warn_of_cuts(b"".join([ledger.first_sample, *ledger.samples[1:]]), tokenizer)
             notes.tell()
         documents = ledger.documents()
-        account = _account(corpus, ledger.inputs(documents), notes.omissions())
-        origin = replace(corpus.origin, account=account)
+        origin = _accounted(corpus, ledger.inputs(documents), notes.omissions())
         corpus = replace(corpus, origin=origin, documents=documents)
         if folder is not None and mapped_file(corpus.ids):
-            checkpoint.keep(corpus, folder)
+            keep(corpus, documents, folder)
         return corpus
 
 
-def _account(corpus: Corpus, inputs: list[Input], left_out: list[Omission]) -> Account:
+def _accounted(corpus: Corpus, inputs: list[Input], left_out: list[Omission]) -> Origin:
     empty = sum(entry.documents for entry in inputs) - corpus.origin.documents
     rare = corpus.origin.tokens - int(np.asarray(corpus.vocabulary.counts).sum())
-    more = (
-        Omission("document", "without a word", empty),
-        Omission("token", "outside the vocabulary", rare),
-    )
-    return Account(tuple(inputs), (*left_out, *(entry for entry in more if entry.count)))
+    left_out += [Omission("document", "without a word", empty)] * (empty > 0)
+    left_out += [Omission("token", "outside the vocabulary", rare)] * (rare > 0)
+    return replace(corpus.origin, account=Account(tuple(inputs), tuple(left_out)))
+
+
+def _corpus_folder(
+    paths: Sequence[Path], reading: Reading, over: Vocabulary | None, fields: Named
+) -> Path | None:
+    """Return the folder for this reading of these files as they are now; None for a pipe."""
+    if current().workdir is None or not paths or STANDARD_INPUT in paths:
+        return None
+    files = [file for path in paths for file in (files_under(path) if path.is_dir() else [path])]
+    files += [] if reading.metadata is None else [Path(reading.metadata)]
+    if not all(file.is_file() for file in files):
+        return None
+    states = [(s.st_size, s.st_mtime_ns, s.st_ctime_ns) for s in map(os.stat, files)]
+    names = [str(path.absolute()) for path in (*paths, *files)]
+    words = over and (over.words, over.tokenizer and asdict(over.tokenizer))
+    kept = fields and sorted(fields)
+    return job_folder("corpus", repr((names, states, reading, words, kept)))
+
+
+def keep(corpus: Corpus, documents: Documents, folder: Path) -> None:
+    """Record that the ids in a folder are finished, so that a rerun need not read the files."""
+    facts = {"origin": asdict(corpus.origin), "size": len(corpus.ids)}
+    fields = [documents.files, *documents.fields.values()]
+    with creating(folder / _RECORD, "counts", facts, overwrite=True) as draft:
+        write_vocabulary(corpus.vocabulary, draft)
+        draft.json("documents", [[f.name, f.values, len(f.run_ends), f.separator] for f in fields])
+        draft.array("run_codes", np.concatenate([f.run_codes for f in fields], dtype=np.int32))
+        draft.array("run_ends", np.concatenate([f.run_ends for f in fields], dtype=np.int64))
+        draft.array("cut", documents.cut.view(np.uint8))
+        draft.array("filled", documents.filled.view(np.uint8))
+
+
+def recover(folder: Path) -> Corpus | None:
+    """Return the corpus that an earlier run finished in a folder, if there is one."""
+    if not ((folder / _RECORD / MANIFEST).exists() and (folder / IDS).exists()):
+        return None
+    with opening(folder / _RECORD, "counts") as stored:
+        origin = origin_from_json(stored.manifest["origin"])
+        is_whole = (folder / IDS).stat().st_size == 4 * stored.manifest["size"]
+        if "documents" not in stored or origin is None or not is_whole:
+            return None
+        names, values, runs, separators = zip(*stored.json("documents"), strict=True)
+        edges, parts = np.cumsum(runs)[:-1], ("run_codes", "run_ends")
+        codes, ends = (np.split(np.array(stored.array(part)), edges) for part in parts)
+        files, *fields = map(Field, names, map(tuple, values), codes, ends, separators)
+        cut, filled = (np.array(stored.array(part), bool) for part in ("cut", "filled"))
+        documents = Documents({field.name: field for field in fields}, files, cut, filled)
+        ids = np.asarray(np.memmap(folder / IDS, np.uint32, "r"))
+        return Corpus(read_vocabulary(stored), ids, origin, documents)

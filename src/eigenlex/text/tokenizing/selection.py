@@ -1,29 +1,198 @@
 """The second pass over a text of word ids: phrases, stop words and the fewest documents.
 
-Finding phrases: pairs of neighbours that are frequent and have a high normalised PMI.
-The score is Bouma's (2009): log(p(ab) / p(a)p(b)) / -log p(ab), which is 0 for independent words
-and 1 for inseparable ones, whatever the size of the text. A second round pairs the first round's
-phrases with their neighbours.
+A phrase is a pair of neighbours that is frequent and has a high normalised PMI (Bouma, 2009):
+log(p(ab) / p(a)p(b)) / -log p(ab), which is 0 for independent words and 1 for inseparable ones,
+whatever the size of the text. A second round pairs the first round's phrases with their neighbours.
 """
 
 import math
 import re
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
-from functools import partial
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
 from itertools import product
+from typing import TypeVar
 
 import numpy as np
 
 from eigenlex.arrays import Array
 from eigenlex.errors import EigenlexError, warn
+from eigenlex.formats.storage.disk_array import DiskArray
 from eigenlex.runtime.budget import spare_memory
 from eigenlex.runtime.jit import kernel
-from eigenlex.text.corpus import RARE
+from eigenlex.runtime.threads import stream
+from eigenlex.text.corpus import BREAK, RARE
 from eigenlex.text.settings import Reading
 from eigenlex.text.tokenizer import PAUSE, Tokenizer
-from eigenlex.text.tokenizing.joining import Joined
+from eigenlex.text.tokenizing.groups import DROPPED, renumber
 from eigenlex.text.vocabulary import Vocabulary, is_wildcard, split_pattern
+
+Result = TypeVar("Result")
+PIECE_TOKENS = 1 << 19
+_LOOK_AHEAD = 256
+_STARTS, _GOES_ON = 1, 2
+
+
+@dataclass(frozen=True, eq=False)
+class Joined:
+    """A `text` of the ids of words and pauses, seen with each phrase as one token, as by `split`.
+
+    The `tokenizer` holds the phrases, and the `vocabulary` all their words. The text is read a
+    piece at a time.
+    """
+
+    text: Array | DiskArray
+    vocabulary: Vocabulary
+    tokenizer: Tokenizer
+
+    @cached_property
+    def words(self) -> list[str]:
+        """What the ids of the joined text stand for: the vocabulary, and then the new words."""
+        spellings = dict.fromkeys(self.tokenizer.spellings.values())
+        return [*self.vocabulary.words, *(w for w in spellings if w not in self.vocabulary.ids)]
+
+    @cached_property
+    def phrase_ids(self) -> dict[str, int]:
+        """The id that each phrase becomes."""
+        known = len(self.vocabulary)
+        new = {word: i for i, word in enumerate(self.words[known:], known)}
+        spellings = self.tokenizer.spellings.items()
+        return {phrase: new.get(word) or self.vocabulary.ids[word] for phrase, word in spellings}
+
+    def with_phrases(self, phrases: Iterable[str]) -> "Joined":
+        """Return the same text with other phrases joined."""
+        return replace(self, tokenizer=replace(self.tokenizer, phrases=tuple(sorted(phrases))))
+
+    def map(self, work: Callable[[Array], Result]) -> Iterator[Result]:
+        """Yield `work` of each piece. A piece starts with the last token of the one before."""
+        trie = self._trie
+
+        def piece(span: slice) -> Result:
+            ids = self.text[span]
+            return work(_join(ids, *trie) if self.tokenizer.phrases else ids)
+
+        return stream(piece, self._spans(trie[0]))
+
+    @cached_property
+    def counts(self) -> Array:
+        """The uses of each word."""
+        if not self.tokenizer.phrases:
+            return np.asarray(self.vocabulary.counts)
+        counts = np.zeros(len(self.words) + 1, np.int64)
+        for piece in self.map(np.asarray):
+            _add_counts(piece, counts)
+        return counts[:-1]
+
+    def documents(self) -> Array:
+        """Return the number of documents that hold each word."""
+        table, document = np.zeros((len(self.words) + 1, 2), np.int64), 1
+        for piece in self.map(np.asarray):
+            document = _add_documents(piece, table, document)
+        return table[:-1, 0]
+
+    @property
+    def pause(self) -> list[int]:
+        """The id of the pause, if the text has any."""
+        ids = self.vocabulary.ids
+        return [ids[PAUSE]] if self.tokenizer.marks_pauses and PAUSE in ids else []
+
+    def clause_edges(self) -> tuple[Array, Array]:
+        """Return how often each word starts and ends a clause."""
+        table = np.zeros((len(self.words) + 1, 2), np.int64)
+        closes = np.zeros(len(table), bool)
+        closes[self.pause] = True
+        if self.tokenizer.kind == "whitespace":  # Text that came split has marks of its own.
+            closes[: len(self.vocabulary)] = [not any(map(str.isalnum, w)) for w in self.vocabulary]
+        for piece in self.map(np.asarray):
+            _add_edges(piece, closes, table)
+        return table[:-1, 0], table[:-1, 1]
+
+    @cached_property
+    def _trie(self) -> tuple[Array, Array, Array, Array]:
+        """The words' roles, and the edges of a trie whose first nodes are the words.
+
+        Node n has the edges `starts[n]` to `starts[n + 1]`, by rising label. Edge e leads to node
+        `words + e`, and completes the phrase `results[e]`, unless that is `BREAK`.
+        """
+        ids, words = self.vocabulary.ids, len(self.vocabulary)
+        phrases = {tuple(map(ids.__getitem__, p.split(" "))): i for p, i in self.phrase_ids.items()}
+        # In this order each node's edges are together, and come after the edge that leads to it.
+        prefixes = {phrase[:size] for phrase in phrases for size in range(2, len(phrase) + 1)}
+        paths = sorted(prefixes, key=lambda path: (len(path), path))
+        nodes = {path: words + edge for edge, path in enumerate(paths)}
+        parents = np.array([nodes.get(path[:-1], path[0]) for path in paths], np.int64)
+        labels = np.array([path[-1] for path in paths], np.uint32)
+        results = np.array([phrases.get(path, BREAK) for path in paths], np.uint32)
+        roles = np.zeros(words + 1, np.uint8)
+        roles[parents[parents < words]] = _STARTS
+        roles[labels] |= _GOES_ON
+        starts = np.searchsorted(parents, np.arange(words + len(paths) + 1))
+        return roles, starts, labels, results
+
+    def _spans(self, roles: Array) -> Iterator[slice]:
+        """Cut the text at tokens that are in no phrase, such as the `BREAK` that ends it."""
+        start, last = 0, len(self.text) - 1
+        while start < last:
+            stop = min(start + PIECE_TOKENS, last)
+            while stop < last:
+                ahead = self.text[stop : stop + _LOOK_AHEAD]
+                free = np.flatnonzero(roles[np.minimum(ahead, len(roles) - 1)] == 0)
+                stop = min(stop + int(free[0] if len(free) else _LOOK_AHEAD), last)
+                if len(free):
+                    break
+            yield slice(start, stop + 1)
+            start = stop
+
+
+@kernel
+def _join(ids: Array, roles: Array, starts: Array, labels: Array, results: Array) -> Array:
+    words, out, one = len(roles) - 1, np.empty(len(ids), np.uint32), np.uint64(1)
+    at, used, last = np.uint64(0), np.uint64(0), np.uint64(len(ids) - 1)
+    while at < last:
+        token, stop = ids[at], at + one
+        # One test of both words, which is seldom true and so is predicted well.
+        first, second = np.uint64(min(token, words)), np.uint64(min(ids[stop], words))
+        if roles[first] & (roles[second] >> 1) & 1:
+            node = np.int64(token)
+            for ahead in range(stop, last + one):
+                edge, end = starts[node], starts[node + 1]
+                edge += np.searchsorted(labels[edge:end], ids[ahead])
+                if edge == end or labels[edge] != ids[ahead]:
+                    break
+                node = words + edge
+                if results[edge] != BREAK:
+                    token, stop = results[edge], np.uint64(ahead) + one
+        out[used] = token
+        at, used = stop, used + one
+    out[used] = ids[-1]
+    return out[: used + one]
+
+
+@kernel
+def _add_counts(piece: Array, counts: Array) -> None:
+    for token in piece[1:]:
+        counts[np.uint64(min(token, len(counts) - 1))] += 1
+
+
+@kernel
+def _add_documents(piece: Array, table: Array, document: int) -> int:
+    """Count in the first column; the second holds the last document that a word was seen in."""
+    for token in piece[1:]:
+        word = np.uint64(min(token, len(table) - 1))
+        document += token == BREAK
+        table[word, 0] += table[word, 1] != document
+        table[word, 1] = document
+    return document
+
+
+@kernel
+def _add_edges(piece: Array, closes: Array, table: Array) -> None:
+    other = len(table) - 1
+    for k in range(1, len(piece)):
+        before, word = np.uint64(min(piece[k - 1], other)), np.uint64(min(piece[k], other))
+        table[word, 0] += (piece[k - 1] == BREAK) | closes[before]
+        table[before, 1] += (piece[k] == BREAK) | closes[word]
+
 
 MIN_SCORE = 0.45
 STRICT_SCORE = 0.7
@@ -39,23 +208,13 @@ _KEY_BYTES = 16  # A pair's key, in its piece and in the whole.
 _MIN_BYTES = 1 << 24
 
 
-def least_uses(tokens: int, min_count: int) -> int:
-    """Return how often a phrase must occur to be found."""
-    return max(MIN_USES, math.isqrt(tokens) // 128, min_count)
+def find_phrases(text: Joined, stops: set[str], tokens: int, least: int) -> Joined:
+    """Return a text of so many `tokens` with the phrases that have the `least` uses joined too.
 
-
-def find_phrases(text: Joined, marks: Array, stops: set[str], tokens: int, least: int) -> Joined:
-    """Return the text with the phrases that it holds added to those that it was given.
-
-    Args:
-        text: The text, with any listed phrases, which nothing that is found may overlap.
-        marks: The ids of its punctuation.
-        stops: No phrase that is found holds one of these words.
-        tokens: The number of its words.
-        least: The fewest uses of a phrase.
+    None overlaps a listed phrase, or holds one of the `stops`.
     """
     listed, ids = text.tokenizer.phrases or (), text.vocabulary.ids
-    doubtful, linking = _function_words(text, marks, tokens)
+    doubtful, linking = _function_words(text, tokens)
     free = text.counts >= least
     free[free] = [_may_join(text.words[i]) for i in np.flatnonzero(free).tolist()]
     free[[*text.phrase_ids.values(), *(ids[word] for word in stops if word in ids)]] = False
@@ -78,13 +237,13 @@ def _may_join(word: str) -> bool:
     return word[0].isalnum() and word[-1] not in ".,;:!?)\"'”" and not word.isdigit()
 
 
-def _function_words(text: Joined, marks: Array, tokens: int) -> tuple[Array, Array]:
+def _function_words(text: Joined, tokens: int) -> tuple[Array, Array]:
     """Say which words seldom start a true phrase, and which never end one.
 
     Articles, pronouns, prepositions and auxiliaries are frequent, and often start a clause or
     seldom end one. A text without punctuation has too few clauses to tell.
     """
-    counts, (openings, endings) = text.counts, text.clause_edges(marks)
+    counts, (openings, endings) = text.counts, text.clause_edges()
     frequent, top = counts > _FREQUENT * tokens, counts > _VERY_FREQUENT * tokens
     few = _SELDOM * counts * (endings.sum() / counts.sum())
     opens = frequent & (openings > few + 3 * np.sqrt(few) + MIN_USES)
@@ -125,29 +284,20 @@ def _keys(logs: Array, new: Array, part: int, parts: int, ids: Array) -> Array:
         one, two = logs[a, 0], logs[b, 1]
         hopeful = (one <= MIN_SCORE * two + 1e-4) & (two <= MIN_SCORE * one + 1e-4)
         out[used] = (a << np.uint64(32)) | b
-        used += np.uint64(
-            hopeful & (new[a] | new[b]) & (parts == 1 or np.int64(a + b) % parts == part)
-        )
+        is_ours = parts == 1 or np.int64(a + b) % parts == part
+        used += np.uint64(hopeful & (new[a] | new[b]) & is_ours)
     return out[:used].copy()
 
 
-@kernel
 def _runs(keys: Array, least: int) -> tuple[Array, Array]:
     """Return the sorted keys that occur at least `least` times, and how often."""
-    found, uses = np.empty(len(keys) // least, np.uint64), np.empty(len(keys) // least, np.int64)
-    at = used = 0
-    while at + least <= len(keys):
-        stop = at + 1
-        if keys[at + least - 1] == keys[at]:
-            while stop < len(keys) and keys[stop] == keys[at]:
-                stop += 1
-            found[used], uses[used] = keys[at], stop - at
-            used += 1
-        at = stop
-    return found[:used], uses[:used]
+    lasts = keys[least - 1 :]
+    starts = keys[: len(lasts)] == lasts
+    starts[1:] &= keys[1 : len(lasts)] != keys[: len(lasts)][:-1]
+    found = lasts[starts]
+    return found, np.searchsorted(keys, found, "right") - np.flatnonzero(starts)
 
 
-_DROPPED = RARE - 1
 _SETTLING_ROUNDS = 3
 _MAX_FORMS = 100_000
 _COMMENT = re.compile(r"(?:^| )\|(?: .*|$)")  # As in Snowball's lists of stop words.
@@ -171,11 +321,8 @@ def select(
 ) -> tuple[Joined, Vocabulary, int]:
     """Return a text with its phrases, its vocabulary, and its number of tokens.
 
-    Args:
-        text: The text, in a vocabulary that holds every word that may be kept.
-        reading: What to join and to leave out.
-        scanned: The number of its words and pauses.
-        over: The words to keep, if they were chosen before. The text is in `with_parts` of them.
+    It has `scanned` words and pauses, in a vocabulary with every word that may be kept. If those
+    were chosen before, they are `over`, and the text is in `with_parts` of them.
     """
     rare = scanned - int(np.asarray(text.vocabulary.counts).sum())
     if over is None:
@@ -193,9 +340,9 @@ def _chosen(text: Joined, reading: Reading, tokens: int) -> tuple[Joined, Vocabu
     if listed:
         known = text.vocabulary.ids.keys()
         text = text.with_phrases(p for p in listed if known >= set(p.split(" ")))
-    least = least_uses(tokens, reading.min_count)
+    least = max(MIN_USES, math.isqrt(tokens) // 128, reading.min_count)
     if reading.phrases and tokens:
-        text = find_phrases(text, _punctuation(text), stops, tokens, least)
+        text = find_phrases(text, stops, tokens, least)
     # A phrase that is not kept gives its uses back to its words, which may change what is kept.
     for rounds_left in reversed(range(_SETTLING_ROUNDS)):
         kept = _kept(text, reading, stops)
@@ -208,9 +355,8 @@ def _chosen(text: Joined, reading: Reading, tokens: int) -> tuple[Joined, Vocabu
             break
         text = text.with_phrases(phrases)
     _warn_of_unjoined({e: f for e, f in asked.items() if phrases.isdisjoint(f)}, reading)
-    tokenizer = replace(
-        text.tokenizer, stop_words=tuple(sorted(stops)), min_documents=reading.min_documents
-    )
+    tokenizer = replace(text.tokenizer, stop_words=tuple(sorted(stops)))
+    tokenizer = replace(tokenizer, min_documents=reading.min_documents)
     order = _ranked(text, kept)
     return text, Vocabulary([text.words[i] for i in order.tolist()], text.counts[order], tokenizer)
 
@@ -218,25 +364,12 @@ def _chosen(text: Joined, reading: Reading, tokens: int) -> tuple[Joined, Vocabu
 def renumbered(text: Joined, vocabulary: Vocabulary) -> Iterator[Array]:
     """Yield the text after its first `BREAK`, in a vocabulary's ids and without its pauses."""
     ranks = np.array([vocabulary.ids.get(word, RARE) for word in text.words], np.uint32)
-    ranks[_pause(text)] = _DROPPED
-    return text.map(lambda piece: _renumber(piece[1:], ranks))
-
-
-def _pause(text: Joined) -> list[int]:
-    """Return the id of the pause, if the text has any."""
-    ids = text.vocabulary.ids
-    return [ids[PAUSE]] if text.tokenizer.marks_pauses and PAUSE in ids else []
+    ranks[text.pause] = DROPPED
+    return text.map(lambda ids: (out := np.empty_like(ids))[: renumber(ids[1:], ranks, out)])
 
 
 def _uses(text: Joined) -> int:
-    return int(text.counts.sum() - text.counts[_pause(text)].sum())
-
-
-def _punctuation(text: Joined) -> Array:
-    """Return the ids that end a clause: the pause, or the marks of text that came split."""
-    if text.tokenizer.kind != "whitespace":
-        return np.array(_pause(text), np.int64)
-    return np.flatnonzero([not any(map(str.isalnum, word)) for word in text.vocabulary])
+    return int(text.counts.sum() - text.counts[text.pause].sum())
 
 
 def _forms(entry: str, text: Joined) -> set[str]:
@@ -280,7 +413,7 @@ def _kept(text: Joined, reading: Reading, stops: set[str]) -> Array:
         kept &= text.documents() >= reading.min_documents
     if stops:
         kept &= np.array([word not in stops for word in text.words], bool)
-    kept[_pause(text)] = False
+    kept[text.pause] = False
     if reading.max_words is not None:
         kept[_ranked(text, kept)[reading.max_words :]] = False
     return kept
@@ -307,12 +440,3 @@ def _warn_of_unjoined(forms: dict[str, set[str]], reading: Reading) -> None:
 
 def _and_more(entries: Sequence[str]) -> str:
     return f" (like {len(entries) - 1:,} more)" if entries[1:] else ""
-
-
-@kernel
-def _renumber(ids: Array, ranks: Array) -> Array:
-    out, used = np.empty(len(ids), np.uint32), np.uint64(0)
-    for k in range(len(ids)):
-        out[used] = ranks[ids[k]] if ids[k] < len(ranks) else ids[k]
-        used += np.uint64(out[used] != _DROPPED)
-    return out[:used]
