@@ -83,7 +83,8 @@ def _ratios(
                 columns[np.uint64(slot)] = contexts[k]
                 _add_lanes(cells[np.uint64(slot)], kept, weight, np.float32(values[k]))
         for slot in range(np.uint64(ends[row]), np.uint64(used)):
-            coming = np.int64(columns[min(np.int64(slot) + 16, used - 1)]) * 2 * GROUPS
+            ahead = np.int64(slot) + 16
+            coming = np.int64(columns[ahead if ahead < used else used - 1]) * 2 * GROUPS
             prefetch(scales, coming)
             prefetch(scales, coming + GROUPS)
             slots[columns[slot]] = -1

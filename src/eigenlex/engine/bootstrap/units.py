@@ -110,7 +110,4 @@ def _units(corpus: Corpus, clusters: Clusters) -> Units:
     filled = np.diff(corpus.breaks) > 1
     lengths = np.diff(corpus.breaks[:-1][filled][1:], prepend=0, append=len(corpus.ids))
     name = "documents" if clusters.field is None else f"clusters by {clusters.field}"
-    codes, sizes = clusters.codes, np.diff(corpus.breaks) - 1
-    if clusters.field is None:  # Up to three words repeat by chance, and are no copies.
-        codes = np.where(sizes <= 3, len(codes) + np.arange(len(codes)), codes)
-    return Units(corpus, name, lengths, np.unique(codes[filled], return_inverse=True)[1])
+    return Units(corpus, name, lengths, np.unique(clusters.codes[filled], return_inverse=True)[1])
