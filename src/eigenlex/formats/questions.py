@@ -90,7 +90,8 @@ def names_columns(cells: list[str], below: list[list[str]], *, parted: bool) -> 
     if len(words) < 2 or not below or kind_of(cells) == "rating":
         return False
     numbered = [re.fullmatch(r"\D+\d+", cell) for row in (words, *below) for cell in row]
-    if all(numbered[: len(words)]):  # Made-up words are numbered too.
+    # Made-up words are numbered too, but do not stand beside a `family`.
+    if all(numbered[: len(words)]) and not any(map(_FAMILY.fullmatch, names)):
         return not any(numbered[len(words) :]) and all(word[-1] in "1234" for word in words)
     if all(map(_WORD.fullmatch, words)):  # Single letters are names only over longer words.
         return max(map(len, words)) > 1 or (parted and min(map(len, below[-1])) > 2)
