@@ -9,7 +9,7 @@ from scipy.stats import special_ortho_group
 
 import eigenlex
 from eigenlex.analysis.scoring.evaluate import on_principal_axes
-from eigenlex.paper.theory.files import question_lines
+from eigenlex.paper.theory.grid import question_lines
 
 MODEL = eigenlex.AttributeModel([0.7, 0.6, 0.5, 0.4, 0.3])
 QUESTIONS = MODEL.analogies()

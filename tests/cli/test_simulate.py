@@ -8,7 +8,7 @@ from numpy.testing import assert_allclose
 
 import eigenlex
 from eigenlex.paper.theory.attributes import AttributeModel, CorrelatedModel, TernaryModel
-from eigenlex.paper.theory.files import write_sample
+from eigenlex.paper.theory.grid import write_sample
 
 EIGHT = ",".join(f"{s:.3f}" for s in np.linspace(0.3, 0.5, 8))
 

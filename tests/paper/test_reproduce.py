@@ -21,7 +21,7 @@ from eigenlex.paper.harness import Check, Setup, Verdict
 from eigenlex.paper.perturb import remove_pairs
 from eigenlex.paper.real_text import Eigensystem, RealText
 from eigenlex.paper.theory.attributes import AttributeModel
-from eigenlex.paper.theory.files import write_sample
+from eigenlex.paper.theory.grid import write_sample
 from eigenlex.paper.theory.score_model import credits_by_dim
 
 QUICK = ("--attributes", 6, "--draws", 2, "--noise", "0.5,1", "--threads", 1)

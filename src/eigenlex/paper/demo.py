@@ -16,7 +16,7 @@ from eigenlex.model.embedding import Embedding
 from eigenlex.model.search.matches import Matches
 from eigenlex.paper.playground import playground_states
 from eigenlex.paper.theory.attributes import AttributeModel
-from eigenlex.paper.theory.files import CORPUS, write_sample
+from eigenlex.paper.theory.grid import CORPUS, write_sample
 from eigenlex.paper.theory.score_model import ModelScore, score_model
 from eigenlex.report.render import render_page
 

@@ -23,11 +23,14 @@ from eigenlex.errors import EigenlexError, flag, require_whole
 from eigenlex.formats.storage.atomic import check_folder, replacing
 from eigenlex.formats.storage.writer import check_output
 from eigenlex.model.results import Block, TextTable
-from eigenlex.paper.theory.attributes import AttributeModel, CorrelatedModel, TernaryModel
+from eigenlex.paper.theory.attributes import (
+    AttributeModel,
+    CorrelatedModel,
+    ProductModel,
+    TernaryModel,
+)
 from eigenlex.paper.theory.base import opaque_words
-from eigenlex.paper.theory.files import ATTRIBUTES, CORPUS, QUESTIONS, write_sample
-from eigenlex.paper.theory.grid import GridModel
-from eigenlex.paper.theory.product import ProductModel
+from eigenlex.paper.theory.grid import ATTRIBUTES, CORPUS, QUESTIONS, GridModel, write_sample
 from eigenlex.runtime.progress import stage
 
 _ALL_UP_TO, _TOP = 4096, 1000

@@ -60,7 +60,10 @@ class PairModel(ABC):
         """Return independent pairs of word ids, in batches of shape (n, 2)."""
         require_whole("--pairs", pairs, 1, MAX_PAIRS)
         require_whole("--seed", seed, 0)
-        rng, joints = np.random.default_rng(seed), _merged(self._joints())
+        rng, joints = np.random.default_rng(seed), list[Array]()
+        for joint in self._joints():  # Small ones join, so that one draw settles several.
+            joins = joints and len(joints[-1]) * len(joint) <= _TABLE_WORDS
+            joints.append(np.kron(joints.pop(), joint) if joins else joint)
         tables = [(len(joint), np.cumsum(joint / joint.sum())[:-1]) for joint in joints]
 
         def batch(span: slice) -> Array:
@@ -151,14 +154,3 @@ def as_lines(words: Sequence[str], batches: Iterable[Array]) -> Iterator[bytes]:
     for batch in batches:
         cells = np.stack([first[batch[:, 0]], second[batch[:, 1]]], axis=1)
         yield cells.tobytes().replace(b"\0", b"")
-
-
-def _merged(joints: Sequence[Array]) -> list[Array]:
-    """Join small tables, so that one random number settles several attributes."""
-    merged = [joints[0]]
-    for joint in joints[1:]:
-        if len(merged[-1]) * len(joint) <= _TABLE_WORDS:
-            merged[-1] = np.kron(merged[-1], joint)
-        else:
-            merged.append(joint)
-    return merged

@@ -1,18 +1,29 @@
-"""Models in which a word is one value for each of d attributes, and the analogies that hold."""
+"""Models in which a word is one value for each of d attributes: their analogies and samples."""
 
 from abc import abstractmethod
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, reduce
 from itertools import combinations
+from pathlib import Path
+from shutil import disk_usage
 from typing import ClassVar
 
 import numpy as np
 
+from eigenlex.analysis.attributes.results import values_csv
 from eigenlex.arrays import Array
 from eigenlex.errors import EigenlexError, require_whole
+from eigenlex.formats.storage.atomic import StrPath, write_together
 from eigenlex.model.analogies import Analogies, Family, Question
-from eigenlex.paper.theory.base import MAX_TABLE_WORDS, PairModel, is_logarithm, opaque_words
+from eigenlex.paper.theory.base import (
+    MAX_TABLE_WORDS,
+    PairModel,
+    as_lines,
+    is_logarithm,
+    opaque_words,
+)
+from eigenlex.runtime.progress import stage
 from eigenlex.text.vocabulary import Vocabulary
 
 MAX_QUESTIONS = 200_000
@@ -170,3 +181,34 @@ class GridModel(PairModel):
                 f"{purpose} is limited to {most:,} words, and {self.attributes} attributes make"
                 f" {levels}^{self.attributes}. Use at most {allowed} attributes."
             )
+
+
+CORPUS, QUESTIONS, ATTRIBUTES = "corpus.txt", "questions.txt", "attributes.csv"
+
+
+def write_sample(
+    model: GridModel, folder: StrPath, *, pairs: int, seed: int = 0, overwrite: bool = False
+) -> Analogies:
+    """Write `corpus.txt`, `questions.txt` and `attributes.csv`; return the questions."""
+    folder, batches = Path(folder), model.draw(pairs, seed=seed)
+    words, analogies = model.vocabulary.words, model.analogies(seed=seed)
+    existing = next(path for path in (folder, *folder.absolute().parents) if path.exists())
+    needed, free = pairs * 2 * (1 + min(map(len, words))), disk_usage(existing).free
+    if needed > free:
+        raise EigenlexError(
+            f"The text would take {needed / 1e9:,.1f} GB, and {existing} has {free / 1e9:,.1f} GB"
+            " free. Lower --pairs, or choose another place."
+        )
+    truth = values_csv(sorted(words), model.values_of(sorted(words)))
+    text, asked = as_lines(words, batches), map(str.encode, question_lines(analogies))
+    files: dict[str, Iterable[bytes]] = {CORPUS: text, QUESTIONS: asked, ATTRIBUTES: [truth]}
+    with stage("sample"):
+        write_together(folder, files, overwrite=overwrite)
+    return analogies
+
+
+def question_lines(analogies: Analogies) -> Iterator[str]:
+    """Yield the lines of a question file in Google's layout."""
+    for family in analogies:
+        yield f": {family.name}\n"
+        yield from (f"{q.a} {q.b} {q.c} {q.answers[0]}\n" for q in family.questions)
