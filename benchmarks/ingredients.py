@@ -8,7 +8,7 @@ from measure import sized
 from scores import print_table, top_scores
 
 import eigenlex
-from eigenlex.engine.fitting.stretch import orthonormal
+from eigenlex.engine.fitting.draft import orthonormal
 from eigenlex.model.search.stretch import Stretch
 
 WITHOUT = {

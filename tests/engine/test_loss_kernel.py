@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import eigenlex
-from eigenlex.engine.fitting import loss_kernel
+from eigenlex.engine.fitting import refine
 from eigenlex.engine.fitting.refine import Loss
 from eigenlex.engine.targets import counted
 from eigenlex.engine.targets.transforms import Transform
@@ -19,7 +19,7 @@ def test_rounded_slopes_are_the_plain_ones(
     topical_text, tolerance, epsilon, centered, size, spread, monkeypatch
 ):
     monkeypatch.setattr(counted, "MAX_DOUBLE_CORE", 0)
-    monkeypatch.setattr(loss_kernel, "TILE", 64)
+    monkeypatch.setattr(refine, "TILE", 64)
     counts, rng = eigenlex.count(topical_text, contexts=151), np.random.default_rng(size)
     target = counted.build_target(counts, Transform("pmi", epsilon, centered), tolerance=tolerance)
     rates = 30 * rng.random(size) ** 3 * (np.arange(size) != 5)

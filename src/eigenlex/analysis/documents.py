@@ -1,21 +1,28 @@
-"""The documents of a corpus as vectors, and those that best answer a query."""
+"""The documents of a corpus as vectors, and those that best answer a query.
+
+The rank joins BM25, over the query's words and their other forms, with meaning. Its constants were
+chosen on the collections of `benchmarks/search.py`.
+"""
 
 import json
 import tempfile
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Unpack
+from itertools import combinations, islice
+from typing import IO, Any, Unpack
 
 import numpy as np
 
-from eigenlex.analysis.ranking import Index, Query
-from eigenlex.arrays import Array
+from eigenlex.arrays import Array, unit_rows
 from eigenlex.engine.inputs import input_kind
-from eigenlex.errors import EigenlexError, require_whole, warn
+from eigenlex.errors import EigenlexError, require_whole, suppress_warnings, warn
 from eigenlex.formats.storage.atomic import StrPath, writing_to
 from eigenlex.model.embedding import Embedding, as_embedding
+from eigenlex.model.encoding.encoder import Encoder
 from eigenlex.model.keywords import takes
 from eigenlex.model.results import Listing
+from eigenlex.model.search.word_vectors import best_ids
 from eigenlex.runtime.threads import thread_map
 from eigenlex.runtime.workspace import Workspace
 from eigenlex.text.reading.blocks import lines_of
@@ -152,3 +159,181 @@ def search(
         listed = ", ".join(map(repr, missing[:10]))
         warn(f"Left out, since the corpus and the vocabulary both lack them: {listed}{more}.")
     return found[0] if isinstance(query, str) else found
+
+
+K1, B = 1.5, 0.75
+IDF_POWER = 1.5
+"""Above BM25's 1, this does the work of a list of stop words."""
+EXACT = 0.3
+"""The weight of BM25 over the words as they were typed, beside BM25 over all their forms."""
+MEANING, HALF_KNOWN = 1.2, 10
+"""The weight of the cosine if the model knows the query well; and the uses of a half-known word."""
+FEEDBACK, FEEDBACK_WEIGHT = 5, 1.5
+"""The query's vector moves toward so many of the best documents, by this much (Rocchio)."""
+DOUBTED, CONFIRMED, OWN_COSINE = 0.05, 0.25, 0.3
+"""A form counts from nothing to all between two cosines, of which its own is this share."""
+_RULE_WORDS, _HOLDERS, _LEAST_STEM, _MOST_ENDING = 20_000, 16, 3, 5
+
+
+def _cuts(word: str) -> list[tuple[str, str]]:
+    """Return each stem and ending. A word with a digit has none, since 1914 is no form of 1918."""
+    ends = range(max(_LEAST_STEM, len(word) - _MOST_ENDING), len(word) + 1)
+    return [] if any(map(str.isdigit, word)) else [(word[:k], word[k:]) for k in ends]
+
+
+def other_forms(words: Iterable[str], encoder: Encoder) -> dict[str, dict[str, float]]:
+    """Return the likely forms of each word, with weights. The model need know neither of a pair.
+
+    Two endings make a rule if the model's words that differ by just those are alike in meaning.
+    """
+    cuts, ids, holders = {word: _cuts(word) for word in words}, encoder.ids, defaultdict(list)
+    endings = {ending for found in cuts.values() for _, ending in found}
+    frequent = dict(islice(ids.items(), _RULE_WORDS))
+    rows = unit_rows(encoder.vectors[list(frequent.values())].astype(np.float32))
+    mean = rows.mean(axis=0)
+    rows = unit_rows(rows - mean)
+    for row, word in enumerate(frequent):
+        for stem, ending in _cuts(word):
+            holders[stem].append((ending, row))
+    cosines = defaultdict(list)
+    for found in holders.values():
+        for (a, i), (b, j) in combinations(found[:_HOLDERS], 2):
+            if a[:1] != b[:1] and (a in endings or b in endings):
+                cosines[min(a, b), max(a, b)].append(float(rows[i] @ rows[j]))
+    rules = defaultdict(list)
+    for (a, b), seen in cosines.items():
+        if seen[1:] and (usual := sum(seen) / (len(seen) + 2)) > DOUBTED / 2:
+            rules[a].append((b, usual))
+            rules[b].append((a, usual))
+
+    def weight(word: str, form: str, cosine: float) -> float:
+        if word in ids and form in ids:
+            own = np.dot(*unit_rows(unit_rows(encoder.vectors[[ids[word], ids[form]]]) - mean))
+            cosine += OWN_COSINE * (float(own) - cosine)
+        return min(max((cosine - DOUBTED) / (CONFIRMED - DOUBTED), 0), 1)
+
+    return {
+        word: {s + b: weight(word, s + b, usual) for s, a in found for b, usual in rules[a]}
+        for word, found in cuts.items()
+    }
+
+
+@dataclass(frozen=True, eq=False)
+class Query:
+    """The words of a query, and its vector."""
+
+    words: list[str]
+    vector: Array
+
+    @classmethod
+    def of(cls, text: str, encoder: Encoder) -> "Query":
+        """Split and encode a query, whose words the model may lack."""
+        words = encoder.tokenizer.split(text.lower() if encoder.lowers else text)
+        with suppress_warnings():
+            return cls(words, encoder.encode(text))
+
+
+@dataclass(frozen=True, eq=False)
+class Index:
+    """What some queries need of a corpus.
+
+    Attributes:
+        terms: The column of each word of a query.
+        scores: Documents by terms, sparse: what a term adds to BM25.
+        weights: The inverse document frequency of each term; 0 if no document has a form of it.
+        known: How well the model knows each term, from 0 to 1.
+        vectors: Those of the documents, on disk.
+        empty: The documents that have none.
+    """
+
+    terms: dict[str, int]
+    scores: Any
+    weights: Array
+    known: Array
+    vectors: Array
+    empty: Array
+
+    @classmethod
+    def of(
+        cls, documents: Iterable[str], queries: Sequence[Query], encoder: Encoder, file: IO[bytes]
+    ) -> "Index":
+        """Read the documents once. Their vectors go to `file`."""
+        from scipy import sparse
+
+        forms = other_forms((word for query in queries for word in query.words), encoder)
+        terms, ids = {word: k for k, word in enumerate(forms)}, dict(encoder.ids)
+        size, counts, cells = len(encoder.vectors), encoder.vocabulary.counts, []
+        uses = np.array(
+            [0 if w not in ids else 1e9 if counts is None else counts[ids[w]] for w in terms]
+        )
+        for word, k in terms.items():  # A term has a second column, for its exact spelling.
+            for form, column, weight in [
+                *((form, k, weight) for form, weight in forms[word].items() if weight),
+                (word, k, 1),
+                (word, k + len(terms), 1),
+            ]:
+                size += ids.setdefault(form, size) == size
+                cells.append((ids[form], column, weight))
+        rows, columns, values = np.reshape(cells, (-1, 3)).T
+        places = rows.astype(int) + 1, columns.astype(int)  # Row 0 is for any other word.
+        matching = sparse.csr_array((values, places), (size + 1, 2 * len(terms)))
+        parts, lengths, empty = [], [], []
+        for part in encoder.encoded(documents, ids):
+            tokens = np.ones(len(part.ids)), part.ids + 1, part.starts
+            parts.append(sparse.csr_array(tokens, (len(part.vectors), size + 1)) @ matching)
+            lengths.append(np.diff(part.starts))
+            empty.append(~part.vectors.any(axis=1))
+            file.write(part.vectors.data)
+        file.write(b"\0")  # An empty file cannot be mapped.
+        file.flush()
+        scores = sparse.vstack(parts, "coo")
+        weights = _to_bm25(scores, np.concatenate(lengths))
+        shape = scores.shape[0], encoder.vectors.shape[1]
+        both = scores.tocsc()
+        return cls(
+            terms,
+            both[:, : len(terms)] + EXACT * both[:, len(terms) :],
+            weights[: len(terms)],
+            uses / (uses + HALF_KNOWN),
+            np.asarray(np.memmap(file, np.float32, "r", shape=shape)),
+            np.concatenate(empty),
+        )
+
+    def lacks(self, word: str) -> bool:
+        """Say whether a word of a query is in neither the corpus nor the model."""
+        return not (self.weights[self.terms[word]] or self.known[self.terms[word]])
+
+    def best(self, query: Query, top: int) -> list[tuple[int, float, float]]:
+        """Return the number, cosine and score of the best documents."""
+        terms = np.array([self.terms[word] for word in query.words], int)
+        by_words = self.scores[:, terms].sum(axis=1)
+        fit = np.flatnonzero((by_words > 0) | (~self.empty & query.vector.any()))
+        if len(fit) == 0:
+            return []
+        # A query's vector speaks only for those of its words that the model knows.
+        weight = MEANING * np.average(self.known[terms], weights=self.weights[terms] + 1e-9)
+        cosines = np.einsum("ij,j->i", self.vectors, query.vector)
+        words = _standard(by_words)
+        first = (words + weight * _standard(cosines))[fit]
+        leading = best_ids(first, FEEDBACK, ())
+        shares = np.exp(4 * first[leading] / max(np.abs(first[leading]).max(), 1e-9))
+        toward = unit_rows(np.einsum("i,ij->j", shares, self.vectors[fit[leading]])[None])[0]
+        moved = (query.vector + FEEDBACK_WEIGHT * toward).astype(np.float32)
+        scores = words + weight * _standard(np.einsum("ij,j->i", self.vectors, moved))
+        found = fit[best_ids(scores[fit], top, ())].tolist()
+        return [(k, float(cosines[k]), float(scores[k])) for k in found]
+
+
+def _to_bm25(counts: Any, lengths: Array) -> Array:
+    """Turn documents' counts of terms into their scores, in place. Return each term's weight."""
+    holders = np.bincount(counts.col, np.minimum(counts.data, 1), counts.shape[1])
+    weights: Array = np.log((len(lengths) + 1) / (holders + 0.5)) ** IDF_POWER * (holders > 0)
+    relative = lengths[counts.row] * len(lengths) / max(lengths.sum(), 1)
+    counts.data *= weights[counts.col] / (counts.data + K1 * (1 - B + B * relative))
+    return weights
+
+
+def _standard(values: Array) -> Array:
+    """Return standard scores, which put BM25 and cosines on one scale."""
+    standard: Array = (values - values.mean(dtype=float)) / max(values.std(dtype=float), 1e-6)
+    return standard

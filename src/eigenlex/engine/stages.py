@@ -6,9 +6,8 @@ from functools import partial
 from pathlib import Path
 from typing import Any, Unpack
 
-from eigenlex.arrays import Array
 from eigenlex.engine.counting.plan import disk_bytes
-from eigenlex.engine.counting.reuse import check_coverage, check_reuse, recipe_over
+from eigenlex.engine.counting.reuse import add_counts, check_coverage, check_reuse, recipe_over
 from eigenlex.engine.fitting.memory import fit_bytes, require_fits
 from eigenlex.engine.inputs import input_kind, open_counts
 from eigenlex.errors import EigenlexError, warn
@@ -55,8 +54,6 @@ def count(
 
 def merge(parts: Iterable[Counts | StrPath]) -> Counts:
     """Add counts, stored or not, that were made over one vocabulary with the same settings."""
-    from eigenlex.engine.counting.merge import add_counts
-
     return add_counts([_as_counts(part) for part in parts])
 
 
@@ -106,13 +103,11 @@ def to_counts(
     return count_for_fit(source, recipe.counting, recipe.fitting)
 
 
-def count_for_fit(
-    corpus: Corpus, counting: Counting, fitting: Fitting, repeats: Array | None = None
-) -> Counts:
+def count_for_fit(corpus: Corpus, counting: Counting, fitting: Fitting) -> Counts:
     """Count a corpus, and leave room in memory for the fit that follows."""
     from eigenlex.engine.counting.count import count_corpus
 
-    return count_corpus(corpus, counting, repeats, reserve=fit_bytes(corpus, counting, fitting))
+    return count_corpus(corpus, counting, reserve=fit_bytes(corpus, counting, fitting))
 
 
 def _read(text: Sources, recipe: Recipe, **options: Any) -> Corpus:

@@ -34,7 +34,9 @@ def counts_of(model: Embedding, corpus: Source = None) -> Counts:
         warn("The model has a background, so the counts of its text explain only part of it.")
     if corpus is None and made.counts_path is not None:
         try:
-            return _checked_counts(_recorded_counts(made.counts_path), model)
+            if not os.path.exists(path := made.counts_path):
+                raise EigenlexError(f"The model's counts, {path}, are gone. {_ADVICE}")
+            return _checked_counts(open_counts(path) or Counts.load(path), model)
         except EigenlexError:
             if not (made.origin and made.origin.sources and _first_missing(made.origin) is None):
                 raise
@@ -62,11 +64,15 @@ def corpus_of(
         )
     if isinstance(corpus, Counts) or stored_folder(corpus):
         raise EigenlexError("This needs the model's text, not its counts. Pass it with --corpus.")
+    if corpus is None and not origin.sources:
+        raise EigenlexError(f"The model's text did not come from files. {_ADVICE}")
+    if corpus is None and (missing := _first_missing(origin)) is not None:
+        raise EigenlexError(f"The model's text, {missing}, is gone. {_ADVICE}")
     if isinstance(corpus, Corpus):
         text = corpus
     else:
         with suppress_warnings():
-            sources = _recorded_text(origin) if corpus is None else corpus
+            sources = origin.sources if corpus is None else corpus
             reading = _with_metadata_found(origin.reading, sources)
             text = read_corpus(sources, reading, fields=fields)
     _require_same_text(text.origin, provenance_of(model))
@@ -91,20 +97,6 @@ def provenance_of(model: Embedding) -> Provenance:
             " `eigenlex train` wrote does. Train one on the text, and pass that."
         )
     return model.provenance
-
-
-def _recorded_counts(path: str) -> Counts:
-    if not os.path.exists(path):
-        raise EigenlexError(f"The model's counts, {path}, are gone. {_ADVICE}")
-    return open_counts(path) or Counts.load(path)
-
-
-def _recorded_text(origin: Origin) -> tuple[str, ...]:
-    if not origin.sources:
-        raise EigenlexError(f"The model's text did not come from files. {_ADVICE}")
-    if (missing := _first_missing(origin)) is not None:
-        raise EigenlexError(f"The model's text, {missing}, is gone. {_ADVICE}")
-    return origin.sources
 
 
 def _with_metadata_found(reading: Reading, sources: Sources) -> Reading:

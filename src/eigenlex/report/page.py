@@ -69,7 +69,12 @@ def gather(
     with stage("evaluate"):
         score = score_analogies(model, analogies, max_words=max_words, intervals=None)
     if not score.answered:
-        missing["analogies"] = _unanswered(score, len(model))
+        more = ", or raise `--max-words`" if score.candidates < len(model) else ""
+        missing["analogies"] = (
+            f"None of the {score.total:,} questions has all its words among the first"
+            f" {score.candidates:,}. Pass `--questions FILE` with lines of four words, a b c"
+            f" d{more}."
+        )
         missing.setdefault(
             "diagnosis", "It needs questions in this vocabulary: pass `--questions`."
         )
@@ -109,14 +114,6 @@ def gather(
     )
 
 
-def _unanswered(score: AnalogyScore, words: int) -> str:
-    more = ", or raise `--max-words`" if score.candidates < words else ""
-    return (
-        f"None of the {score.total:,} questions has all its words among the first"
-        f" {score.candidates:,}. Pass `--questions FILE` with lines of four words, a b c d{more}."
-    )
-
-
 def _ordered(model: Embedding, max_words: int) -> tuple[Array, Embedding]:
     """Return the spectrum, and vectors whose first dimensions carry the most."""
     if model.provenance is not None:
@@ -149,23 +146,18 @@ def arrows(model: Embedding, relation: Relation) -> list[dict[str, Any]]:
     middles = ends.mean(axis=1) - ends.mean(axis=(0, 1))
     up = np.linalg.svd(middles - np.outer(middles @ across, across), full_matrices=False)[2][0]
     places = ends @ np.column_stack([across, up * np.sign(up[np.abs(up).argmax()])])
+    heights, taken = places[:, :, 1], [0]
+    for k in range(1, len(pairs)):  # Unless an end of its arrow is level with that of one taken.
+        if np.abs(heights[taken] - heights[k]).min() > np.ptp(heights) / _ROWS:
+            taken.append(k)
     return [
         {
             "pair": pairs[k],
             "query": pair_query(model, relation, k),
             "ends": places[k].astype(float).round(3).tolist(),
         }
-        for k in _apart(places[:, :, 1])
+        for k in taken
     ]
-
-
-def _apart(heights: Array) -> list[int]:
-    """Take each pair in turn, unless an end of its arrow is level with that of one taken."""
-    gap, taken = np.ptp(heights) / _ROWS, [0]
-    for k in range(1, len(heights)):
-        if np.abs(heights[taken] - heights[k]).min() > gap:
-            taken.append(k)
-    return taken
 
 
 def pair_query(model: Embedding, relation: Relation, k: int) -> str:

@@ -140,7 +140,8 @@ def score_analogies(
     chosen, resamples = find_rule(rule), resamples_for(embedding.resamples, intervals)
     exclude = chosen.exclude if exclude is None else exclude
     vectors = embedding.vectors[:max_words]
-    families = [_as_asked(family, chosen) for family in analogies]
+    ask = {"pairs": by_pair, "reverse": backwards}.get(chosen.asks)
+    families = list(map(ask, analogies) if ask else analogies)
     posed, labels = _pose(families, chosen, embedding.vocabulary, len(vectors))
 
     def accuracies(posed: Posed, rows: Array) -> list[float | None]:
@@ -171,12 +172,6 @@ def score_analogies(
         low=spans[-1][0],
         high=spans[-1][1],
     )
-
-
-def _as_asked(family: Family, rule: Rule) -> Family:
-    if rule.asks == "pairs":
-        return by_pair(family)
-    return backwards(family) if rule.asks == "reverse" else family
 
 
 def _pose(

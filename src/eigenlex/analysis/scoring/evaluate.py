@@ -19,7 +19,7 @@ from eigenlex.analysis.scoring.questions import Questions, load_questions, pears
 from eigenlex.arrays import Array, unit_rows
 from eigenlex.errors import EigenlexError, require_whole, warn
 from eigenlex.formats.storage.atomic import StrPath
-from eigenlex.model.analogies import Analogies, WordPairs
+from eigenlex.model.analogies import WordPairs
 from eigenlex.model.embedding import Embedding, as_embedding
 from eigenlex.model.results import INTERVAL, Block, Listing, Tabular, TextTable, percent, without
 from eigenlex.model.search.intervals import interval
@@ -120,17 +120,13 @@ def warn_if_unordered(embedding: Embedding, dims: list[int]) -> None:
     if embedding.provenance is not None or not cuts:
         return
     sizes = np.einsum("ij,ij->j", embedding.vectors, embedding.vectors)
-    if not all(_lead(sizes, dim) for dim in cuts):
+    # A kept coordinate should nearly always be larger than a dropped one, if that is not zero.
+    leads = ((sizes[:d, None] > sizes[d:]) | (sizes[d:] <= 1e-9 * sizes.max()) for d in cuts)
+    if not all(lead.mean() > 0.98 for lead in leads):
         warn(
             "These vectors' coordinates are not in order of importance, so --dim keeps arbitrary"
             " ones and understates them. Pass --principal-axes=True to keep the leading axes."
         )
-
-
-def _lead(sizes: Array, dim: int) -> bool:
-    """Say whether a kept coordinate is nearly always larger than a dropped one, if not zero."""
-    kept, dropped = sizes[:dim, None], sizes[dim:]
-    return bool(((kept > dropped) | (dropped <= 1e-9 * sizes.max())).mean() > 0.98)
 
 
 Score = AnalogyScore | PairScore
@@ -273,7 +269,11 @@ def evaluate(
         found = score_analogies(
             cut, loaded, rule=rule, max_words=max_words, exclude=exclude, intervals=intervals
         )
-        return _with_offsets(found, cut, loaded) if offsets else found
+        if not offsets:
+            return found
+        both = (offset_scores(cut, family, max_words=found.candidates) for family in loaded)
+        each = zip(found.families, both, strict=True)
+        return replace(found, families=tuple(replace(f, ocs=o, pcs=p) for f, (o, p) in each))
 
     cuts = [embedding] if dim is None else map(embedding.truncate, dims)
     scores = [replace(score(cut), principal_axes=principal_axes) for cut in cuts]
@@ -286,17 +286,9 @@ def _is_list(dim: object) -> bool:
 
 def _dimensions(dim: Any, most: int) -> list[int]:
     """Return the dimensions that were asked for, all checked before any is scored."""
-    if dim is None:
-        return [most]
-    dims = list(dim) if _is_list(dim) else [dim]
+    dims = list(dim) if _is_list(dim) else [most if dim is None else dim]
     if not dims:
         raise EigenlexError("--dim is an empty list. Pass one number or more.")
-    for one in dims:
+    for one in dims if dim is not None else ():
         require_whole("--dim", one, 1, most)
     return dims
-
-
-def _with_offsets(score: AnalogyScore, embedding: Embedding, analogies: Analogies) -> AnalogyScore:
-    found = (offset_scores(embedding, family, max_words=score.candidates) for family in analogies)
-    both = zip(score.families, found, strict=True)
-    return replace(score, families=tuple(replace(f, ocs=ocs, pcs=pcs) for f, (ocs, pcs) in both))

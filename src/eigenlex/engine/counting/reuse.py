@@ -1,15 +1,25 @@
-"""Going on from finished work: a corpus that was read, or counts that were made, earlier."""
+"""Going on from finished work: a corpus that was read, or counts that were made, earlier.
 
-from collections.abc import Mapping
+Counts can be added, so that a growing corpus is never counted twice.
+"""
+
+import hashlib
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, replace
 from typing import Any
 
 import numpy as np
 
+from eigenlex.arrays import Array
 from eigenlex.errors import EigenlexError, flag, warn
 from eigenlex.model.counts import Counts
 from eigenlex.model.settings import Recipe, for_vocabulary
-from eigenlex.text.corpus import Corpus
+from eigenlex.model.tables import ArrayTable, Rows, Table
+from eigenlex.runtime.budget import require_memory
+from eigenlex.text.account import Account
+from eigenlex.text.corpus import Corpus, Origin
+from eigenlex.text.vocabulary import Vocabulary
 
 _FROM_READING = (
     *("tokenizer", "language", "min_count", "max_words", "min_documents", "stop_words"),
@@ -91,7 +101,7 @@ def _differences(source: Corpus | Counts, recipe: Recipe) -> dict[str, Any]:
     if isinstance(source, Counts) and source.counting:
         wanted |= asdict(for_vocabulary(recipe.counting, len(source.vocabulary)))
         wanted["near_contexts"] = min(recipe.counting.near_contexts, source.contexts)
-    return {key: value for key, value in settings_of(source).items() if value != wanted[key]}
+    return {key: value for key, value in _settings(source).items() if value != wanted[key]}
 
 
 def _refuse_given(name: str, differing: Mapping[str, Any], recipe: Recipe, advice: str) -> None:
@@ -103,7 +113,151 @@ def _refuse_given(name: str, differing: Mapping[str, Any], recipe: Recipe, advic
             )
 
 
-def settings_of(work: Corpus | Counts) -> dict[str, Any]:
+def _settings(work: Corpus | Counts) -> dict[str, Any]:
     """Return the settings that made some work, as far as they are known."""
     made = asdict(work.origin.reading) if work.origin else {}
     return made | asdict(work.counting) if isinstance(work, Counts) and work.counting else made
+
+
+_RENUMBERED_CELL = 80  # Bytes, at the height of SciPy's conversions.
+
+
+def add_counts(parts: Sequence[Counts]) -> Counts:
+    """Return the counts of all the texts together, exactly.
+
+    The parts must share their words, unless each holds every pair of every word in its text.
+    """
+    from eigenlex.engine.counting.tables import SummedTable  # It loads Numba.
+
+    if not parts:
+        raise EigenlexError("There are no counts to merge. Pass at least one.")
+    names = [part.path or f"counts {k}" for k, part in enumerate(parts, 1)]
+    for part, name in zip(parts, names, strict=True):
+        if part.origin is None or part.counting is None or not part.wide.exact:
+            raise EigenlexError(
+                f"{name} was not counted from text by eigenlex, so its settings are unknown."
+                " Add such matrices in SciPy, and pass the sum to Counts.from_matrix."
+            )
+    held = sum(len(part.vocabulary) for part in parts)
+    require_memory(0, f"Merging {len(parts)} counts", words=held, fix="merge fewer at a time")
+    _require_alike(parts, names, ("window", "weighting", "tokenizer", "language"))
+    _require_same_phrases(parts, names)
+    words = list(parts[0].vocabulary)
+    if other := next((k for k, part in enumerate(parts) if list(part.vocabulary) != words), 0):
+        if not all(map(_is_complete, parts)):
+            raise EigenlexError(
+                f"{names[0]} and {names[other]} have different vocabularies"
+                f" ({_first_difference(words, list(parts[other].vocabulary))}). Count the new"
+                f" text over the old words: `eigenlex count TEXT --vocabulary {names[0]} -o NEW`"
+            )
+        parts = _over_union(parts)
+    _require_alike(parts, names, ("contexts", "near_contexts"))
+    if len({part.origin.fingerprint for part in parts if part.origin}) < len(parts):
+        warn("Two of these counts come from the same text, which now counts twice.")
+    frequencies = np.asarray(sum(np.asarray(part.vocabulary.counts) for part in parts))
+    near = [part.near for part in parts if part.near is not None]
+    return replace(
+        parts[0],
+        vocabulary=replace(parts[0].vocabulary, counts=frequencies),
+        wide=SummedTable([part.wide for part in parts]),
+        near=SummedTable(near) if near else None,
+        origin=_joint_origin(parts),
+        path=None,
+    )
+
+
+def _require_alike(parts: Sequence[Counts], names: list[str], settings: Sequence[str]) -> None:
+    first, *others = map(_settings, parts)
+    for name, other in zip(names[1:], others, strict=True):
+        for key in settings:
+            if other[key] != first[key]:
+                raise EigenlexError(
+                    f"{names[0]} was counted with {flag(key)}={first[key]}, but"
+                    f" {name} with {other[key]}. Count one of them again, passing the other as"
+                    " --vocabulary, which also copies its settings."
+                )
+
+
+def _require_same_phrases(parts: Sequence[Counts], names: list[str]) -> None:
+    phrases = [set(getattr(part.vocabulary.tokenizer, "phrases", None) or ()) for part in parts]
+    for name, own in zip(names, phrases, strict=True):
+        if own != phrases[0]:
+            raise EigenlexError(
+                f"{names[0]} and {name} join different phrases. Count one of them again, passing"
+                " the other as --vocabulary, which also copies its phrases."
+            )
+
+
+def _joint_origin(parts: Sequence[Counts]) -> Origin:
+    origins = [part.origin for part in parts if part.origin]
+    accounts = [origin.account for origin in origins if origin.account is not None]
+    read = (entry for account in accounts for entry in account.read)
+    left_out = (entry for account in accounts for entry in account.left_out)
+    prints = sorted(origin.fingerprint for origin in origins)
+    return Origin(
+        tuple(source for origin in origins for source in origin.sources),
+        hashlib.sha256(" ".join(prints).encode()).hexdigest()[:32] if prints[1:] else prints[0],
+        sum(origin.tokens for origin in origins),
+        sum(origin.documents for origin in origins),
+        origins[0].reading,
+        Account.of(read, left_out) if len(accounts) == len(origins) else None,
+    )
+
+
+def _first_difference(one: list[str], other: list[str]) -> str:
+    for place, pair in enumerate(zip(one, other, strict=False), 1):
+        if pair[0] != pair[1]:
+            return f"word {place:,} is {pair[0]!r} in one and {pair[1]!r} in the other"
+    return f"{len(one):,} words against {len(other):,}"
+
+
+def _is_complete(counts: Counts) -> bool:
+    """Say whether no word and no context was left out."""
+    assert counts.origin and counts.counting
+    words = len(counts.vocabulary)
+    return (
+        np.asarray(counts.vocabulary.counts).sum() == counts.origin.tokens
+        and not counts.origin.reading.stop_words
+        and counts.contexts == words
+        and counts.counting.near_contexts in (0, words)
+    )
+
+
+def _over_union(parts: Sequence[Counts]) -> list[Counts]:
+    """Renumber complete counts over all their words, by falling frequency."""
+    seen: Counter[str] = Counter()
+    for part in parts:
+        seen.update(dict(zip(part.vocabulary, np.asarray(part.vocabulary.counts), strict=True)))
+    union = Vocabulary(sorted(seen, key=lambda word: (-seen[word], word)))
+    size, moved = len(union), []
+    cells = sum(int(t.costs().sum()) for part in parts for t in (part.wide, part.near) if t)
+    fix = "count the new text with --vocabulary"
+    require_memory(_RENUMBERED_CELL * cells, "Merging unlike vocabularies", words=size, fix=fix)
+    for part in parts:
+        assert part.counting
+        ids = np.array([union.ids[word] for word in part.vocabulary])
+        frequencies = np.zeros(size, np.int64)
+        frequencies[ids] = np.asarray(part.vocabulary.counts)
+        near = size if part.near else 0
+        moved.append(
+            replace(
+                part,
+                vocabulary=replace(part.vocabulary, words=union.words, counts=frequencies),
+                wide=_renumbered(part.wide, ids, size),
+                near=part.near and _renumbered(part.near, ids, size),
+                counting=replace(part.counting, contexts=size, near_contexts=near),
+            )
+        )
+    return moved
+
+
+def _renumbered(table: Table, ids: Array, size: int) -> Table:
+    from scipy import sparse
+
+    cells = table.take(np.arange(len(ids))).to_scipy(table.shape[1]).tocoo()
+    groups, contexts = np.divmod(cells.col, len(ids))
+    width = size * table.shape[1] // len(ids)
+    places = (ids[cells.row], groups * size + ids[contexts])
+    matrix = sparse.csr_array((cells.data, places), (size, width))
+    rows = Rows(matrix.indptr.astype(np.int64), matrix.indices.astype(np.uint32), matrix.data)
+    return ArrayTable(rows, width)

@@ -8,9 +8,8 @@ import numpy as np
 from eigenlex._version import __version__
 from eigenlex.arrays import Array
 from eigenlex.engine.fitting.background import Background, lean
-from eigenlex.engine.fitting.draft import Projection, Step
+from eigenlex.engine.fitting.draft import Projection, Step, shrink, stretch
 from eigenlex.engine.fitting.place import join, place, projections
-from eigenlex.engine.fitting.shrink import shrink
 from eigenlex.engine.fitting.solve import solve
 from eigenlex.errors import EigenlexError
 from eigenlex.model.counts import Counts
@@ -46,7 +45,6 @@ def fit(
     # These load Numba, which `--help` does without.
     from eigenlex.engine.fitting.refine import refine
     from eigenlex.engine.fitting.spelling import spell
-    from eigenlex.engine.fitting.stretch import stretch
     from eigenlex.engine.targets.standard import make_target
 
     tokens = counts.origin.tokens if counts.origin else None

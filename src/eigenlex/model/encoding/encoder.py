@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property, partial
 from itertools import chain, pairwise
+from typing import Any, TypeGuard
 
 import numpy as np
 
@@ -114,11 +115,8 @@ class Encoder:
         """Return a row for each document, or one vector for one string."""
         if isinstance(texts, str):
             return self.encode([texts]).ravel()
-        if (
-            not isinstance(texts, Iterable)
-            or isinstance(texts, bytes | Mapping)
-            or _is_table(texts)
-        ):
+        # A loop over a data frame would give the names of its columns.
+        if not _is_list(texts) or hasattr(texts, "columns"):
             verb = " Read files with `eigenlex.encode`." if isinstance(texts, os.PathLike) else ""
             raise EigenlexError(
                 f"Expected a text, or a list or column of them; got {type(texts).__name__}.{verb}"
@@ -158,8 +156,16 @@ class Encoder:
 
     def _listed(self, number: int, document: object) -> str | list[str]:
         """Return tokens as a text. Without the vectors' own tokenizer, they stay as they are."""
-        tokens = _tokens(number, document)
-        return " ".join(tokens) if self.vocabulary.tokenizer or not tokens else tokens
+        if not isinstance(document, Iterable) and str(document) in {"None", "nan", "<NA>"}:
+            return ""
+        if _is_list(document):
+            tokens = [str(t) if isinstance(t, int | np.integer) else t for t in document]
+            if all(isinstance(token, str) for token in tokens):
+                return " ".join(tokens) if self.vocabulary.tokenizer or not tokens else tokens
+        raise EigenlexError(
+            f"Document {number:,} is {document!r:.60}. Pass each document as a string, or as a"
+            " list of strings."
+        )
 
     def _encoded(self, ids: Mapping[str, int], batch: list[str | list[str]]) -> Encoded:
         texts = [text.lower() if self.lowers else text for text in batch if isinstance(text, str)]
@@ -183,21 +189,5 @@ class Encoder:
         return Encoded(unit_rows(sums), found, starts)
 
 
-def _is_table(texts: object) -> bool:
-    """Say whether this is a data frame, over which a loop would give the names of its columns."""
-    return hasattr(texts, "columns")
-
-
-def _tokens(number: int, document: object) -> list[str]:
-    if document is None or (
-        not isinstance(document, Iterable) and str(document) in {"nan", "<NA>"}
-    ):
-        return []
-    if isinstance(document, Iterable) and not isinstance(document, bytes | Mapping):
-        tokens = [str(t) if isinstance(t, int | np.integer) else t for t in document]
-        if all(isinstance(token, str) for token in tokens):
-            return tokens
-    raise EigenlexError(
-        f"Document {number:,} is {document!r:.60}. Pass each document as a string, or as a list of"
-        " strings."
-    )
+def _is_list(value: object) -> TypeGuard[Iterable[Any]]:
+    return isinstance(value, Iterable) and not isinstance(value, bytes | Mapping)

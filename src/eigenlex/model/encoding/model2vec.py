@@ -3,13 +3,12 @@
 import json
 import os
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from eigenlex.arrays import Array
 from eigenlex.errors import EigenlexError, warn
 from eigenlex.formats.exporting import check_rows
 from eigenlex.formats.storage.atomic import StrPath, write_together
@@ -17,53 +16,11 @@ from eigenlex.model.encoding.encoder import Encoder
 from eigenlex.text import tokenizer as patterns
 from eigenlex.text.tokenizer import PAUSE, Tokenizer
 
+_LIBRARY = "sentence_transformers.models"
 _MODULES = [
-    {"idx": 0, "name": "0", "path": ".", "type": "sentence_transformers.models.StaticEmbedding"},
-    {
-        "idx": 1,
-        "name": "1",
-        "path": "1_Normalize",
-        "type": "sentence_transformers.models.Normalize",
-    },
+    {"idx": 0, "name": "0", "path": ".", "type": f"{_LIBRARY}.StaticEmbedding"},
+    {"idx": 1, "name": "1", "path": "1_Normalize", "type": f"{_LIBRARY}.Normalize"},
 ]
-
-
-def write_model2vec(
-    folder: StrPath,
-    tokens: Sequence[str],
-    table: Array,
-    splitting: Mapping[str, object],
-    *,
-    overwrite: bool,
-) -> None:
-    """Write tokens and their rows, with a row of zeros for any other token.
-
-    `splitting` holds the `normalizer` and `pre_tokenizer` of a Hugging Face tokenizer.
-    """
-    from safetensors.numpy import save
-
-    check_rows(tokens, table)
-    ids, unknown = {token: i for i, token in enumerate(tokens)}, "[UNK]"
-    while unknown in ids:
-        unknown += "_"
-    model = {"type": "WordLevel", "vocab": {**ids, unknown: len(ids)}, "unk_token": unknown}
-    config = {
-        "model_type": "model2vec",
-        "architectures": ["StaticModel"],
-        "hidden_dim": table.shape[1],
-        "embedding_dtype": "float32",
-        "normalize": True,
-        "max_length": None,  # The default cuts a document at 512 tokens.
-    }
-    records = {
-        "tokenizer.json": {"version": "1.0", "added_tokens": [], **splitting, "model": model},
-        "config.json": config,
-        "modules.json": _MODULES,
-    }
-    contents = {name: json.dumps(record).encode() for name, record in records.items()}
-    contents["model.safetensors"] = save({"embeddings": np.pad(table, ((0, 1), (0, 0)))})
-    parts = {name: [data] for name, data in contents.items()}
-    write_together(Path(folder), parts, overwrite=overwrite)
 
 
 Step = dict[str, Any]
@@ -78,6 +35,8 @@ def export_model2vec(
     encoder: Encoder, folder: StrPath, *, blank: str | None, overwrite: bool
 ) -> None:
     """Write a folder that gives the vectors of `encode` in model2vec and sentence-transformers."""
+    from safetensors.numpy import save
+
     if blank is not None:
         raise EigenlexError("model2vec holds any word, so it takes no --blank.")
     tokenizer, ids = encoder.tokenizer, encoder.ids
@@ -88,12 +47,32 @@ def export_model2vec(
         )
     rows = {**ids, **{phrase: ids[w] for phrase, w in tokenizer.spellings.items() if w in ids}}
     steps = _normalizers(tokenizer) + _sigma_and_case() * encoder.lowers + _separators(tokenizer)
+    table, unknown = encoder.table[list(rows.values())], "[UNK]"
+    check_rows(list(rows), table)
+    while unknown in rows:
+        unknown += "_"
+    numbers = {token: i for i, token in enumerate([*rows, unknown])}  # Its row is zeros.
     splitting = {
         "normalizer": {"type": "Sequence", "normalizers": steps},
         "pre_tokenizer": {"type": "Sequence", "pretokenizers": _splitters(tokenizer)},
+        "model": {"type": "WordLevel", "vocab": numbers, "unk_token": unknown},
     }
-    table = encoder.table[list(rows.values())]
-    write_model2vec(folder, list(rows), table, splitting, overwrite=overwrite)
+    config = {
+        "model_type": "model2vec",
+        "architectures": ["StaticModel"],
+        "hidden_dim": table.shape[1],
+        "embedding_dtype": "float32",
+        "normalize": True,
+        "max_length": None,  # The default cuts a document at 512 tokens.
+    }
+    records = {
+        "tokenizer.json": {"version": "1.0", "added_tokens": [], **splitting},
+        "config.json": config,
+        "modules.json": _MODULES,
+    }
+    files = {name: [json.dumps(record).encode()] for name, record in records.items()}
+    files["model.safetensors"] = [save({"embeddings": np.pad(table, ((0, 1), (0, 0)))})]
+    write_together(Path(folder), files, overwrite=overwrite)
 
 
 def _normalizers(tokenizer: Tokenizer) -> list[Step]:
@@ -112,9 +91,8 @@ def _normalizers(tokenizer: Tokenizer) -> list[Step]:
     late = {"İ": "i", "\u02bc": "'"}
     late |= {**patterns.RECOMPOSED, "‘": "'"} if tokenizer.version > 1 else {}
     late |= {"I": "ı"} if tokenizer.dotless else {}
-    last = {"i\u0307": "i"} | (
-        {"'": " "} if tokenizer.language in patterns.ELIDING_LANGUAGES else {}
-    )
+    last = {"i\u0307": "i"}
+    last |= {"'": " "} if tokenizer.language in patterns.ELIDING_LANGUAGES else {}
     if tokenizer.kind == "characters":
         one = f"[{patterns.UNSPACED}]"
         last[rf"(?<=\S)(?={one})(?!\p{{M}})|(?<={one})(?=[^\s\p{{M}}])"] = " "

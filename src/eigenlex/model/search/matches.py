@@ -58,13 +58,6 @@ class Matches(Listing[Match]):
         return dot_plot(((m.word, m.score, m.low, m.high) for m in self), title="score")
 
 
-def bounded(match: Match, low: float, high: float, stability: float) -> Match:
-    """Return a match with an interval."""
-    copy = Match(*match)
-    copy.low, copy.high, copy.stability = low, high, stability
-    return copy
-
-
 OWN_COLUMN = {"own evidence": "{own_share:.0%}"}
 
 

@@ -1,6 +1,5 @@
 """One search, put to the main vectors and then to every resample."""
 
-from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
@@ -9,7 +8,7 @@ import numpy as np
 from eigenlex.arrays import Array, unit_rows
 from eigenlex.errors import UnknownWordError
 from eigenlex.model.search.intervals import interval, stability
-from eigenlex.model.search.matches import Match, Matches, bounded
+from eigenlex.model.search.matches import Match, Matches
 from eigenlex.model.search.resamples import Resamples
 from eigenlex.model.search.rules import Rule, cosines
 from eigenlex.model.search.unseen import vector_from_spelling
@@ -23,7 +22,7 @@ STABLE_TOP = 10
 
 
 @dataclass(frozen=True, eq=False)
-class Query(ABC):
+class Query:
     """A search for the words that score highest.
 
     Attributes:
@@ -31,40 +30,46 @@ class Query(ABC):
         words: The words that are asked about.
         excluded: The ids that may not be answers.
         unseen: Whether an unknown word gets a vector from its spelling.
+        rule: That of an analogy, whose words are a, b and c. Without one, a candidate scores its
+            cosine with the mean direction of the words.
     """
 
     model: WordVectors
     words: tuple[str, ...]
     excluded: list[int]
     unseen: bool
+    rule: Rule | None = None
 
-    @abstractmethod
     def _scores(self, terms: Array, candidates: Array, norms: Array | None = None) -> Array:
         """Score candidates, whose lengths are `norms`, given the vectors of the words."""
+        if self.rule is not None:
+            return self.rule.scores(terms, candidates, norms)
+        return cosines(unit_rows(terms).mean(axis=0)[None], candidates, norms).ravel()
 
-    @abstractmethod
     def _stable_top(self, terms: Array) -> int:
         """Return how many answers are stable; 0 if a resample lacks words that are needed."""
+        return int(terms.any(axis=1).all() if self.rule else STABLE_TOP * terms.any())
 
     @property
     def _limits(self) -> tuple[float, float]:
-        return -1.0, 1.0
+        if self.rule is None or (self.rule.cosine and self.rule.linear):
+            return -1.0, 1.0
+        return (0.0, np.inf) if self.rule.cosine else (-np.inf, 0.0)  # That is minus a distance.
 
     def answer(
         self, top: int, candidates: tuple[Array, Array], resamples: Resamples | None
     ) -> Matches:
         """Rank `candidates`, given as vectors and lengths; with intervals, if it can."""
         model = self.model
-        vectors = {
-            word: model.vector(word, unseen=self.unseen) for word in dict.fromkeys(self.words)
-        }
+        vectors = {w: model.vector(w, unseen=self.unseen) for w in dict.fromkeys(self.words)}
         terms = np.array([vectors[word] for word in self.words])
         scores = self._scores(terms, *candidates)
         found = best_ids(scores, top, [*self.excluded, *model.vocabulary._absent])
         matches = [Match(model.vocabulary.words[i], float(scores[i])) for i in found]
         if resamples is not None and matches:
             extras = self._repeat(resamples, scores, found, self._stable_top(terms)).tolist()
-            matches = [bounded(match, *row) for match, row in zip(matches, extras, strict=True)]
+            for match, row in zip(matches, extras, strict=True):
+                match.low, match.high, match.stability = row
         return Matches(matches, unseen=tuple(word for word in vectors if word not in model))
 
     def _repeat(self, resamples: Resamples, scores: Array, found: Array, top: int) -> Array:
@@ -80,40 +85,9 @@ class Query(ABC):
 
         spread = interval(scores[pool], measure, resamples, np.append(ids, pool), self._limits)
         kept = resamples.reliability(ids).mean() * resamples.reliability(pool)
-        stays = stability(
-            scores[pool], np.where(ranked, spread.values, np.nan), kept, resamples, top
-        )
+        again = np.where(ranked, spread.values, np.nan)
+        stays = stability(scores[pool], again, kept, resamples, top)
         return np.column_stack([spread.low, spread.high, stays])[np.searchsorted(pool, found)]
-
-
-@dataclass(frozen=True, eq=False)
-class NeighborQuery(Query):
-    """Candidates score their cosine with the mean direction of the words."""
-
-    def _scores(self, terms: Array, candidates: Array, norms: Array | None = None) -> Array:
-        return cosines(unit_rows(terms).mean(axis=0)[None], candidates, norms).ravel()
-
-    def _stable_top(self, terms: Array) -> int:
-        return STABLE_TOP if terms.any() else 0
-
-
-@dataclass(frozen=True, eq=False)
-class AnalogyQuery(Query):
-    """The words are a, b and c, and a `rule` scores the candidates."""
-
-    rule: Rule
-
-    def _scores(self, terms: Array, candidates: Array, norms: Array | None = None) -> Array:
-        return self.rule.scores(terms, candidates, norms)
-
-    def _stable_top(self, terms: Array) -> int:
-        return 1 if terms.any(axis=1).all() else 0
-
-    @property
-    def _limits(self) -> tuple[float, float]:
-        if not self.rule.cosine:
-            return -np.inf, 0.0  # Minus a distance is never positive.
-        return (-1.0, 1.0) if self.rule.linear else (0.0, np.inf)
 
 
 def needed_words(

@@ -49,11 +49,6 @@ class Rule:
     linear: bool = True
     asks: Literal["questions", "reverse", "pairs"] = "questions"
 
-    @property
-    def gives_cosines(self) -> bool:
-        """Whether `scores` are cosines."""
-        return self.cosine and self.linear
-
     def scores(self, query: Array, candidates: Array, norms: Array | None = None) -> Array:
         """Score candidates, whose lengths are `norms`, for the three rows a, b and c."""
         if not self.cosine:
