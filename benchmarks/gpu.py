@@ -11,7 +11,7 @@ from scores import all_scores, print_table, questions
 import eigenlex
 from eigenlex.engine.targets.standard import make_target
 from eigenlex.model.settings import PRESETS
-from eigenlex.runtime.progress import stopwatch
+from eigenlex.runtime.threads import stopwatch
 
 PLAIN = PRESETS["plain"].fitting
 

@@ -19,7 +19,7 @@ from scores import print_table
 
 import eigenlex
 from eigenlex.arrays import Array, unit_rows
-from eigenlex.model.search.intervals import reach
+from eigenlex.model.search.resamples import reach
 from eigenlex.paper.theory.attributes import AttributeModel
 from eigenlex.paper.theory.base import as_corpus
 

@@ -27,7 +27,7 @@ from corpora import PARTS, raw_text
 from measure import DATA, EIGENLEX, WORK, Cost, measure, sized
 
 import eigenlex
-from eigenlex.runtime.memory import parse_size
+from eigenlex.runtime.resources import parse_size
 
 OUTPUT = WORK / "scale-output"
 BUDGET = "2G"

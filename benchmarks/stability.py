@@ -20,7 +20,7 @@ from scores import print_table
 import eigenlex
 from eigenlex.analysis.word_sets.weat import Weat
 from eigenlex.arrays import Array, unit_rows
-from eigenlex.model.search.intervals import reach
+from eigenlex.model.search.resamples import reach
 
 PARTS, SAMPLE, TESTS = sized(8, 3), sized(300, 20), sized(60, 3)
 BANDS = (0, 300, 1000, 3000, 10_000, 10**6)

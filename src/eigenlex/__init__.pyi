@@ -45,9 +45,9 @@ from .model.analogies import Analogies as Analogies
 from .model.analogies import WordPairs as WordPairs
 from .model.counts import Counts as Counts
 from .model.embedding import Embedding as Embedding
-from .model.search.intervals import Interval as Interval
-from .model.search.matches import Match as Match
-from .model.search.matches import Matches as Matches
+from .model.search.resamples import Interval as Interval
+from .model.search.word_vectors import Match as Match
+from .model.search.word_vectors import Matches as Matches
 from .model.spectrum import Spectrum as Spectrum
 from .model.target import Target as Target
 from .paper.ablation import Ablation as Ablation

@@ -8,7 +8,7 @@ import eigenlex
 from eigenlex.engine.counting import index
 from eigenlex.engine.counting.kernel import count_square, count_wide
 from eigenlex.engine.counting.tables import TextTable
-from eigenlex.engine.counting.window import NEAR_OFFSETS, window_weights
+from eigenlex.model.settings import NEAR_OFFSETS, window_weights
 
 documents = st.lists(st.lists(st.integers(0, 90), max_size=60), max_size=8)
 

@@ -23,8 +23,13 @@ from eigenlex.engine.counting.count import count_corpus
 from eigenlex.engine.counting.tables import SummedTable
 from eigenlex.formats.files import streams
 from eigenlex.formats.storage.disk_array import DiskArray, unmapped
-from eigenlex.runtime.memory import container_limits, format_size, mapped_file, parse_size
-from eigenlex.runtime.resources import current
+from eigenlex.runtime.resources import (
+    container_limits,
+    current,
+    format_size,
+    mapped_file,
+    parse_size,
+)
 from eigenlex.text.reading import blocks
 from eigenlex.text.settings import Reading
 from eigenlex.text.tokenizing import groups, lexicon

@@ -12,9 +12,9 @@ import pytest
 from files import put
 
 import eigenlex
-from eigenlex.formats.storage import writer
+from eigenlex.formats.storage import folders
 from eigenlex.formats.storage.atomic import replacing
-from eigenlex.formats.storage.reader import opening
+from eigenlex.formats.storage.folders import opening
 
 
 @pytest.fixture
@@ -63,7 +63,7 @@ def test_a_failed_write_leaves_the_old_model(model, toy, monkeypatch):
         raise OSError(28, "No space left on device")
 
     before = contents(model)
-    monkeypatch.setattr(writer.ArrayPart, "finish", full)
+    monkeypatch.setattr(folders.ArrayPart, "finish", full)
     with pytest.raises(eigenlex.EigenlexError, match="No space left"):
         toy.save(model, overwrite=True)
     assert contents(model) == before

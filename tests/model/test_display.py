@@ -8,7 +8,7 @@ import pytest
 import eigenlex
 from eigenlex.analysis.word_sets.axis import axis
 from eigenlex.model.analogies import Family, WordPairs
-from eigenlex.model.sketches import dot_plot, rank_plot
+from eigenlex.model.results import dot_plot, rank_plot
 
 AWKWARD = "<img src=x>&$a$"
 

@@ -3,8 +3,7 @@
 import numpy as np
 import references
 
-from eigenlex.runtime.budget import WORD
-from eigenlex.runtime.memory import PROCESS, THREAD
+from eigenlex.runtime.resources import PROCESS, THREAD, WORD
 
 SETTINGS = {"preset": "plain", "contexts": 200, "near_contexts": 30, "window": 6}
 

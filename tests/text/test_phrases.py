@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 import eigenlex
 from eigenlex.engine.training_data import corpus_of
 from eigenlex.errors import suppress_warnings
-from eigenlex.runtime.memory import mapped_file
+from eigenlex.runtime.resources import mapped_file
 from eigenlex.text.reading.blocks import Block
 from eigenlex.text.settings import Reading
 from eigenlex.text.tokenizing import selection

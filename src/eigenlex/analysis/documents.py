@@ -20,9 +20,9 @@ from eigenlex.errors import EigenlexError, require_whole, suppress_warnings, war
 from eigenlex.formats.storage.atomic import StrPath, writing_to
 from eigenlex.model.embedding import Embedding, as_embedding
 from eigenlex.model.encoding.encoder import Encoder
-from eigenlex.model.keywords import takes
 from eigenlex.model.results import Listing
 from eigenlex.model.search.word_vectors import best_ids
+from eigenlex.model.settings import takes
 from eigenlex.runtime.threads import thread_map
 from eigenlex.runtime.workspace import Workspace
 from eigenlex.text.reading.blocks import lines_of

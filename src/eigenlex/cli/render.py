@@ -4,27 +4,39 @@ A verb is a function under `@verb`, which adds the flags `--json` and `--csv`. I
 and returns the result, a `Tabular` (see `model/results.py`). If it has lines or keys to add, such
 as the name of a file that it wrote, it returns `extended(result, ...)`. If it has no result but
 the file, it returns a `Reply` of its own.
+
+Its output replaces no input, and that output's name tells its format. Long work runs inside
+`working`, which shows its progress on standard error.
 """
 
 import csv
 import inspect
 import io
 import json
+import os
 import sys
+import time
 import unicodedata
+import zlib
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
 from dataclasses import asdict, dataclass
 from functools import wraps
 from itertools import chain
+from pathlib import Path
 from typing import Annotated, Any, Literal, TextIO, cast
 
 from cyclopts import Parameter
 
-from eigenlex.cli.outputs import inputs_of, result_form
 from eigenlex.errors import EigenlexError
 from eigenlex.formats.files.cells import guarded
 from eigenlex.formats.storage.atomic import protecting, refuse_existing, replacing
+from eigenlex.formats.word_lists import list_file
 from eigenlex.model.results import Block, Tabular, TextTable, cells
+from eigenlex.runtime.device import device_module
+from eigenlex.runtime.resources import Listener, default_budget, keep_memory, reuse_memory, using
+from eigenlex.runtime.threads import stopwatch
+from eigenlex.runtime.workspace import held_alone
 
 Form = Literal["text", "csv", "json"]
 _FORM_FLAGS = {
@@ -163,3 +175,94 @@ def _filled(template: str, row: Mapping[str, Any]) -> str | None:
         return template.format_map({k: v for k, v in row.items() if v is not None})
     except KeyError as error:
         return None if error.args[0] in row else ""
+
+
+_WRITTEN = {"output", "out", "plot", "cache", "workdir"}
+_PATHS_AS_TEXT = {"metadata", "stop_words", "phrase_list", "background"}
+_PAGE = (".html", ".htm")
+_OWN_FORMATS = {
+    **dict.fromkeys(("compare", "axis", "weat", "report"), _PAGE),
+    "attributes": (".csv",),
+    "encode": (".npy",),
+}
+"""The endings of the file that a verb writes. Any other verb's `output` is a folder."""
+_FILE_SUFFIXES = {
+    *(*_PAGE, ".csv", ".tsv", ".txt", ".json", ".jsonl", ".xlsx", ".parquet", ".npy", ".npz"),
+    *(".bin", ".vec", ".gz", ".bz2", ".xz", ".zip", ".png", ".svg", ".pdf"),
+}
+
+
+def inputs_of(value: object, name: str = "") -> Iterator[Path]:
+    """Yield the paths that a verb is given to read, from its arguments by name."""
+    if name in _WRITTEN:
+        return
+    if isinstance(value, Mapping):
+        for key, part in value.items():
+            yield from inputs_of(part, key)
+    elif isinstance(value, list | tuple):
+        for part in value:
+            yield from inputs_of(part, name)
+    elif isinstance(value, Path) or (isinstance(value, str) and name in _PATHS_AS_TEXT):
+        yield list_file(value)[0]
+
+
+def result_form(verb: str, output: Path, forms: list[str]) -> str | None:
+    """Return which of `forms` the output's ending asks for; None for the verb's own format."""
+    suffix, own = output.suffix.lower(), _OWN_FORMATS.get(verb)
+    if suffix in ("", *(own or ())) or (own is None and output.is_dir()):
+        return None
+    if suffix[1:] in forms:
+        return suffix[1:]
+    endings = " or ".join(dict.fromkeys([*(own or ())[:1], *(f".{form}" for form in forms)]))
+    if own is not None:
+        raise EigenlexError(f"{output}: `{verb}` writes no {suffix}. End the name in {endings}.")
+    if suffix in _FILE_SUFFIXES:
+        advice = f"End it in {endings} for a table" if forms else "`eigenlex export` makes files"
+        raise EigenlexError(f"{output}: `{verb}` writes a folder. Leave out {suffix}. {advice}.")
+    return None
+
+
+_AMPLE_BYTES = 4_000_000_000
+
+
+def timing(seconds: dict[str, float]) -> str:
+    """Format the time of a run by stage."""
+    stages = ", ".join(f"{name} {spent:.1f}" for name, spent in seconds.items() if name != "total")
+    return f"{seconds['total']:.1f} s: {stages}"
+
+
+@contextmanager
+def working(output: Path | None = None, **resources: Any) -> Iterator[dict[str, float]]:
+    """Run long work with a progress bar on a terminal; collect its seconds by stage and in all.
+
+    Shards of the work for an `output` are kept in a folder named for it until the work succeeds.
+    """
+    start = time.perf_counter()
+    reuse_memory()
+    if "memory" not in resources and default_budget() >= _AMPLE_BYTES:
+        keep_memory()
+    with ExitStack() as stack:
+        if output is not None:
+            output = output.absolute()
+            name = f".{output.name}.{zlib.crc32(os.fsencode(output)):08x}.work"
+            resources["workdir"] = Path(resources.get("workdir", output.parent)).absolute() / name
+            stack.enter_context(held_alone(resources["workdir"]))
+        with _bar() as listener, using(progress=listener, **resources), stopwatch() as seconds:
+            device_module()  # An absent GPU is an error, whatever the verb would do on it.
+            yield seconds
+    seconds["total"] = time.perf_counter() - start
+
+
+@contextmanager
+def _bar() -> Iterator[Listener | None]:
+    if not sys.stderr.isatty():
+        yield None
+        return
+    from rich.console import Console
+    from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
+
+    columns = (TextColumn("{task.description:<10}", markup=False), BarColumn(), TimeElapsedColumn())
+    console = Console(stderr=True)
+    with Progress(*columns, console=console, transient=True, redirect_stdout=False) as bar:
+        task = bar.add_task("starting", total=1.001)  # Never finished, so the clock runs on.
+        yield lambda name, share: bar.update(task, description=name, completed=share or 0)

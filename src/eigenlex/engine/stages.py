@@ -8,15 +8,14 @@ from typing import Any, Unpack
 
 from eigenlex.engine.counting.plan import disk_bytes
 from eigenlex.engine.counting.reuse import add_counts, check_coverage, check_reuse, recipe_over
-from eigenlex.engine.fitting.memory import fit_bytes, require_fits
+from eigenlex.engine.fitting.memory import count_for_fit, require_fits
 from eigenlex.engine.inputs import input_kind, open_counts
 from eigenlex.errors import EigenlexError, warn
 from eigenlex.formats.storage.atomic import StrPath
 from eigenlex.formats.storage.manifest import is_stored
 from eigenlex.model.counts import Counts
 from eigenlex.model.embedding import Embedding
-from eigenlex.model.keywords import CountKeywords, ReadKeywords, takes
-from eigenlex.model.settings import Counting, Fitting, Recipe, choose_recipe
+from eigenlex.model.settings import CountKeywords, ReadKeywords, Recipe, choose_recipe, takes
 from eigenlex.runtime.cluster import require_cluster
 from eigenlex.runtime.device import device_module
 from eigenlex.runtime.resources import take_resources, using
@@ -101,13 +100,6 @@ def to_counts(
     if isinstance(source, Counts):
         return source
     return count_for_fit(source, recipe.counting, recipe.fitting)
-
-
-def count_for_fit(corpus: Corpus, counting: Counting, fitting: Fitting) -> Counts:
-    """Count a corpus, and leave room in memory for the fit that follows."""
-    from eigenlex.engine.counting.count import count_corpus
-
-    return count_corpus(corpus, counting, reserve=fit_bytes(corpus, counting, fitting))
 
 
 def _read(text: Sources, recipe: Recipe, **options: Any) -> Corpus:

@@ -14,9 +14,7 @@ from eigenlex.formats.storage.atomic import StrPath
 from eigenlex.formats.storage.manifest import stored_folder
 from eigenlex.model.counts import Counts
 from eigenlex.model.embedding import Embedding
-from eigenlex.model.keywords import TrainKeywords, takes
-from eigenlex.model.provenance import warn_of_unused
-from eigenlex.model.settings import Recipe
+from eigenlex.model.settings import Recipe, TrainKeywords, takes, warn_of_unused
 from eigenlex.text.corpus import Corpus
 from eigenlex.text.reading.sources import Sources
 

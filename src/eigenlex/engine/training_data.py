@@ -10,8 +10,7 @@ from eigenlex.errors import EigenlexError, suppress_warnings, warn
 from eigenlex.formats.storage.manifest import stored_folder
 from eigenlex.model.counts import Counts
 from eigenlex.model.embedding import Embedding
-from eigenlex.model.provenance import Provenance
-from eigenlex.model.settings import Counting
+from eigenlex.model.settings import Counting, Provenance
 from eigenlex.text.corpus import Corpus, Origin
 from eigenlex.text.reading.sources import Sources
 from eigenlex.text.settings import Reading

@@ -33,8 +33,8 @@ from eigenlex.errors import EigenlexError, as_written, warn
 from eigenlex.formats.files import limits
 from eigenlex.formats.files.streams import open_streams
 from eigenlex.formats.storage.atomic import StrPath, flush, replacing, writing_to
-from eigenlex.runtime.progress import report, stage
 from eigenlex.runtime.resources import current, using
+from eigenlex.runtime.threads import report, stage
 
 ASK_FOR_CONTACT = (
     "Wikimedia asks programs that download to name a contact, and may slow or refuse others. Set"

@@ -10,8 +10,7 @@ import numpy as np
 from eigenlex.errors import EigenlexError, as_written, require_whole
 from eigenlex.formats.count_files import read_counts, write_counts
 from eigenlex.formats.storage.atomic import StrPath
-from eigenlex.formats.storage.reader import opening
-from eigenlex.formats.storage.writer import creating
+from eigenlex.formats.storage.folders import creating, opening
 from eigenlex.model.settings import Counting
 from eigenlex.model.tables import (
     ArrayTable,
@@ -22,8 +21,7 @@ from eigenlex.model.tables import (
     stack_rows,
     write_table,
 )
-from eigenlex.runtime.progress import stage
-from eigenlex.runtime.threads import stream, thread_map
+from eigenlex.runtime.threads import stage, stream, thread_map
 from eigenlex.text.corpus import Origin, origin_from_json
 from eigenlex.text.vocabulary import Vocabulary, read_vocabulary, write_vocabulary
 

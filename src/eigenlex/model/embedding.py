@@ -13,21 +13,17 @@ from eigenlex.arrays import Array, unit_rows
 from eigenlex.errors import EigenlexError, require_whole
 from eigenlex.formats.exporting import format_for, write_vectors
 from eigenlex.formats.storage.atomic import StrPath
+from eigenlex.formats.storage.folders import Draft, Stored, creating, opening
 from eigenlex.formats.storage.manifest import is_stored
-from eigenlex.formats.storage.reader import Stored, opening
-from eigenlex.formats.storage.writer import Draft, creating
 from eigenlex.formats.vectors import read_vectors
 from eigenlex.model.encoding.encoder import Encoder, Texts
 from eigenlex.model.keyed_vectors import GensimMethods
-from eigenlex.model.provenance import Provenance
-from eigenlex.model.search.intervals import UNBOUNDED, Interval, interval
-from eigenlex.model.search.matches import Matches
-from eigenlex.model.search.query import Query, needed_words
-from eigenlex.model.search.resamples import Resamples, require_resamples, resamples_for
+from eigenlex.model.search.resamples import Interval, Resamples, interval, resamples_for
 from eigenlex.model.search.rules import case_variants, find_rule
 from eigenlex.model.search.stretch import Stretch
-from eigenlex.model.settings import Counting, Fitting
-from eigenlex.runtime.progress import stage
+from eigenlex.model.search.word_vectors import Matches, Query, needed_words
+from eigenlex.model.settings import Counting, Fitting, Provenance
+from eigenlex.runtime.threads import stage
 from eigenlex.text.corpus import origin_from_json
 from eigenlex.text.vocabulary import Vocabulary, read_vocabulary, write_vocabulary
 
@@ -130,7 +126,7 @@ class Embedding(GensimMethods):
 
     def similarity_interval(self, first: str, second: str, *, unseen: bool = False) -> Interval:
         """Return the cosine of two words with its 95% interval."""
-        resamples = require_resamples(self.resamples)
+        resamples = resamples_for(self.resamples, True)
         estimate = self.similarity(first, second, unseen=unseen)
         ids, terms = needed_words(self.vocabulary, (first, second))
         found = interval(estimate, lambda rows: np.dot(*unit_rows(terms(rows))), resamples, ids)
@@ -138,12 +134,12 @@ class Embedding(GensimMethods):
 
     def interval(self, statistic: Callable[["Embedding"], float]) -> Interval:
         """Return any statistic of a model with its 95% interval."""
-        resamples, estimate = require_resamples(self.resamples), float(statistic(self))
+        resamples, estimate = resamples_for(self.resamples, True), float(statistic(self))
 
         def again(rows: Array) -> float:
             return statistic(replace(self, vectors=rows, resamples=None))
 
-        return interval(estimate, again, resamples, limits=UNBOUNDED).of(estimate)
+        return interval(estimate, again, resamples, limits=(-np.inf, np.inf)).of(estimate)
 
     @property
     def cluster(self) -> str | None:
@@ -167,7 +163,8 @@ class Embedding(GensimMethods):
 
     def resampled(self, *, max_words: int | None = None) -> Iterator["Embedding"]:
         """Yield each resample as a model. A statistic's deviation over them is its error."""
-        resamples, vocabulary = require_resamples(self.resamples), self.vocabulary
+        resamples, vocabulary = resamples_for(self.resamples, True), self.vocabulary
+        assert resamples is not None
         if (limit := len(self._candidates(max_words)[0])) < len(self):
             vocabulary = vocabulary.take(range(limit))
 

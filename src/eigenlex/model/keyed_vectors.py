@@ -15,9 +15,8 @@ from eigenlex.formats.files.streams import open_stream
 from eigenlex.formats.questions import read_questions
 from eigenlex.formats.storage.atomic import StrPath, replacing
 from eigenlex.formats.vectors import read_vectors
-from eigenlex.model.search.matches import Match
 from eigenlex.model.search.rules import cosines
-from eigenlex.model.search.word_vectors import Key, WordVectors, cosine, is_key
+from eigenlex.model.search.word_vectors import Key, Match, WordVectors, cosine, is_key
 from eigenlex.runtime.threads import slices, thread_map
 from eigenlex.text.vocabulary import Vocabulary
 

@@ -1,12 +1,20 @@
-"""The settings of each stage, and the presets that fill them in."""
+"""The settings of each stage, the presets that fill them in, and a model's record of them.
+
+A keyword that is None is left to the preset.
+"""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, fields, replace
 from typing import Any, Literal, TypedDict
 
-from eigenlex.errors import EigenlexError, require_choice, require_number, require_whole
-from eigenlex.text.settings import Reading
+import numpy as np
+
+from eigenlex.arrays import Array
+from eigenlex.errors import EigenlexError, flag, require_choice, require_number, require_whole, warn
+from eigenlex.runtime.resources import Function, MachineSettings, ResourceSettings, described_by
+from eigenlex.text.corpus import Origin
+from eigenlex.text.settings import Reading, SourceSettings, TextSettings
 
 WEIGHTINGS = ("harmonic", "linear", "flat")
 TARGETS = ("ratio", "pmi", "ppmi", "mstar")
@@ -268,3 +276,112 @@ def for_corpus(fitting: Fitting, tokens: int | None, words: int = 0) -> Fitting:
     }
     unset: dict[str, Any] = {k: v for k, v in chosen.items() if getattr(fitting, k) is None}
     return replace(fitting, **unset)
+
+
+_GROUPS = (
+    SourceSettings,
+    TextSettings,
+    CountSettings,
+    FitSettings,
+    MachineSettings,
+    ResourceSettings,
+)
+
+
+class ReadKeywords(TextSettings, ResourceSettings):
+    """Those of a function that reads text."""
+
+
+class CountKeywords(ReadKeywords, CountSettings):
+    """Those of a function that reads and counts."""
+
+
+class TrainKeywords(CountKeywords, FitSettings):
+    """Those of a function that reads, counts and fits."""
+
+
+def takes(keywords: type) -> Callable[[Function], Function]:
+    """Describe the keywords of a function's `**settings` in its docstring."""
+    names = keywords.__annotations__.keys()
+    return described_by(*(group for group in _GROUPS if group.__annotations__.keys() <= names))
+
+
+@dataclass(frozen=True)
+class Provenance:
+    """The input, settings and spectrum behind a trained model.
+
+    Attributes:
+        preset: The preset that the settings started from.
+        origin: The text, if the counts came from text.
+        counts_path: The stored counts, if it was trained from those.
+        counting: The counting settings, if they are known.
+        fitting: The fitting settings, with every automatic choice filled in.
+        eigenvalues: Those of the wide target.
+        residuals: The residual of each eigenpair.
+        passes: How often the solver multiplied by the core.
+        unicode: The version of Unicode that Python had.
+        version: The release of eigenlex that trained it.
+        retired: The steps of its fit that only that release had, such as `n-gram spelling`.
+        cluster: The `--cluster` that was given, if any.
+        background: The path or name of the vectors that stood behind the text, if any.
+    """
+
+    preset: str
+    origin: Origin | None
+    counts_path: str | None
+    counting: Counting | None
+    fitting: Fitting
+    eigenvalues: tuple[float, ...]
+    residuals: tuple[float, ...]
+    passes: int
+    unicode: str
+    version: str
+    retired: tuple[str, ...] = ()
+    cluster: str | None = None
+    background: str | None = None
+
+    @property
+    def skipped(self) -> tuple[str, ...]:
+        """The steps of the preset `default` that these counts did not allow."""
+        steps = {
+            "near contexts": not (self.counting and self.counting.near_contexts),
+            "refinement": self.origin is None and not self.fitting.refine,
+        }
+        return tuple(step for step in steps if steps[step] and self.preset == "default")
+
+
+_NOT_USED_SINCE = {
+    "near_weight": "no dimension is a near one. That takes over 30, and counts with near contexts",
+    "signal_dim": "no wide dimension with a positive eigenvalue comes after it",
+    "stretch": "the vectors show no family of word pairs",
+}
+
+
+def warn_of_unused(recipe: Recipe, made: Provenance) -> None:
+    """Name each setting that was given, and each step of the preset, that a fit did without."""
+    for name, reason in _NOT_USED_SINCE.items():
+        if recipe.given.get(name) and not getattr(made.fitting, name):
+            warn(f"{flag(name)} is not used, since {reason}.")
+    if made.origin is None and made.skipped:
+        warn(
+            "Counts from elsewhere tell neither word order nor the size of their text, so the"
+            f" preset default ran without {' or '.join(made.skipped)}, and with the settings for a"
+            " large text. Train on the text itself, or pass --preset=plain."
+        )
+
+
+HARMONIC_UNIT = 55_440
+"""Divisible by 1 to 12, so the heaviest weights are exact; 1/1000 is still within 1%."""
+NEAR_OFFSETS = (-2, -1, 1, 2)
+"""The places beside a word that are counted apart, in the order of their groups of columns."""
+
+
+def window_weights(window: int, weighting: str) -> Array:
+    """Return the whole-number weights at distances 1 to `window`; the first is the unit."""
+    distances = np.arange(1, window + 1)
+    weights = {
+        "harmonic": np.rint(HARMONIC_UNIT / distances),
+        "linear": window + 1 - distances,
+        "flat": np.ones(window),
+    }
+    return np.asarray(weights[weighting], np.uint64)

@@ -9,10 +9,9 @@ import numpy as np
 from eigenlex.arrays import Array, reciprocal
 from eigenlex.errors import require_whole
 from eigenlex.model.embedding import Embedding
-from eigenlex.model.results import Tabular
-from eigenlex.model.sketches import rank_plot
+from eigenlex.model.results import Tabular, rank_plot
 from eigenlex.model.target import Target
-from eigenlex.runtime.progress import stage
+from eigenlex.runtime.threads import stage
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -9,10 +9,8 @@ import numpy as np
 from eigenlex.arrays import Array
 from eigenlex.errors import EigenlexError
 from eigenlex.formats.storage.disk_array import unmapped
-from eigenlex.formats.storage.reader import Stored
-from eigenlex.formats.storage.writer import Draft
-from eigenlex.runtime.progress import report
-from eigenlex.runtime.threads import stream
+from eigenlex.formats.storage.folders import Draft, Stored
+from eigenlex.runtime.threads import report, stream
 
 BLOCK_ENTRIES = 1 << 19
 """About how many entries a block of rows holds: few enough to stay in the cache."""

@@ -16,7 +16,8 @@ from eigenlex.analysis.scoring.analogies import FamilyScore, score_analogies
 from eigenlex.analysis.scoring.questions import Questions, every_pair, load_analogies
 from eigenlex.arrays import Array
 from eigenlex.engine.fitting.fit import fit
-from eigenlex.engine.stages import configured, count_for_fit, to_corpus, to_counts
+from eigenlex.engine.fitting.memory import count_for_fit
+from eigenlex.engine.stages import configured, to_corpus, to_counts
 from eigenlex.engine.targets.standard import make_target
 from eigenlex.engine.training_data import provenance_of
 from eigenlex.errors import EigenlexError, require_choice, require_whole, suppress_warnings, warn
@@ -24,15 +25,13 @@ from eigenlex.formats.storage.manifest import stored_folder
 from eigenlex.model.analogies import Analogies
 from eigenlex.model.counts import Counts
 from eigenlex.model.embedding import Embedding
-from eigenlex.model.keywords import TrainKeywords, takes
-from eigenlex.model.provenance import Provenance
 from eigenlex.model.results import Block, Tabular, TextTable
 from eigenlex.model.search.rules import find_rule
-from eigenlex.model.settings import Recipe
+from eigenlex.model.settings import Provenance, Recipe, TrainKeywords, takes
 from eigenlex.model.target import Target
 from eigenlex.paper.perturb import remove_pairs
-from eigenlex.runtime.progress import report, silence, stage
 from eigenlex.runtime.resources import current
+from eigenlex.runtime.threads import report, silence, stage
 from eigenlex.text.corpus import Corpus
 from eigenlex.text.reading.sources import Sources, find_paths, sort_sources
 from eigenlex.text.tokenizing.sentences import Sentences, find_sentences, require_rereadable

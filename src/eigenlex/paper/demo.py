@@ -13,7 +13,7 @@ from eigenlex.engine.solvers.decompose import decompose
 from eigenlex.engine.targets import standard
 from eigenlex.engine.train import train
 from eigenlex.model.embedding import Embedding
-from eigenlex.model.search.matches import Matches
+from eigenlex.model.search.word_vectors import Matches
 from eigenlex.paper.playground import playground_states
 from eigenlex.paper.theory.attributes import AttributeModel
 from eigenlex.paper.theory.grid import CORPUS, write_sample

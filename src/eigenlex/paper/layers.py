@@ -21,14 +21,12 @@ from eigenlex.formats.storage.manifest import is_stored
 from eigenlex.formats.word_lists import read_word_list
 from eigenlex.model.analogies import Analogies
 from eigenlex.model.embedding import Embedding
-from eigenlex.model.results import Block, Tabular, TextTable, without
+from eigenlex.model.results import Block, Tabular, TextTable, dot_plot, without
 from eigenlex.model.search.rules import find_rule
-from eigenlex.model.sketches import dot_plot
 from eigenlex.report.style import COLORS, FAINT, literal, new_figure, save_figure, styled
-from eigenlex.runtime.budget import require_memory
 from eigenlex.runtime.extras import require
-from eigenlex.runtime.progress import report, silence, stage
-from eigenlex.runtime.threads import slices, thread_map
+from eigenlex.runtime.resources import require_memory
+from eigenlex.runtime.threads import report, silence, slices, stage, thread_map
 from eigenlex.text.vocabulary import Vocabulary, is_wildcard
 
 Pooling = Literal["mean", "first", "last"]

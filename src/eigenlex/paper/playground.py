@@ -13,8 +13,8 @@ from eigenlex.model.spectrum import Spectrum
 from eigenlex.paper.perturb import add_noise
 from eigenlex.paper.theory.attributes import AttributeModel
 from eigenlex.paper.theory.score_model import pose_model
-from eigenlex.runtime.progress import silence
 from eigenlex.runtime.resources import using
+from eigenlex.runtime.threads import silence
 
 ATTRIBUTES = 6
 SPREADS = (0.01, 0.08, 0.16, 0.25, 0.35, 0.45)

@@ -16,8 +16,8 @@ from eigenlex.engine import stages
 from eigenlex.errors import EigenlexError, flag, require_choice, require_whole, warn
 from eigenlex.formats.huggingface import hub_name
 from eigenlex.formats.storage.atomic import StrPath, check_folder, replacing
-from eigenlex.model.keywords import ReadKeywords, takes
 from eigenlex.model.results import Block, Tabular
+from eigenlex.model.settings import ReadKeywords, takes
 from eigenlex.paper.claims import CLAIMS
 from eigenlex.paper.figures import FIGURES
 from eigenlex.paper.harness import Finding, Setup, StudiedText, Verdict
@@ -26,7 +26,7 @@ from eigenlex.report.panels import Plate
 from eigenlex.report.render import render_page
 from eigenlex.report.style import save_figure, save_table
 from eigenlex.runtime.extras import require
-from eigenlex.runtime.progress import stage
+from eigenlex.runtime.threads import stage
 from eigenlex.text.corpus import Corpus
 from eigenlex.text.reading.sources import Sources, find_paths
 from eigenlex.text.tokenizing.sentences import require_rereadable

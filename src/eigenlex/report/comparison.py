@@ -14,7 +14,7 @@ from eigenlex.errors import EigenlexError
 from eigenlex.formats.files.cells import guarded
 from eigenlex.formats.storage.atomic import StrPath, refuse_existing, replacing
 from eigenlex.report.render import render_page
-from eigenlex.runtime.progress import stage
+from eigenlex.runtime.threads import stage
 
 if TYPE_CHECKING:
     from eigenlex.analysis.comparison.compare import Comparison

@@ -14,12 +14,10 @@ import numpy as np
 from eigenlex.arrays import Array, reciprocal, row_norms, unit_rows
 from eigenlex.errors import EigenlexError
 from eigenlex.model.embedding import Embedding
-from eigenlex.model.search.intervals import interval, reach, stability
-from eigenlex.model.search.query import STABLE_TOP
-from eigenlex.model.search.resamples import Resamples
+from eigenlex.model.search.resamples import Resamples, interval, reach, stability
+from eigenlex.model.search.word_vectors import STABLE_TOP
 from eigenlex.report.render import as_json
-from eigenlex.runtime.progress import silence
-from eigenlex.runtime.threads import slices, thread_map
+from eigenlex.runtime.threads import silence, slices, thread_map
 
 _TOP_CODE = 255
 

@@ -12,8 +12,7 @@ import numpy as np
 
 from eigenlex.engine.fitting.refine import MAX_WORDS as MAX_REFINED
 from eigenlex.model.embedding import Embedding
-from eigenlex.model.provenance import Provenance
-from eigenlex.model.settings import Fitting, for_vocabulary
+from eigenlex.model.settings import Fitting, Provenance, for_vocabulary
 from eigenlex.text.account import counted
 from eigenlex.text.corpus import Origin
 from eigenlex.text.settings import tokenizer_for

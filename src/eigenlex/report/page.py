@@ -24,8 +24,7 @@ from eigenlex.model.embedding import Embedding, as_embedding
 from eigenlex.report import methods
 from eigenlex.report.explorer import ExplorerPlan, explorer_data, plan_explorer
 from eigenlex.report.render import render_page
-from eigenlex.runtime.progress import stage
-from eigenlex.runtime.threads import inner, matmul
+from eigenlex.runtime.threads import inner, matmul, stage
 
 _CURVE_POINTS = 8
 _NO_RESAMPLES = (

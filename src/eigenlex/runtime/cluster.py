@@ -27,8 +27,7 @@ import numpy as np
 from eigenlex._version import __version__
 from eigenlex.errors import EigenlexError
 from eigenlex.runtime.extras import require
-from eigenlex.runtime.memory import PROCESS, mapped_file, reuse_memory
-from eigenlex.runtime.resources import current, using
+from eigenlex.runtime.resources import PROCESS, current, mapped_file, reuse_memory, using
 from eigenlex.runtime.threads import slices, stream
 from eigenlex.runtime.workspace import Workspace
 

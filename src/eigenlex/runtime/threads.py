@@ -1,7 +1,8 @@
-"""Maps over threads, with BLAS held to one thread inside them, and generators that run ahead.
+"""Named stages that report their progress, and the maps over threads that they run.
 
-Work is always cut into pieces that do not depend on the number of threads, and results are joined
-in order. That is why floating-point results are the same, bit for bit, on any number of them.
+BLAS is held to one thread inside a map. Work is always cut into pieces that do not depend on the
+number of threads, and results are joined in order. That is why floating-point results are the same,
+bit for bit, on any number of them.
 """
 
 import contextvars
@@ -9,10 +10,12 @@ import functools
 import os
 import queue
 import threading
+import time
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import closing, contextmanager
+from contextvars import ContextVar
 from typing import Any, Generic, TypeVar
 
 import numpy as np
@@ -20,8 +23,54 @@ from threadpoolctl import ThreadpoolController
 
 from eigenlex.arrays import Array
 from eigenlex.runtime.device import module_of, to_host
-from eigenlex.runtime.progress import report
 from eigenlex.runtime.resources import current, using
+
+_STAGE: ContextVar[str | None] = ContextVar("stage", default=None)
+_SECONDS: ContextVar[dict[str, float] | None] = ContextVar("seconds", default=None)
+
+
+@contextmanager
+def stopwatch() -> Iterator[dict[str, float]]:
+    """Collect the seconds that each stage inside the block takes."""
+    seconds: dict[str, float] = {}
+    token = _SECONDS.set(seconds)
+    try:
+        yield seconds
+    finally:
+        _SECONDS.reset(token)
+
+
+@contextmanager
+def stage(name: str) -> Iterator[None]:
+    """Run the block as a stage. A stage inside another counts as part of the outer one."""
+    if _STAGE.get() is not None:
+        yield
+        return
+    token = _STAGE.set(name)
+    start = time.perf_counter()
+    try:
+        report(None)
+        yield
+        report(1.0)
+    finally:
+        _STAGE.reset(token)
+        if (seconds := _SECONDS.get()) is not None:
+            seconds[name] = seconds.get(name, 0.0) + time.perf_counter() - start
+
+
+@contextmanager
+def silence() -> Iterator[None]:
+    """Keep the steps inside the block from reporting, when the caller reports for the whole."""
+    with using(progress=lambda _name, _share: None):
+        yield
+
+
+def report(share: float | None) -> None:
+    """Tell the listener how much of the running stage is done."""
+    name, listener = _STAGE.get(), current().progress
+    if name is not None and listener is not None:
+        listener(name, share)
+
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")

@@ -17,8 +17,7 @@ import numpy as np
 
 from eigenlex._version import __version__
 from eigenlex.errors import EigenlexError, warn
-from eigenlex.runtime.memory import format_size
-from eigenlex.runtime.resources import current
+from eigenlex.runtime.resources import current, format_size
 
 Holder = TypeVar("Holder")
 StrPath = str | os.PathLike[str]

@@ -14,8 +14,7 @@ import numpy as np
 
 from eigenlex.arrays import Array
 from eigenlex.errors import EigenlexError, UnknownWordError
-from eigenlex.formats.storage.reader import Stored
-from eigenlex.formats.storage.writer import Draft
+from eigenlex.formats.storage.folders import Draft, Stored
 from eigenlex.text.tokenizer import Tokenizer
 
 _SUGGESTIONS = 3

@@ -20,11 +20,10 @@ from eigenlex.analysis.attributes.from_matrix import affine_fit, from_frequencie
 from eigenlex.analysis.attributes.results import Estimate
 from eigenlex.analysis.attributes.unmixing import Request, candidates, standardize, whiten
 from eigenlex.arrays import Array
-from eigenlex.engine.counting.window import window_weights
 from eigenlex.engine.targets.standard import make_target
 from eigenlex.errors import EigenlexError
 from eigenlex.model.counts import Counts
-from eigenlex.model.settings import PRESETS
+from eigenlex.model.settings import PRESETS, window_weights
 from eigenlex.model.tables import row_blocks
 from eigenlex.model.target import Target
 from eigenlex.runtime.threads import matmul, thread_map

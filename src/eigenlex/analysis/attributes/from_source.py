@@ -15,8 +15,7 @@ from eigenlex.errors import EigenlexError, as_written, flag, require_choice
 from eigenlex.formats.storage.manifest import is_stored
 from eigenlex.model.counts import Counts
 from eigenlex.model.embedding import Embedding
-from eigenlex.model.keywords import CountKeywords, takes
-from eigenlex.model.settings import Counting, Recipe
+from eigenlex.model.settings import Counting, CountKeywords, Recipe, takes
 from eigenlex.model.target import Target
 from eigenlex.text.corpus import Corpus
 from eigenlex.text.reading.sources import Sources, sort_sources

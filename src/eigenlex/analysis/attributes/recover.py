@@ -17,8 +17,7 @@ from eigenlex.model.counts import Counts
 from eigenlex.model.embedding import Embedding
 from eigenlex.model.settings import Counting
 from eigenlex.model.target import Target, require_target
-from eigenlex.runtime.progress import stage
-from eigenlex.runtime.threads import blas_threads, inner, matmul
+from eigenlex.runtime.threads import blas_threads, inner, matmul, stage
 from eigenlex.text.corpus import Corpus
 
 MAX_FITTED = 10_000

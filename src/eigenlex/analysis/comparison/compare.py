@@ -18,10 +18,10 @@ from eigenlex.analysis.comparison.windows import FAR_WEIGHT, NEAR, WIDE
 from eigenlex.analysis.word_sets.lookup import find_words
 from eigenlex.arrays import Array
 from eigenlex.errors import EigenlexError
-from eigenlex.model.keywords import ReadKeywords, takes
-from eigenlex.model.sketches import dot_plot
-from eigenlex.runtime.docstrings import described_by
-from eigenlex.runtime.progress import stage
+from eigenlex.model.results import dot_plot
+from eigenlex.model.settings import ReadKeywords, takes
+from eigenlex.runtime.resources import described_by
+from eigenlex.runtime.threads import stage
 from eigenlex.text.account import counted
 from eigenlex.text.corpus import Corpus
 from eigenlex.text.reading.sources import Sources

@@ -13,9 +13,8 @@ from typing import Any, NamedTuple, Unpack
 
 from eigenlex.engine.inputs import input_kind
 from eigenlex.errors import EigenlexError, flag, require_whole, warn
-from eigenlex.model.keywords import takes
 from eigenlex.model.results import Block, Tabular, shortened
-from eigenlex.model.settings import choose_recipe
+from eigenlex.model.settings import choose_recipe, takes
 from eigenlex.text.account import counted
 from eigenlex.text.corpus import Corpus
 from eigenlex.text.reading.documents import read_documents

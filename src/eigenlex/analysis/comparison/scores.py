@@ -15,8 +15,8 @@ from eigenlex.errors import EigenlexError
 from eigenlex.formats.storage.atomic import StrPath
 from eigenlex.model.embedding import Embedding, as_embedding
 from eigenlex.model.encoding.encoder import Encoder, word_shares
-from eigenlex.model.keywords import takes
 from eigenlex.model.results import ROWS_SHOWN, Block, Listing, TextTable, shortened
+from eigenlex.model.settings import takes
 from eigenlex.runtime.threads import blas_threads
 from eigenlex.text.reading.documents import read_documents
 from eigenlex.text.reading.sources import Sources

@@ -30,11 +30,10 @@ from eigenlex.arrays import Array, unit_rows
 from eigenlex.errors import EigenlexError, warn
 from eigenlex.formats.files.tables import listed
 from eigenlex.model.embedding import Embedding
-from eigenlex.model.keywords import ReadKeywords, takes
-from eigenlex.model.results import INTERVAL, Block, TextTable
-from eigenlex.model.sketches import dot_plot
-from eigenlex.runtime.docstrings import described_by
-from eigenlex.runtime.progress import stage
+from eigenlex.model.results import INTERVAL, Block, TextTable, dot_plot
+from eigenlex.model.settings import ReadKeywords, takes
+from eigenlex.runtime.resources import described_by
+from eigenlex.runtime.threads import stage
 from eigenlex.text.account import counted
 from eigenlex.text.corpus import Corpus
 from eigenlex.text.reading.sources import Sources

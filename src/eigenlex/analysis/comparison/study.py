@@ -31,10 +31,9 @@ from eigenlex.errors import EigenlexError, require_whole, suppress_warnings, war
 from eigenlex.formats.files.tables import listed
 from eigenlex.formats.storage.atomic import StrPath
 from eigenlex.model.embedding import Embedding, as_embedding
-from eigenlex.model.keywords import ReadKeywords
-from eigenlex.model.settings import Counting, Fitting, Recipe
-from eigenlex.runtime.budget import require_memory
-from eigenlex.runtime.progress import stage
+from eigenlex.model.settings import Counting, Fitting, ReadKeywords, Recipe
+from eigenlex.runtime.resources import require_memory
+from eigenlex.runtime.threads import stage
 from eigenlex.text.account import counted
 from eigenlex.text.corpus import Corpus, Origin
 from eigenlex.text.reading.sources import Sources

@@ -18,10 +18,10 @@ from scipy import special
 
 from eigenlex.arrays import Array, reciprocal, unit_rows
 from eigenlex.engine.counting.count import count_corpus
-from eigenlex.engine.counting.window import window_weights
 from eigenlex.engine.targets.counted import CountedTarget
 from eigenlex.engine.targets.transforms import Transform
 from eigenlex.model.counts import Counts
+from eigenlex.model.settings import window_weights
 from eigenlex.model.tables import Table
 from eigenlex.text.corpus import Corpus
 

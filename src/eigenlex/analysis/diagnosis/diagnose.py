@@ -24,12 +24,10 @@ from eigenlex.errors import EigenlexError, require_whole
 from eigenlex.formats.storage.atomic import StrPath
 from eigenlex.model.analogies import Analogies, Family, Question
 from eigenlex.model.embedding import Embedding, as_embedding
-from eigenlex.model.results import Block, Tabular, TextTable
-from eigenlex.model.search.matches import Matches
+from eigenlex.model.results import Block, Tabular, TextTable, dot_plot
 from eigenlex.model.search.rules import find_rule
-from eigenlex.model.sketches import dot_plot
-from eigenlex.runtime.progress import stage
-from eigenlex.runtime.threads import thread_map
+from eigenlex.model.search.word_vectors import Matches
+from eigenlex.runtime.threads import stage, thread_map
 
 _NOISE = {
     "documents": "measured between two halves of the documents",

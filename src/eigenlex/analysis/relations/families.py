@@ -29,8 +29,7 @@ from eigenlex.engine.offsets.neighbors import (
     pair_cosines,
     step_cosines,
 )
-from eigenlex.runtime.progress import report, silence
-from eigenlex.runtime.threads import matmul, slices, thread_map
+from eigenlex.runtime.threads import matmul, report, silence, slices, thread_map
 
 SHRINK, STRETCH = 0.3, 3.0
 

@@ -32,9 +32,8 @@ from eigenlex.formats.storage.atomic import StrPath
 from eigenlex.formats.storage.disk_array import unmapped
 from eigenlex.model.embedding import Embedding, as_embedding
 from eigenlex.model.encoding.encoder import word_shares
-from eigenlex.runtime.budget import require_memory
-from eigenlex.runtime.progress import silence, stage
-from eigenlex.runtime.threads import blas_threads, matmul, slices
+from eigenlex.runtime.resources import require_memory
+from eigenlex.runtime.threads import blas_threads, matmul, silence, slices, stage
 from eigenlex.text.corpus import Corpus
 
 _SHARED = 0.25

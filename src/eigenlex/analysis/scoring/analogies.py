@@ -16,11 +16,9 @@ from eigenlex.analysis.scoring.answering import Posed, among_rivals, credits, po
 from eigenlex.arrays import Array, unit_rows
 from eigenlex.model.analogies import Analogies, Family, backwards, by_pair
 from eigenlex.model.embedding import Embedding
-from eigenlex.model.results import INTERVAL, Block, Tabular, TextTable, percent
-from eigenlex.model.search.intervals import interval
-from eigenlex.model.search.resamples import resamples_for
+from eigenlex.model.results import INTERVAL, Block, Tabular, TextTable, dot_plot, percent
+from eigenlex.model.search.resamples import interval, resamples_for
 from eigenlex.model.search.rules import Rule, find_rule
-from eigenlex.model.sketches import dot_plot
 from eigenlex.text.vocabulary import Vocabulary
 
 _OPTIONAL = ("low", "high", "ocs", "pcs")

@@ -11,8 +11,8 @@ import numpy as np
 
 from eigenlex.arrays import Array, unit_rows
 from eigenlex.model.analogies import Question
-from eigenlex.model.search.query import SHORTLIST
 from eigenlex.model.search.rules import Rule, case_variants
+from eigenlex.model.search.word_vectors import SHORTLIST
 from eigenlex.runtime.device import device_module, module_of, to_host
 from eigenlex.runtime.threads import slices, thread_map
 from eigenlex.text.vocabulary import Vocabulary

@@ -22,8 +22,7 @@ from eigenlex.formats.storage.atomic import StrPath
 from eigenlex.model.analogies import WordPairs
 from eigenlex.model.embedding import Embedding, as_embedding
 from eigenlex.model.results import INTERVAL, Block, Listing, Tabular, TextTable, percent, without
-from eigenlex.model.search.intervals import interval
-from eigenlex.model.search.resamples import resamples_for
+from eigenlex.model.search.resamples import interval, resamples_for
 from eigenlex.model.search.rules import case_variants, find_rule
 from eigenlex.runtime.threads import blas_threads, inner, matmul
 

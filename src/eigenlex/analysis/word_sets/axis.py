@@ -13,13 +13,10 @@ from eigenlex.arrays import Array, unit_rows
 from eigenlex.errors import EigenlexError, require_whole, warn
 from eigenlex.formats.storage.atomic import StrPath
 from eigenlex.model.embedding import Embedding, as_embedding
-from eigenlex.model.results import INTERVAL, Block, Tabular, TextTable, without
-from eigenlex.model.search.intervals import interval
-from eigenlex.model.search.matches import OWN_COLUMN, own_note
-from eigenlex.model.search.resamples import resamples_for
+from eigenlex.model.results import INTERVAL, Block, Tabular, TextTable, dot_plot, without
+from eigenlex.model.search.resamples import interval, resamples_for
 from eigenlex.model.search.rules import cosines
-from eigenlex.model.search.word_vectors import best_ids
-from eigenlex.model.sketches import dot_plot
+from eigenlex.model.search.word_vectors import OWN_COLUMN, best_ids, own_note
 from eigenlex.text.vocabulary import Vocabulary
 
 Side = str | Iterable[str]

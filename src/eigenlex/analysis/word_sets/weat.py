@@ -13,11 +13,9 @@ from eigenlex.arrays import Array, unit_rows
 from eigenlex.errors import EigenlexError, warn
 from eigenlex.formats.storage.atomic import StrPath
 from eigenlex.model.embedding import Embedding, as_embedding
-from eigenlex.model.results import Tabular, without
-from eigenlex.model.search.intervals import interval
-from eigenlex.model.search.matches import OWN_COLUMN, own_note
-from eigenlex.model.search.resamples import Resamples, resamples_for
-from eigenlex.model.sketches import dot_plot
+from eigenlex.model.results import Tabular, dot_plot, without
+from eigenlex.model.search.resamples import Resamples, interval, resamples_for
+from eigenlex.model.search.word_vectors import OWN_COLUMN, own_note
 from eigenlex.text.vocabulary import Vocabulary
 
 SPLITS = 200_000

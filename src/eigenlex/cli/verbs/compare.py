@@ -17,9 +17,8 @@ from eigenlex.analysis.comparison.results import (
     group_table,
 )
 from eigenlex.cli import flags
-from eigenlex.cli.console import timing, working
 from eigenlex.cli.flags import given
-from eigenlex.cli.render import Form, Reply, verb
+from eigenlex.cli.render import Form, Reply, timing, verb, working
 from eigenlex.cli.verbs.info import account_lines
 from eigenlex.errors import EigenlexError, require_whole, warn
 from eigenlex.model.results import INTERVAL, Block, TextTable

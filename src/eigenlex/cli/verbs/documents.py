@@ -12,16 +12,15 @@ from eigenlex.analysis import documents as nearest
 from eigenlex.analysis.documents import encoded_batches
 from eigenlex.arrays import Array
 from eigenlex.cli import flags
-from eigenlex.cli.console import working
 from eigenlex.cli.flags import given
-from eigenlex.cli.render import Reply, verb
+from eigenlex.cli.render import Reply, verb, working
 from eigenlex.errors import EigenlexError, suppress_warnings
 from eigenlex.formats.files.decoding import SAVE_AS_UTF8, as_utf8, text_lines
 from eigenlex.formats.files.streams import open_stream
 from eigenlex.formats.storage.atomic import refuse_existing, replacing
 from eigenlex.model.embedding import Embedding
 from eigenlex.model.results import shortened
-from eigenlex.runtime.progress import stage
+from eigenlex.runtime.threads import stage
 
 
 @verb()

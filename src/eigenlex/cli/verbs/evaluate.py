@@ -6,11 +6,10 @@ from cyclopts import CoercionError, Parameter, convert
 
 from eigenlex.analysis.scoring import evaluate as scoring
 from eigenlex.cli import flags
-from eigenlex.cli.console import working
-from eigenlex.cli.render import Reply, extended, verb
+from eigenlex.cli.render import Reply, extended, verb, working
 from eigenlex.errors import EigenlexError
 from eigenlex.model.embedding import Embedding
-from eigenlex.runtime.progress import stage
+from eigenlex.runtime.threads import stage
 
 
 @verb(csv=True)

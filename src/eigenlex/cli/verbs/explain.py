@@ -4,9 +4,8 @@ from pathlib import Path
 from typing import Literal
 
 from eigenlex.cli import flags
-from eigenlex.cli.console import working
 from eigenlex.cli.flags import given
-from eigenlex.cli.render import Form, Reply, extended, verb
+from eigenlex.cli.render import Form, Reply, extended, verb, working
 from eigenlex.errors import EigenlexError, require_whole, warn
 from eigenlex.formats.storage.atomic import refuse_existing
 from eigenlex.model.embedding import Embedding

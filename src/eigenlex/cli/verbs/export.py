@@ -7,8 +7,7 @@ from cyclopts import Parameter
 
 from eigenlex.analysis.scoring.evaluate import on_principal_axes, warn_if_unordered
 from eigenlex.cli import flags
-from eigenlex.cli.console import working
-from eigenlex.cli.render import Reply, verb
+from eigenlex.cli.render import Reply, verb, working
 from eigenlex.engine.inputs import input_kind, open_counts
 from eigenlex.errors import EigenlexError, require_choice
 from eigenlex.formats.count_files import COUNT_FORMATS, count_format_for

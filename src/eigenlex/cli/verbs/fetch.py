@@ -5,8 +5,7 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from eigenlex.cli.console import working
-from eigenlex.cli.render import Reply, verb
+from eigenlex.cli.render import Reply, verb, working
 from eigenlex.formats import fetch as downloads
 from eigenlex.formats.fetch import CATALOG
 from eigenlex.model.results import TextTable

@@ -9,8 +9,8 @@ import numpy as np
 
 from eigenlex.cli.render import Reply, verb
 from eigenlex.engine.stages import load
+from eigenlex.formats.storage.folders import opening
 from eigenlex.formats.storage.manifest import is_stored, read_manifest
-from eigenlex.formats.storage.reader import opening
 from eigenlex.model.counts import Counts
 from eigenlex.model.embedding import Embedding
 from eigenlex.text.account import counted

@@ -6,11 +6,10 @@ from typing import Annotated
 from cyclopts import Parameter
 
 from eigenlex.cli import flags
-from eigenlex.cli.console import working
 from eigenlex.cli.flags import given
-from eigenlex.cli.render import Reply, extended, verb
+from eigenlex.cli.render import Reply, extended, verb, working
 from eigenlex.errors import EigenlexError
-from eigenlex.formats.storage.writer import check_output
+from eigenlex.formats.storage.folders import check_output
 from eigenlex.paper import layers as probing
 from eigenlex.paper.layers import Pooling, save_plot
 from eigenlex.report.plots import check_plot

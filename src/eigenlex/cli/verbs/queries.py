@@ -11,9 +11,8 @@ from eigenlex.errors import EigenlexError, warn
 from eigenlex.formats.word_lists import read_word_list
 from eigenlex.model.embedding import Embedding
 from eigenlex.model.results import INTERVAL, TextTable
-from eigenlex.model.search.matches import OWN_COLUMN, own_note, unseen_note
-from eigenlex.model.search.query import STABLE_TOP
 from eigenlex.model.search.resamples import resamples_for
+from eigenlex.model.search.word_vectors import OWN_COLUMN, STABLE_TOP, own_note, unseen_note
 
 
 @verb(csv=True)

@@ -2,8 +2,7 @@
 
 from eigenlex.analysis.word_sets.lookup import split_words
 from eigenlex.cli import flags
-from eigenlex.cli.console import working
-from eigenlex.cli.render import Reply, extended, verb
+from eigenlex.cli.render import Reply, extended, verb, working
 from eigenlex.errors import EigenlexError, require_whole, suppress_warnings, warn
 from eigenlex.formats.storage.atomic import check_folder
 from eigenlex.model.embedding import Embedding

@@ -2,9 +2,8 @@
 
 from eigenlex.analysis.word_sets.lookup import split_words
 from eigenlex.cli import flags
-from eigenlex.cli.console import working
 from eigenlex.cli.flags import given
-from eigenlex.cli.render import Reply, verb
+from eigenlex.cli.render import Reply, verb, working
 from eigenlex.errors import warn
 from eigenlex.model.embedding import Embedding
 

@@ -16,12 +16,11 @@ from cyclopts import Parameter
 
 from eigenlex.arrays import Array
 from eigenlex.cli import flags
-from eigenlex.cli.console import working
 from eigenlex.cli.flags import given
-from eigenlex.cli.render import Form, Reply, extended, verb
+from eigenlex.cli.render import Form, Reply, extended, verb, working
 from eigenlex.errors import EigenlexError, flag, require_whole
 from eigenlex.formats.storage.atomic import check_folder, replacing
-from eigenlex.formats.storage.writer import check_output
+from eigenlex.formats.storage.folders import check_output
 from eigenlex.model.results import Block, TextTable
 from eigenlex.paper.theory.attributes import (
     AttributeModel,
@@ -31,7 +30,7 @@ from eigenlex.paper.theory.attributes import (
 )
 from eigenlex.paper.theory.base import opaque_words
 from eigenlex.paper.theory.grid import ATTRIBUTES, CORPUS, QUESTIONS, GridModel, write_sample
-from eigenlex.runtime.progress import stage
+from eigenlex.runtime.threads import stage
 
 _ALL_UP_TO, _TOP = 4096, 1000
 Numbers = Annotated[str | None, Parameter(allow_leading_hyphen=True)]

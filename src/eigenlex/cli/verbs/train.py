@@ -6,9 +6,8 @@ from typing import Annotated
 from cyclopts import Parameter
 
 from eigenlex.cli import flags
-from eigenlex.cli.console import timing, working
 from eigenlex.cli.flags import given
-from eigenlex.cli.render import Reply, verb
+from eigenlex.cli.render import Reply, timing, verb, working
 from eigenlex.cli.verbs.info import (
     account_lines,
     background_line,
@@ -19,10 +18,10 @@ from eigenlex.cli.verbs.info import (
 from eigenlex.engine import stages
 from eigenlex.engine.train import train as train_model
 from eigenlex.errors import warn
-from eigenlex.formats.storage.writer import check_output
+from eigenlex.formats.storage.folders import check_output
 from eigenlex.model.counts import Counts
 from eigenlex.model.embedding import Embedding
-from eigenlex.runtime.memory import release_memory
+from eigenlex.runtime.resources import release_memory
 
 _RESAMPLING = Parameter(group="Error bars")
 

@@ -8,9 +8,8 @@ from typing import Any
 from eigenlex.analysis.word_sets import axis as placing
 from eigenlex.analysis.word_sets.weat import weat as run_test
 from eigenlex.cli import flags
-from eigenlex.cli.console import working
 from eigenlex.cli.flags import given
-from eigenlex.cli.render import Form, Reply, verb
+from eigenlex.cli.render import Form, Reply, verb, working
 from eigenlex.cli.verbs.compare import Outputs
 from eigenlex.errors import EigenlexError, flag, require_whole, warn
 from eigenlex.formats.files.decoding import SAVE_AS_UTF8, as_utf8, text_lines

@@ -26,8 +26,7 @@ from eigenlex.model.embedding import Embedding
 from eigenlex.model.search.resamples import LEVELS, Resamples
 from eigenlex.runtime.cluster import spread_small
 from eigenlex.runtime.jit import lean_kernel
-from eigenlex.runtime.progress import report, silence, stage
-from eigenlex.runtime.threads import slices
+from eigenlex.runtime.threads import report, silence, slices, stage
 from eigenlex.runtime.workspace import Workspace
 from eigenlex.text.corpus import BREAK
 

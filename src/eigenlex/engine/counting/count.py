@@ -19,19 +19,15 @@ from eigenlex.arrays import Array
 from eigenlex.engine.counting import plan
 from eigenlex.engine.counting.index import build_index
 from eigenlex.engine.counting.tables import SummedTable, text_tables
-from eigenlex.engine.counting.window import window_weights
 from eigenlex.formats.storage.disk_array import unmapped
+from eigenlex.formats.storage.folders import creating, opening
 from eigenlex.formats.storage.manifest import MANIFEST
-from eigenlex.formats.storage.reader import opening
-from eigenlex.formats.storage.writer import creating
 from eigenlex.model.counts import Counts
-from eigenlex.model.settings import Counting, for_vocabulary
+from eigenlex.model.settings import Counting, for_vocabulary, window_weights
 from eigenlex.model.tables import Table, read_table, write_table
-from eigenlex.runtime.budget import spare_memory
 from eigenlex.runtime.cluster import as_one_task, spread
-from eigenlex.runtime.memory import mapped_file, release_memory
-from eigenlex.runtime.progress import report, silence, stage
-from eigenlex.runtime.resources import current
+from eigenlex.runtime.resources import current, mapped_file, release_memory, spare_memory
+from eigenlex.runtime.threads import report, silence, stage
 from eigenlex.runtime.workspace import Workspace, job_folder, require_disk
 from eigenlex.text.corpus import BREAK, Corpus
 

@@ -1,7 +1,7 @@
 """What counting will take in memory and on the disk, and how to cut the text to fit."""
 
 from eigenlex.model.settings import Counting
-from eigenlex.runtime.budget import FEWER_WORDS, require_memory, spare_memory
+from eigenlex.runtime.resources import FEWER_WORDS, require_memory, spare_memory
 
 MIN_SHARD = 2_000_000
 """Smaller shards would spend their time on the disk."""

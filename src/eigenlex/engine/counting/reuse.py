@@ -16,7 +16,7 @@ from eigenlex.errors import EigenlexError, flag, warn
 from eigenlex.model.counts import Counts
 from eigenlex.model.settings import Recipe, for_vocabulary
 from eigenlex.model.tables import ArrayTable, Rows, Table
-from eigenlex.runtime.budget import require_memory
+from eigenlex.runtime.resources import require_memory
 from eigenlex.text.account import Account
 from eigenlex.text.corpus import Corpus, Origin
 from eigenlex.text.vocabulary import Vocabulary

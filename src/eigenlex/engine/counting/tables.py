@@ -20,14 +20,12 @@ from eigenlex.engine.counting.kernel import (
     count_wide,
     new_scratch,
 )
-from eigenlex.engine.counting.window import NEAR_OFFSETS, window_weights
-from eigenlex.model.settings import Counting
+from eigenlex.model.settings import NEAR_OFFSETS, Counting, window_weights
 from eigenlex.model.tables import Rows, Table, stack_rows
 from eigenlex.runtime.cluster import spread_small
 from eigenlex.runtime.device import device_module, module_of, to_host
 from eigenlex.runtime.jit import lean_kernel
-from eigenlex.runtime.progress import report
-from eigenlex.runtime.threads import slices
+from eigenlex.runtime.threads import report, slices
 
 
 @dataclass(frozen=True, eq=False)

@@ -18,7 +18,7 @@ from eigenlex.formats.storage.atomic import StrPath
 from eigenlex.model.embedding import Embedding, as_embedding
 from eigenlex.model.search.unseen import word_trust
 from eigenlex.model.settings import DEFAULT_DIM
-from eigenlex.runtime.budget import require_memory
+from eigenlex.runtime.resources import require_memory
 from eigenlex.runtime.threads import blas_threads, inner, matmul
 from eigenlex.text.vocabulary import Vocabulary
 

@@ -19,8 +19,7 @@ from eigenlex.engine.fitting.solve import Solution
 from eigenlex.engine.offsets.modes import leading_directions
 from eigenlex.engine.targets.transforms import Transform
 from eigenlex.model.search.stretch import Stretch
-from eigenlex.runtime.progress import stage
-from eigenlex.runtime.threads import blas_threads
+from eigenlex.runtime.threads import blas_threads, stage
 from eigenlex.text.vocabulary import Vocabulary
 
 Step = Callable[[Array, Array], Array]

@@ -14,8 +14,7 @@ from eigenlex.engine.fitting.solve import solve
 from eigenlex.errors import EigenlexError
 from eigenlex.model.counts import Counts
 from eigenlex.model.embedding import Embedding
-from eigenlex.model.provenance import Provenance
-from eigenlex.model.settings import Fitting, for_corpus
+from eigenlex.model.settings import Fitting, Provenance, for_corpus
 from eigenlex.model.target import Target
 from eigenlex.runtime.device import device_module
 

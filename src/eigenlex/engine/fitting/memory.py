@@ -5,7 +5,7 @@ from eigenlex.model.counts import Counts
 from eigenlex.model.search.unseen import FREQUENT_WORDS
 from eigenlex.model.settings import DEFAULT_DIM, Counting, Fitting, Recipe, for_vocabulary
 from eigenlex.model.target import MAX_DENSE, MAX_DENSE_CORE, NEAR_CORE
-from eigenlex.runtime.budget import require_memory
+from eigenlex.runtime.resources import require_memory
 from eigenlex.text.corpus import Corpus
 
 _LOOK_ALIKES_WORD = 2000
@@ -40,3 +40,10 @@ def require_fits(source: Corpus | Counts, recipe: Recipe, models_in_memory: int)
     size += (models_in_memory - 1) * 4 * words * min(dim, words)
     fix = "lower --contexts, --max-words or --dim"
     require_memory(size, f"Fitting {words:,} words", words=words, fix=fix)
+
+
+def count_for_fit(corpus: Corpus, counting: Counting, fitting: Fitting) -> Counts:
+    """Count a corpus, and leave room in memory for the fit that follows."""
+    from eigenlex.engine.counting.count import count_corpus
+
+    return count_corpus(corpus, counting, reserve=fit_bytes(corpus, counting, fitting))

@@ -7,16 +7,14 @@ from typing import Any
 import numpy as np
 
 from eigenlex.arrays import Array, row_norms, unit_rows
-from eigenlex.engine.counting.window import NEAR_OFFSETS
 from eigenlex.engine.fitting.draft import Draft, Projection
 from eigenlex.engine.fitting.solve import Refined, Spectra
 from eigenlex.model.search.unseen import word_trust
-from eigenlex.model.settings import ALL_WIDE
+from eigenlex.model.settings import ALL_WIDE, NEAR_OFFSETS
 from eigenlex.model.spectrum import core_and_basis, place_words
 from eigenlex.model.target import Target
 from eigenlex.runtime.device import to_host
-from eigenlex.runtime.progress import stage
-from eigenlex.runtime.threads import slices, thread_map
+from eigenlex.runtime.threads import slices, stage, thread_map
 
 BLOCK_ROWS = 1024
 

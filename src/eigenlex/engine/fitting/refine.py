@@ -21,8 +21,7 @@ from eigenlex.model.target import Target
 from eigenlex.runtime.device import to_host
 from eigenlex.runtime.jit import inlined, lean_kernel
 from eigenlex.runtime.products import RoundedColumns, RoundedRows
-from eigenlex.runtime.progress import report, stage
-from eigenlex.runtime.threads import blas_threads, inner, matmul, slices, stream, thread_map
+from eigenlex.runtime.threads import blas_threads, inner, matmul, report, slices, stage, stream
 
 NEGATIVES = 2.0
 """The k of the model."""
@@ -214,9 +213,8 @@ def rounded_slopes(
         constants: ε, k, and the count of full weight.
     """
     tiles, contexts = slices(len(left), TILE), right[:, :-1]
-    factors = thread_map(
-        lambda tile: (RoundedColumns.of(right[tile].T), RoundedColumns.of(contexts[tile])), tiles
-    )
+    rounded = RoundedColumns.of
+    factors = list(stream(lambda tile: (rounded(right[tile].T), rounded(contexts[tile])), tiles))
 
     def band(k: int) -> tuple[Array, list[Array], Array]:
         """Add up some rows as far as the diagonal. Their mirror image comes transposed."""

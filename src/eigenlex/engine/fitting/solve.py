@@ -10,8 +10,7 @@ from eigenlex.model.counts import Counts
 from eigenlex.model.settings import DEFAULT_DIM, Fitting, near_dims
 from eigenlex.model.spectrum import Spectrum, positive_count
 from eigenlex.model.target import Target
-from eigenlex.runtime.progress import stage
-from eigenlex.runtime.threads import in_background
+from eigenlex.runtime.threads import in_background, stage
 
 
 @dataclass(frozen=True, eq=False)

@@ -19,8 +19,7 @@ from eigenlex.engine.fitting.links import Links, pair_cosines
 from eigenlex.engine.fitting.place import mean_direction
 from eigenlex.model.search.unseen import FREQUENT_WORDS, word_trust
 from eigenlex.runtime.products import RoundedRows
-from eigenlex.runtime.progress import stage
-from eigenlex.runtime.threads import slices, thread_map
+from eigenlex.runtime.threads import slices, stage, thread_map
 
 MAX_LETTERS = 32
 """A longer word is taken to have no spelling."""

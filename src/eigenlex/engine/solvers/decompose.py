@@ -22,8 +22,7 @@ from eigenlex.errors import EigenlexError, require_choice, require_number, requi
 from eigenlex.model.spectrum import Spectrum
 from eigenlex.model.target import Matrix, Target, as_target, dense_core
 from eigenlex.runtime.device import to_host
-from eigenlex.runtime.progress import stage
-from eigenlex.runtime.threads import inner, matmul
+from eigenlex.runtime.threads import inner, matmul, stage
 
 MAX_SMALL = 1024
 _ASYMMETRY = 1e-3

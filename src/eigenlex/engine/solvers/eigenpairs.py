@@ -14,9 +14,8 @@ from numpy.typing import DTypeLike
 from eigenlex.arrays import Array
 from eigenlex.errors import warn
 from eigenlex.runtime.device import module_of, to_host
-from eigenlex.runtime.progress import report
 from eigenlex.runtime.resources import current
-from eigenlex.runtime.threads import blas_threads, inner, matmul
+from eigenlex.runtime.threads import blas_threads, inner, matmul, report
 
 Operator = Callable[[Array], Array]
 """Multiplies a symmetric matrix by a block of columns."""

@@ -25,8 +25,7 @@ from eigenlex.model.tables import ArrayTable, Rows, Table, row_blocks
 from eigenlex.model.target import MAX_DENSE_CORE
 from eigenlex.runtime.cluster import spread_small
 from eigenlex.runtime.products import RoundedColumns, RoundedRows
-from eigenlex.runtime.progress import report, stage
-from eigenlex.runtime.threads import matmul, slices, stream, thread_map
+from eigenlex.runtime.threads import matmul, report, slices, stage, stream, thread_map
 from eigenlex.text.vocabulary import Vocabulary
 
 

@@ -22,8 +22,7 @@ from eigenlex.engine.targets.transforms import Transform
 from eigenlex.model.counts import Counts
 from eigenlex.model.tables import Table
 from eigenlex.runtime.device import free_bytes, module_of, to_host
-from eigenlex.runtime.progress import report, stage
-from eigenlex.runtime.threads import slices
+from eigenlex.runtime.threads import report, slices, stage
 from eigenlex.text.vocabulary import Vocabulary
 
 BLOCK_CELLS = 1 << 25

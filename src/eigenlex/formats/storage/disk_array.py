@@ -11,7 +11,7 @@ import numpy as np
 
 from eigenlex.arrays import Array
 from eigenlex.errors import EigenlexError
-from eigenlex.runtime.memory import mapped_file
+from eigenlex.runtime.resources import mapped_file
 
 
 @dataclass(frozen=True)

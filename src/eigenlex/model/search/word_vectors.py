@@ -1,18 +1,87 @@
-"""Word vectors, with look-up and the parts of a search."""
+"""Word vectors: look-up, and a search that is put to them and then to every resample."""
 
-from collections.abc import Iterable, Set
+from collections.abc import Callable, Iterable, Sequence, Set
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, TypeGuard
+from typing import Any, NamedTuple, TypeGuard
 
 import numpy as np
 
-from eigenlex.arrays import Array, row_norms
-from eigenlex.errors import EigenlexError, require_whole, warn
-from eigenlex.model.search.matches import Match, Matches
-from eigenlex.model.search.rules import cosines
+from eigenlex.arrays import Array, row_norms, unit_rows
+from eigenlex.errors import EigenlexError, UnknownWordError, require_whole, warn
+from eigenlex.model.results import Listing, dot_plot
+from eigenlex.model.search.resamples import Resamples, interval, stability
+from eigenlex.model.search.rules import Rule, cosines
 from eigenlex.model.search.unseen import vector_from_spelling
 from eigenlex.text.vocabulary import Vocabulary
+
+
+class _Scored(NamedTuple):
+    word: str
+    score: float
+
+
+class Match(_Scored):
+    """A word with its score; higher is better. It unpacks as those two, as in gensim.
+
+    Attributes:
+        low: The lower end of the score's 95% interval; None without resamples, as are the next.
+        high: The upper end.
+        stability: The chance that a new text of the same size and kind puts a neighbour among
+            the ten nearest, or an answer to an analogy first.
+        own_share: With a background, the share of the word's vector that the text gave.
+    """
+
+    low: float | None = None
+    high: float | None = None
+    stability: float | None = None
+    own_share: float | None = None
+
+    def as_dict(self, score: str = "score") -> dict[str, Any]:
+        """Return the fields that are set, with the given name for the score."""
+        return {"word": self.word, score: self.score, **vars(self)}
+
+    def __repr__(self) -> str:
+        return f"Match({', '.join(f'{name}={value!r}' for name, value in self.as_dict().items())})"
+
+
+class Matches(Listing[Match]):
+    """Matches, best first. `unseen` names the query words whose vectors came from spelling.
+
+    With a background, `own_share` is the share of the query's vectors that the text gave.
+    """
+
+    own_share: float | None = None
+
+    def __init__(self, matches: Iterable[Match] = (), *, unseen: tuple[str, ...] = ()) -> None:
+        super().__init__(matches)
+        self.unseen = unseen
+
+    def _rows(self) -> Iterable[Any]:
+        return [match.as_dict() for match in self]
+
+    def _caption(self) -> str:
+        return f"{unseen_note(self.unseen)}{own_note(self.own_share, 'the query')}".strip()
+
+    def _plot(self) -> str:
+        return dot_plot(((m.word, m.score, m.low, m.high) for m in self), title="score")
+
+
+OWN_COLUMN = {"own evidence": "{own_share:.0%}"}
+
+
+def own_note(share: float | None, words: str) -> str:
+    """Return a blank and a sentence on how much of some words is the text's; or nothing."""
+    if share is None:
+        return ""
+    return f" The text gave {share:.0%} of the evidence for {words}, and the background the rest."
+
+
+def unseen_note(words: Iterable[str]) -> str:
+    """Say which words were unseen; nothing if none was."""
+    listed = ", ".join(map(repr, words))
+    return listed and f"Unseen, so placed by spelling alone: {listed}."
+
 
 Key = str | int
 """A word, or the number of a row."""
@@ -157,3 +226,99 @@ def _as_floats(vectors: object) -> Array:
         raise EigenlexError(
             "Vectors must be rows of numbers, all of one length. Pass the words first, then these."
         ) from None
+
+
+SHORTLIST = 2000
+"""How many of the main vectors' best candidates compete in each resample."""
+STABLE_TOP = 10
+"""A neighbour is stable in a resample where it is among this many nearest."""
+
+
+@dataclass(frozen=True, eq=False)
+class Query:
+    """A search for the words that score highest.
+
+    Attributes:
+        model: The main vectors.
+        words: The words that are asked about.
+        excluded: The ids that may not be answers.
+        unseen: Whether an unknown word gets a vector from its spelling.
+        rule: That of an analogy, whose words are a, b and c. Without one, a candidate scores its
+            cosine with the mean direction of the words.
+    """
+
+    model: WordVectors
+    words: tuple[str, ...]
+    excluded: list[int]
+    unseen: bool
+    rule: Rule | None = None
+
+    def _scores(self, terms: Array, candidates: Array, norms: Array | None = None) -> Array:
+        """Score candidates, whose lengths are `norms`, given the vectors of the words."""
+        if self.rule is not None:
+            return self.rule.scores(terms, candidates, norms)
+        return cosines(unit_rows(terms).mean(axis=0)[None], candidates, norms).ravel()
+
+    def _stable_top(self, terms: Array) -> int:
+        """Return how many answers are stable; 0 if a resample lacks words that are needed."""
+        return int(terms.any(axis=1).all() if self.rule else STABLE_TOP * terms.any())
+
+    @property
+    def _limits(self) -> tuple[float, float]:
+        if self.rule is None or (self.rule.cosine and self.rule.linear):
+            return -1.0, 1.0
+        return (0.0, np.inf) if self.rule.cosine else (-np.inf, 0.0)  # That is minus a distance.
+
+    def answer(
+        self, top: int, candidates: tuple[Array, Array], resamples: Resamples | None
+    ) -> Matches:
+        """Rank `candidates`, given as vectors and lengths; with intervals, if it can."""
+        model = self.model
+        vectors = {w: model.vector(w, unseen=self.unseen) for w in dict.fromkeys(self.words)}
+        terms = np.array([vectors[word] for word in self.words])
+        scores = self._scores(terms, *candidates)
+        found = best_ids(scores, top, [*self.excluded, *model.vocabulary._absent])
+        matches = [Match(model.vocabulary.words[i], float(scores[i])) for i in found]
+        if resamples is not None and matches:
+            extras = self._repeat(resamples, scores, found, self._stable_top(terms)).tolist()
+            for match, row in zip(matches, extras, strict=True):
+                match.low, match.high, match.stability = row
+        return Matches(matches, unseen=tuple(word for word in vectors if word not in model))
+
+    def _repeat(self, resamples: Resamples, scores: Array, found: Array, top: int) -> Array:
+        """Return low, high and stability as columns. A resample cannot rank a word it lacks."""
+        pool = np.union1d(best_ids(scores, SHORTLIST, self.excluded), found)
+        ids, terms_in = needed_words(self.model.vocabulary, self.words)
+        ranked = []
+
+        def measure(rows: Array) -> Array:
+            terms, candidates = terms_in(rows[: len(ids)]), rows[len(ids) :]
+            ranked.append(candidates.any(axis=1) & bool(self._stable_top(terms)))
+            return self._scores(terms, candidates)
+
+        spread = interval(scores[pool], measure, resamples, np.append(ids, pool), self._limits)
+        kept = resamples.reliability(ids).mean() * resamples.reliability(pool)
+        again = np.where(ranked, spread.values, np.nan)
+        stays = stability(scores[pool], again, kept, resamples, top)
+        return np.column_stack([spread.low, spread.high, stays])[np.searchsorted(pool, found)]
+
+
+def needed_words(
+    vocabulary: Vocabulary, words: Sequence[str]
+) -> tuple[Array, Callable[[Array], Array]]:
+    """Return the ids that some words need, and the way from the rows of those to their vectors.
+
+    An unseen word needs all, since it is spelt again in each resample.
+    """
+    found = list(map(vocabulary.find, words))
+    if None not in found:
+        return np.array(found), np.asarray
+
+    def vector(rows: Array, word: str, place: int | None) -> Array:
+        try:
+            return vector_from_spelling(vocabulary, rows, word) if place is None else rows[place]
+        except UnknownWordError:  # The resample lacks every word that is spelt like it.
+            return np.zeros_like(rows[0])
+
+    pairs = list(zip(words, found, strict=True))
+    return np.arange(len(vocabulary)), lambda rows: np.array([vector(rows, *p) for p in pairs])

@@ -8,7 +8,6 @@ import numpy as np
 
 from eigenlex.analysis.word_sets.lookup import find_words
 from eigenlex.arrays import Array, reciprocal
-from eigenlex.engine.counting.window import NEAR_OFFSETS, window_weights
 from eigenlex.engine.fitting.fit import fit
 from eigenlex.engine.targets.counted import CountedTarget
 from eigenlex.engine.targets.standard import make_target
@@ -18,6 +17,7 @@ from eigenlex.formats.storage.atomic import StrPath
 from eigenlex.formats.storage.disk_array import unmapped
 from eigenlex.model.counts import Counts
 from eigenlex.model.embedding import Embedding, as_embedding
+from eigenlex.model.settings import NEAR_OFFSETS, window_weights
 from eigenlex.model.tables import Rows, Table
 from eigenlex.model.target import require_dense
 from eigenlex.paper.perturb import remove_pairs

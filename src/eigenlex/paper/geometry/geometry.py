@@ -22,8 +22,7 @@ from eigenlex.model.results import INTERVAL, Block, Listing, Tabular, TextTable
 from eigenlex.paper.geometry.measures import ColumnFit, Decay, Kernel, Ridge, read_out
 from eigenlex.paper.geometry.picture import Picture
 from eigenlex.paper.geometry.scales import MIN_WORDS, Scales, read_scales
-from eigenlex.runtime.progress import stage
-from eigenlex.runtime.threads import blas_threads
+from eigenlex.runtime.threads import blas_threads, stage
 
 MAX_SHAPE_WORDS, MAX_REMOVED_WORDS, MAX_AXES = 600, 2000, 32
 _AXES = {"line": 4, "cycle": 2, "map": 3}

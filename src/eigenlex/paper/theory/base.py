@@ -15,8 +15,7 @@ from eigenlex.arrays import Array
 from eigenlex.errors import EigenlexError, require_choice, require_number, require_whole
 from eigenlex.model.counts import Counts
 from eigenlex.model.target import Target
-from eigenlex.runtime.progress import report
-from eigenlex.runtime.threads import slices
+from eigenlex.runtime.threads import report, slices
 from eigenlex.text.corpus import BREAK, Corpus, Origin
 from eigenlex.text.settings import Reading
 from eigenlex.text.tokenizer import Tokenizer

@@ -23,7 +23,7 @@ from eigenlex.paper.theory.base import (
     is_logarithm,
     opaque_words,
 )
-from eigenlex.runtime.progress import stage
+from eigenlex.runtime.threads import stage
 from eigenlex.text.vocabulary import Vocabulary
 
 MAX_QUESTIONS = 200_000

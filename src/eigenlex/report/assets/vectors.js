@@ -35,7 +35,7 @@ function unpack({ codes, steps }, dim) {
   };
 }
 
-/** As `interval` in model/search/intervals.py. A test holds the two together. */
+/** As `interval` in model/search/resamples.py. A test holds the two together. */
 function cosineBounds(estimate, values, reach) {
   const average = mean(values);
   const half = reach * norm(values.map((value) => value - average)) / Math.sqrt(values.length - 1);

@@ -17,9 +17,8 @@ from eigenlex.formats.files import limits, streams
 from eigenlex.formats.files.decoding import codec_of
 from eigenlex.formats.files.streams import NotTextError, Stream, UnreadableError, open_streams
 from eigenlex.formats.files.tables import column_key
-from eigenlex.runtime.progress import report
 from eigenlex.runtime.resources import current
-from eigenlex.runtime.threads import chain_ahead
+from eigenlex.runtime.threads import chain_ahead, report
 from eigenlex.text.account import Notes
 from eigenlex.text.conditions import Selection
 from eigenlex.text.documents import GROUPING

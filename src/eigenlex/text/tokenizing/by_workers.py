@@ -13,9 +13,9 @@ from itertools import groupby
 from pathlib import Path
 
 from eigenlex.errors import EigenlexError
-from eigenlex.runtime.budget import spare_memory
 from eigenlex.runtime.cluster import spread
-from eigenlex.runtime.progress import report
+from eigenlex.runtime.resources import spare_memory
+from eigenlex.runtime.threads import report
 from eigenlex.text.reading import sources
 from eigenlex.text.reading.documents import Reader
 from eigenlex.text.reading.sources import File, file_state

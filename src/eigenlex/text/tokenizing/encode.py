@@ -14,10 +14,8 @@ from eigenlex.arrays import Array
 from eigenlex.errors import EigenlexError
 from eigenlex.formats.storage.atomic import replacing
 from eigenlex.formats.storage.disk_array import DiskArray, unmapped
-from eigenlex.runtime.budget import spare_memory
 from eigenlex.runtime.cluster import spread_small
-from eigenlex.runtime.memory import release_memory
-from eigenlex.runtime.resources import current
+from eigenlex.runtime.resources import current, release_memory, spare_memory
 from eigenlex.runtime.threads import slices, stream
 from eigenlex.runtime.workspace import Workspace
 from eigenlex.text.corpus import BREAK, IDS, Corpus, Origin

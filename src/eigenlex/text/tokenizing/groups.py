@@ -16,13 +16,10 @@ import numpy as np
 from eigenlex.arrays import Array
 from eigenlex.formats.storage.atomic import replacing, writing_to
 from eigenlex.formats.storage.disk_array import DiskArray, appended
-from eigenlex.runtime.budget import spare_memory
 from eigenlex.runtime.cluster import as_one_task, spread
 from eigenlex.runtime.jit import lean_kernel
-from eigenlex.runtime.memory import release_memory
-from eigenlex.runtime.progress import silence
-from eigenlex.runtime.resources import current
-from eigenlex.runtime.threads import stream
+from eigenlex.runtime.resources import current, release_memory, spare_memory
+from eigenlex.runtime.threads import silence, stream
 from eigenlex.text.corpus import BREAK, RARE
 from eigenlex.text.reading.blocks import Block, in_groups
 from eigenlex.text.settings import Reading

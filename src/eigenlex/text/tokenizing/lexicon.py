@@ -8,9 +8,8 @@ import numpy as np
 from eigenlex.arrays import Array
 from eigenlex.errors import warn
 from eigenlex.formats.files.limits import MAX_WORD_LENGTH
-from eigenlex.runtime.budget import FEWER_WORDS, require_memory
 from eigenlex.runtime.jit import kernel, lean_kernel
-from eigenlex.runtime.resources import current
+from eigenlex.runtime.resources import FEWER_WORDS, current, require_memory
 from eigenlex.runtime.threads import slices, stream, thread_map
 from eigenlex.text.corpus import BREAK, RARE
 from eigenlex.text.reading.blocks import Block

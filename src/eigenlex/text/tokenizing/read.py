@@ -9,13 +9,10 @@ from typing import Any
 import numpy as np
 
 from eigenlex.formats.files.streams import STANDARD_INPUT, files_under, stream_name
+from eigenlex.formats.storage.folders import creating, opening
 from eigenlex.formats.storage.manifest import MANIFEST
-from eigenlex.formats.storage.reader import opening
-from eigenlex.formats.storage.writer import creating
-from eigenlex.runtime.budget import require_memory
-from eigenlex.runtime.memory import mapped_file
-from eigenlex.runtime.progress import stage
-from eigenlex.runtime.resources import current
+from eigenlex.runtime.resources import current, mapped_file, require_memory
+from eigenlex.runtime.threads import stage
 from eigenlex.runtime.workspace import Workspace, job_folder, require_disk
 from eigenlex.text.account import Account, Input, Omission
 from eigenlex.text.corpus import IDS, Corpus, Origin, origin_from_json

@@ -18,8 +18,8 @@ import numpy as np
 from eigenlex.arrays import Array
 from eigenlex.errors import EigenlexError, warn
 from eigenlex.formats.storage.disk_array import DiskArray
-from eigenlex.runtime.budget import spare_memory
 from eigenlex.runtime.jit import kernel
+from eigenlex.runtime.resources import spare_memory
 from eigenlex.runtime.threads import stream
 from eigenlex.text.corpus import BREAK, RARE
 from eigenlex.text.settings import Reading
