@@ -9,7 +9,6 @@ Its output replaces no input, and that output's name tells its format. Long work
 `working`, which shows its progress on standard error.
 """
 
-import csv
 import inspect
 import io
 import json
@@ -29,10 +28,9 @@ from typing import Annotated, Any, Literal, TextIO, cast
 from cyclopts import Parameter
 
 from eigenlex.errors import EigenlexError
-from eigenlex.formats.files.cells import guarded
 from eigenlex.formats.storage.atomic import protecting, refuse_existing, replacing
 from eigenlex.formats.word_lists import list_file
-from eigenlex.model.results import Block, Tabular, TextTable, cells
+from eigenlex.model.results import Block, Tabular, TextTable, cells, csv_text
 from eigenlex.runtime.device import device_module
 from eigenlex.runtime.resources import Listener, default_budget, keep_memory, reuse_memory, using
 from eigenlex.runtime.threads import stopwatch
@@ -93,9 +91,9 @@ def verb(*, csv: bool = False) -> Callable[[Verb], Callable[..., None]]:
                     saved = cast(Form | None, result_form(function.__name__, output, forms))
                     if saved:
                         refuse_existing(named.pop("output"), overwrite=overwrite)
-                result = function(
-                    *given, **named, **({"form": saved or form} if "form" in own else {})
-                )
+                if "form" in own:  # CSV spares a verb some work, but not if more is printed.
+                    named["form"] = form if saved in (None, "csv") else saved
+                result = function(*given, **named)
                 if output and saved:
                     render(result, saved, text := io.StringIO())
                     with replacing(output, overwrite=overwrite) as file:
@@ -124,7 +122,7 @@ def render(result: Tabular | Reply, form: Form, file: TextIO | None = None) -> N
     if form == "json":
         file.write(json.dumps(reply.json, indent=2, default=asdict, allow_nan=False) + "\n")
     elif form == "csv":
-        _write_csv(file, *reply.csv)
+        file.write(csv_text(reply.csv[1], reply.csv[0], spelt=printable))
     else:
         for block in reply.text:
             for line in [block] if isinstance(block, str) else _lines(block):
@@ -135,21 +133,6 @@ def printable(text: str) -> str:
     """Spell control characters as escapes, so that a terminal obeys none."""
     shown = (ascii(c)[1:-1] if unicodedata.category(c) == "Cc" and c != "\n" else c for c in text)
     return "".join(shown)
-
-
-def _write_csv(file: TextIO, columns: Sequence[str], rows: Iterable[Any]) -> None:
-    """Write `columns`, then any other name in a row. A spreadsheet runs no word as a formula."""
-    table = list(map(cells, rows))
-    header = list(dict.fromkeys([*columns, *(key for row in table for key in row)]))
-    writer = csv.writer(file, lineterminator="\n")
-    writer.writerow(map(_cell, header))
-    writer.writerows([_cell(row.get(key)) for key in header] for row in table)
-
-
-def _cell(value: object) -> object:
-    if isinstance(value, list | tuple):
-        value = ", ".join(map(str, value))
-    return guarded(printable(value)) if isinstance(value, str) and value else value
 
 
 def _lines(table: TextTable) -> Iterator[str]:

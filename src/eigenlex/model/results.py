@@ -23,6 +23,8 @@ the CSV; the fields are the JSON. A result with more to say than one table overr
 Nothing here prints. The small SVG drawings for a notebook need no plotting library.
 """
 
+import csv
+import io
 import math
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, fields, is_dataclass
@@ -30,6 +32,7 @@ from html import escape
 from numbers import Integral, Real
 from typing import Any, TypeVar
 
+from eigenlex.formats.files.cells import guarded
 from eigenlex.runtime.extras import require
 
 ROWS_SHOWN = 30
@@ -137,6 +140,28 @@ def cells(row: Any) -> Mapping[str, Any]:
     if is_dataclass(row):
         return {field.name: getattr(row, field.name) for field in fields(row)}
     return dict(row._asdict())
+
+
+def csv_text(
+    rows: Iterable[Any], columns: Sequence[str] = (), *, digits: int = 0, spelt: Any = str
+) -> str:
+    """Return `columns`, then any other name in a row, as CSV. A spreadsheet runs no word of it.
+
+    Fractions are rounded to so many `digits`, if that is given, and text is first `spelt`.
+    """
+
+    def cell(value: Any) -> Any:
+        value = ", ".join(map(str, value)) if isinstance(value, list | tuple) else value
+        if isinstance(value, str):
+            return value and guarded(spelt(value))
+        is_exact = not digits or value is None or hasattr(value, "__index__")
+        return value if is_exact else f"{value:.{digits}g}"
+
+    table, text = list(map(cells, rows)), io.StringIO()
+    header = list(dict.fromkeys([*columns, *(key for row in table for key in row)]))
+    lines = [header, *(map(row.get, header) for row in table)]
+    csv.writer(text, lineterminator="\n").writerows(map(cell, line) for line in lines)
+    return text.getvalue()
 
 
 def _table(rows: Sequence[Any]) -> str:

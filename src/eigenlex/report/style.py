@@ -1,14 +1,12 @@
 """The look of every still figure, and its files: an image, with its numbers as CSV."""
 
-import csv
-import io
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from eigenlex.formats.files.cells import guarded
 from eigenlex.formats.storage.atomic import replacing
+from eigenlex.model.results import csv_text
 from eigenlex.runtime.extras import require
 
 if TYPE_CHECKING:
@@ -92,17 +90,6 @@ def save_figure(figure: Figure, path: Path, rows: Sequence[Row] | None = None) -
 
 
 def save_table(rows: Sequence[Row], path: Path) -> None:
-    """Write rows as CSV. A column that a row lacks is left empty; text never becomes a formula."""
-    text = io.StringIO()
-    columns = list(dict.fromkeys(column for row in rows for column in row))
-    writer = csv.writer(text, lineterminator="\n")
-    writer.writerow(map(_cell, columns))
-    writer.writerows([_cell(row.get(column)) for column in columns] for row in rows)
+    """Write rows as CSV. A column that a row lacks is left empty."""
     with replacing(path) as file:
-        file.write(text.getvalue().encode())
-
-
-def _cell(value: Any) -> Any:
-    if isinstance(value, str):
-        return guarded(value) if value else value
-    return value if value is None or hasattr(value, "__index__") else f"{value:.8g}"
+        file.write(csv_text(rows, digits=8).encode())

@@ -15,9 +15,8 @@ from eigenlex.cli import flags
 from eigenlex.cli.flags import given
 from eigenlex.cli.render import Reply, verb, working
 from eigenlex.errors import EigenlexError, suppress_warnings
-from eigenlex.formats.files.decoding import SAVE_AS_UTF8, as_utf8, text_lines
-from eigenlex.formats.files.streams import open_stream
 from eigenlex.formats.storage.atomic import refuse_existing, replacing
+from eigenlex.formats.word_lists import read_lines
 from eigenlex.model.embedding import Embedding
 from eigenlex.model.results import shortened
 from eigenlex.runtime.threads import stage
@@ -101,8 +100,7 @@ def search(
     """
     queries = list(query or ())
     if query_file is not None:
-        with open_stream(query_file) as stream:
-            queries += filter(None, map(str.strip, text_lines(as_utf8(stream), SAVE_AS_UTF8)))
+        queries += filter(None, map(str.strip, read_lines(query_file)))
     if not queries:
         raise EigenlexError("--query is missing. Give a word, a text in quotes, or --query-file.")
     model = Embedding.load(vectors)
@@ -139,7 +137,5 @@ def _nearest_part(model: Embedding, text: str, query: str) -> str:
         cosines = model.encode(parts) @ model.encode(query)
     asked, *words = map(set, model._encoder.tokenizer.split_each([query, *parts]))
     holders = Counter(word for part in words for word in part & asked)
-    best = int(
-        (cosines + [sum(1 / holders[word] for word in part & asked) for part in words]).argmax()
-    )
+    best = int(np.argmax(cosines + [sum(1 / holders[w] for w in part & asked) for part in words]))
     return "…" * (best > 0) + parts[best].strip() + "…" * (best < len(parts) - 1)

@@ -1,6 +1,6 @@
 """`eigenlex neighbors`, `similarity` and `analogy`."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +12,7 @@ from eigenlex.formats.word_lists import read_word_list
 from eigenlex.model.embedding import Embedding
 from eigenlex.model.results import INTERVAL, TextTable
 from eigenlex.model.search.resamples import resamples_for
-from eigenlex.model.search.word_vectors import OWN_COLUMN, STABLE_TOP, own_note, unseen_note
+from eigenlex.model.search.word_vectors import OWN_COLUMN, STABLE_TOP, Match, Matches, unseen_note
 
 
 @verb(csv=True)
@@ -44,11 +44,8 @@ def neighbors(
         words, top=top, max_words=max_words, unseen=unseen, intervals=intervals
     )
     asked = {"words": words} if words[1:] else {"word": words[0]}
-    rows = [match.as_dict("similarity") for match in matches]
     stable = {f"in top {STABLE_TOP}": "{stability:.0%}"}
-    return _reply(
-        asked, "neighbors", rows, "similarity", stable, matches.unseen, form, matches.own_share
-    )
+    return _reply(asked, "neighbors", matches, "similarity", stable, form)
 
 
 @verb(csv=True)
@@ -71,18 +68,13 @@ def similarity(
     model = Embedding.load(vectors)
     others = model.vocabulary.expanded(others)
     bounded = resamples_for(model.resamples, intervals) is not None
-    found: list[dict[str, Any]] = []
-    for other in others:
-        if bounded:
-            interval = model.similarity_interval(word, other, unseen=unseen)
-            ends = {"low": interval.low, "high": interval.high, "bias": interval.bias}
-            found.append({"word": other, "similarity": interval.estimate, **ends})
-        else:
-            cosine = model.similarity(word, other, unseen=unseen)
-            found.append({"word": other, "similarity": cosine})
-    spelt = [one for one in dict.fromkeys([word, *others]) if one not in model]
+    found = Matches(Match(other, model.similarity(word, other, unseen=unseen)) for other in others)
+    found.unseen = tuple(one for one in dict.fromkeys([word, *others]) if one not in model)
+    for match in found if bounded else ():
+        interval = model.similarity_interval(word, match.word, unseen=unseen)
+        vars(match).update(low=interval.low, high=interval.high, bias=interval.bias)
     bias = {"bias": "{bias:+.3f}"}
-    return _reply({"word": word}, "similarities", found, "similarity", bias, spelt, form)
+    return _reply({"word": word}, "similarities", found, "similarity", bias, form)
 
 
 @verb(csv=True)
@@ -122,29 +114,21 @@ def analogy(
         unseen=unseen,
         intervals=intervals,
     )
-    rows, stable = [match.as_dict() for match in matches], {"first in": "{stability:.0%}"}
-    return _reply(
-        {"rule": rule}, "answers", rows, "score", stable, matches.unseen, form, matches.own_share
-    )
+    stable = {"first in": "{stability:.0%}"}
+    return _reply({"rule": rule}, "answers", matches, "score", stable, form)
 
 
 def _reply(
-    query: Mapping[str, object],
-    key: str,
-    rows: list[dict[str, Any]],
-    score: str,
-    last_column: dict[str, str],
-    unseen: Sequence[str],
-    form: Form,
-    own_share: float | None = None,
+    query: Mapping[str, Any], key: str, found: Matches, score: str, last: dict[str, str], form: Form
 ) -> Reply:
     """Return scored words, under `key` in JSON. A table of two columns needs no headings."""
+    rows, unseen = [match.as_dict(score) for match in found], found.unseen
     if unseen and form == "csv":
         warn(unseen_note(unseen))
     columns = {"word": "{word}", score: f"{{{score}:.3f}}", INTERVAL: "{low:.3f} to {high:.3f}"}
-    table = TextTable(rows, columns | last_column | OWN_COLUMN, any(len(row) > 2 for row in rows))
-    notes = (unseen_note(unseen) + own_note(own_share, "the query")).strip()
-    own = {} if own_share is None else {"own_share": own_share}
+    table = TextTable(rows, columns | last | OWN_COLUMN, any(len(row) > 2 for row in rows))
+    notes = found._caption()
+    own = {} if found.own_share is None else {"own_share": found.own_share}
     return Reply(
         {**query, **({"unseen": unseen} if unseen else {}), **own, key: rows},
         [notes, table] if notes else [table],

@@ -316,9 +316,10 @@ def needed_words(
 
     def vector(rows: Array, word: str, place: int | None) -> Array:
         try:
-            return vector_from_spelling(vocabulary, rows, word) if place is None else rows[place]
+            own = vector_from_spelling(vocabulary, rows, word) if place is None else rows[place]
         except UnknownWordError:  # The resample lacks every word that is spelt like it.
-            return np.zeros_like(rows[0])
+            return np.zeros(rows.shape[1], rows.dtype)
+        return own
 
     pairs = list(zip(words, found, strict=True))
     return np.arange(len(vocabulary)), lambda rows: np.array([vector(rows, *p) for p in pairs])
