@@ -11,7 +11,7 @@ from eigenlex.engine.fitting.draft import Draft, Projection
 from eigenlex.engine.fitting.solve import Refined, Spectra
 from eigenlex.model.search.unseen import word_trust
 from eigenlex.model.settings import ALL_WIDE, NEAR_OFFSETS
-from eigenlex.model.spectrum import core_and_basis, place_words
+from eigenlex.model.spectrum import Spectrum, core_and_basis, place_words
 from eigenlex.model.target import Target
 from eigenlex.runtime.device import to_host
 from eigenlex.runtime.threads import slices, stage, thread_map
@@ -87,13 +87,24 @@ def projections(spectra: Spectra) -> tuple[Projection, ...]:
         made = rows.transform, rows.damping, to_host(rows.column_scales)
         return Projection(*made, np.tile(words, sides), basis, offset)
 
-    basis = refined.basis if refined else core_and_basis(spectra.wide, power, spectra.wide_dim)[1]
+    basis = refined.basis if refined else _steady_basis(spectra.wide, power, spectra.wide_dim)
     wide = way(spectra.wide.target, 1, basis, refined.offset if refined else 0.0)
     if not (spectra.near and spectra.near_dim):
         return (wide,)
     near: Any = spectra.near.target
     basis = near._to_columns(core_and_basis(spectra.near, power, spectra.near_dim)[1])
     return wide, way(near, len(NEAR_OFFSETS), basis, 0.0)
+
+
+def _steady_basis(spectrum: Spectrum, power: float, dim: int) -> Array:
+    """Return the basis, in which an eigenvalue near zero would magnify noise without bound.
+
+    Noise is about as large as the eigenvalue a quarter of the way down, so none counts as less.
+    """
+    values, quarter = spectrum.eigenvalues[:dim], spectrum.target.size // 4
+    basis = core_and_basis(spectrum, power, dim)[1]
+    floored = quarter < dim and values[quarter] > 0
+    return basis * (values / values[quarter]).clip(0, 1) if floored else basis
 
 
 def _place_refined(refined: Refined, target: Target, out: Array) -> None:
