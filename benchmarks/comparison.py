@@ -49,7 +49,7 @@ def table(name: str) -> pd.DataFrame:
             table("addresses")
             .text.str.split(r"(?<=[.?!]) ")
             .explode()
-            .sample(frac=0.2, random_state=0)
+            .sample(frac=sized(0.2, 1), random_state=0)
         )
         return pd.DataFrame(
             {"text": [*rows, *rows, *(f"RT @user{k}: {rows.iloc[k % 5]}" for k in range(100))]}
@@ -126,7 +126,7 @@ def placebo(name: str, seed: int) -> dict[str, list[bool]]:
         corpus = with_fields(corpus, rows)
     settings = {"by": "group", "background": space, "seed": seed, **settings}
     found = eigenlex.compare(corpus, **settings)
-    common = [word for word in corpus.vocabulary.words[100:1500] if len(word) > 3]
+    common = [word for word in corpus.vocabulary.words[sized(100, 0) : 1500] if len(word) > 3]
     poles = [list(side) for side in rng.choice(common, (2, 4), replace=False)]
     words = [found.words[k].word for k in rng.permutation(len(found.words))[:600]]
     placed = eigenlex.axis_by_group(corpus, [poles], words=words, **settings)
@@ -215,7 +215,7 @@ def cost(args: argparse.Namespace) -> None:
     shared = ["--threads", args.threads, "--json"]
     train = median_run([*EIGENLEX, "train", text, "-o", WORK / "halves", "--overwrite", *shared])
     costs = {"train": train}
-    for flags in ("--by of2", "--by of2 --control year,of4", "--by of10"):
+    for flags in ("--by of2", "--by of2 --control year,of4", "--by of10")[: sized(3, 1)]:
         costs[flags] = measure([*EIGENLEX, "compare", path, *flags.split(), *shared])
     sizes = {k: (c.wall, c.cpu, c.peak_gb, c.wall / train.wall) for k, c in costs.items()}
     names = ("wall s", "CPU s", "GB", "trains")
