@@ -167,3 +167,12 @@ def test_an_unseen_word_is_placed_only_on_request_and_named(cli, model, path):
     again = [m.similarity("t3w1x", nearest.word, unseen=True) for m in model.resampled()]
     assert nearest.word.startswith("t3w")
     assert nearest.low == pytest.approx(nearest.score - half_width(again), abs=1e-4)
+
+
+@pytest.mark.filterwarnings("ignore:The corpus has only")
+def test_eigenvalues_near_zero_do_not_widen_the_intervals():
+    language = AttributeModel([0.8, 0.7, 0.6, 0.5, 0.4])
+    model = eigenlex.train(language.sample(50_000, seed=0), preset="plain", bootstrap=8)
+    assert model.dim > 12
+    found = model.similarity_interval(*model.vocabulary.words[:2])
+    assert 0.02 < found.high - found.low < 0.3
