@@ -18,7 +18,7 @@ from eigenlex.runtime.threads import slices, thread_map
 from eigenlex.text.vocabulary import Vocabulary
 
 _PRODUCT_CELLS = 1 << 25
-_BATCH_CELLS = 1 << 17
+_BATCH_CELLS = 1 << 18
 _RIVALS = 10
 
 
@@ -164,14 +164,16 @@ def _share(scores: Array, answers: Array, excluded: Array, slack: float) -> Arra
     """Return, for each row of scores, the share of its best candidates that are answers."""
     lines = module_of(scores).arange(len(scores))[:, None]
     scores[lines, excluded] = -np.inf
-    bar = scores.max(axis=1, keepdims=True) - slack
-    best = to_host((scores[lines, answers] >= bar) & np.isfinite(bar))
+    own = to_host(scores[lines, answers])
+    scores[lines, answers] = -np.inf
+    rival = to_host(scores.max(axis=1))
+    bar = np.maximum(own.max(axis=1), rival) - slack
+    best = (own >= bar[:, None]) & np.isfinite(own)
     best[:, 1:] &= answers[:, 1:] != answers[:, :1]
-    if module_of(scores) is not np:  # A GPU counts every row's ties sooner than one row's.
-        return np.asarray(best.sum(axis=1) / to_host((scores >= bar).sum(axis=1)))
-    earned = np.zeros(len(scores))
-    for line in np.flatnonzero(best.any(axis=1)):
-        earned[line] = best[line].sum() / np.count_nonzero(scores[line] >= bar[line])
+    earned: Array = best.any(axis=1).astype(float)
+    for line in np.flatnonzero(earned * (rival >= bar)):  # Only a tie needs a second look.
+        right = best[line].sum()
+        earned[line] = right / (right + int((scores[line] >= bar[line]).sum()))
     return earned
 
 
