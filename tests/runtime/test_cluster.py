@@ -19,7 +19,7 @@ from eigenlex.formats.files import streams
 from eigenlex.runtime import cluster, workspace
 from eigenlex.text.reading import blocks
 from eigenlex.text.reading import sources as listing
-from eigenlex.text.tokenizing import by_workers, groups
+from eigenlex.text.tokenizing import groups
 
 distributed = pytest.importorskip("distributed", reason="needs the extra 'cluster'")
 
@@ -152,7 +152,7 @@ def test_files_that_workers_cannot_see_are_read_here(
     address, mixed_folder, tasks, monkeypatch, unseen
 ):
     def state(path):  # The workers find another file under this name, or under each.
-        size, changed = by_workers.file_state(path)
+        size, changed = groups.file_state(path)
         return size, changed + (unseen == "all" or path.name == "e.csv")
 
     monkeypatch.setattr(listing, "file_state", state)

@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 import eigenlex
 from eigenlex import EigenlexError
 from eigenlex.formats.files import streams
-from eigenlex.text.reading import boilerplate
+from eigenlex.text.reading import plain_text
 from eigenlex.text.reading.blocks import by_line
 from eigenlex.text.reading.plain_text import _flattened
 
@@ -32,6 +32,8 @@ NOTICE = "<<THIS ELECTRONIC VERSION IS\nPROVIDED BY PROJECT GUTENBERG WITH PERMI
 BOOKS = {
     "today": f"{TOP}*** START OF THE PROJECT GUTENBERG EBOOK RAIN ***\n{STORY}\n"
     f"*** END OF THE PROJECT GUTENBERG EBOOK RAIN ***\n{TERMS}Subscribe now.\n",
+    "typed loosely": f"{TOP}***  Start of the Project Gutenberg eBook Rain ***\n{STORY}\n"
+    f"***  End of the Project Gutenberg eBook Rain ***\n{TERMS}",
     "with credits": f"{TOP}***START OF THIS PROJECT GUTENBERG EBOOK THE\nRAIN***\n\n\n"
     f"Produced by Jo and the Online\nProofreading Team\n\n{STORY}\n\n"
     f"End of Project Gutenberg's Rain\n\n***END OF THIS PROJECT GUTENBERG EBOOK RAIN***\n{TERMS}",
@@ -56,9 +58,9 @@ def test_the_licence_is_left_out_and_counted(tmp_path, style, saving):
 @pytest.mark.parametrize("piece", [700, 1 << 22])
 def test_books_in_one_file_or_in_memory_lose_their_licences(tmp_path, monkeypatch, piece):
     monkeypatch.setattr(streams, "PIECE_BYTES", piece)
-    monkeypatch.setattr(boilerplate, "_MAX_HELD", 40_000)
+    monkeypatch.setattr(plain_text, "_MAX_HELD", 40_000)
     story = f"{textwrap.fill(SENTENCES, 70)}\n\n" * 60
-    books = [book.replace(STORY, story) for book in [*BOOKS.values()][:4]] * 3
+    books = [book.replace(STORY, story) for book in [*BOOKS.values()][:5]] * 3
     words = documents([story, ""]) * len(books)
     assert documents(books) == words
     assert documents(put(tmp_path / "a.txt", "".join(books)), documents="file") == [" ".join(words)]

@@ -157,11 +157,11 @@ def test_excel_dates_before_1900(tmp_path):
 
 
 def test_missing_values_are_one_empty_value_but_stay_words(tmp_path):
-    marks = ["NA", "N/A", "NaN", "NULL", "#N/A", ""]
+    marks = ["NA", "N/A", "NaN", "NULL", "#N/A", "#n/a", "0000-00-00", ""]
     path = table(tmp_path, ["Whig", *marks, "Nan"], "party")
     party = field(path, "party")
     assert (party.type, party.values) == ("category", ("Whig", "", "Nan"))
-    assert kept(path, "party=") == [1, 2, 3, 4, 5, 6]
+    assert kept(path, "party=") == [*range(1, 9)]
     year = field(table(tmp_path, [1990, *marks], "year"), "year")
     np.testing.assert_array_equal(year.numeric(), [1990, np.nan])
     assert documents(put(tmp_path / "b.csv", "id,text\n1,NA\n2,null\n")) == ["na", "null"]

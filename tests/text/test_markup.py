@@ -24,13 +24,16 @@ def left_out(source):
         ('<p>govern-\n <pb break="no"/><fw>12</fw>\n<lb break="no"/> ment</p>', "government"),
         ("<p><hi>T</hi>he <hi>o</hi><hi>x</hi><lb/>ran</p>", "the ox ran"),
         ("<p><name>Jo</name>'s<gap/>cat<note>tame</note></p>", "jo's cat tame"),
+        ("<p>govern¬<lb/>ment, re-<lb/>\n turn</p>", "government return"),
+        ("<u><seg>Aye</seg><seg>no</seg><vocal><desc>noise</desc></vocal>so</u>", "aye no so"),
         ("<s><w>a</w><w>b</w></s><l>c</l><l>d</l>", "a b c d"),
         ("a <choice>\n<sic>teh</sic>\n<corr>the</corr></choice> <del>x</del>end", "a the end"),
         ("<row><who>Jo</who><said>x&lt;y <![CDATA[holds]]></said></row>", "jo x y holds"),
     ],
 )
 def test_xml_follows_the_rules_of_tei(tmp_path, xml, words):
-    text = f'<TEI xmlns="urn:tei"><teiHeader><p>Free</p></teiHeader><text>{xml}</text></TEI>'
+    header = '<TEI xmlns="http://www.tei-c.org/ns/1.0"><teiHeader><p>Free</p></teiHeader>'
+    text = f"{header}<text>{xml}</text></TEI>"
     path = put(tmp_path / "a", text + "\n")
     assert documents([path, put(tmp_path / "b.txt", "y z")]) == [words, "y z"]
     assert left_out([path, tmp_path / "b.txt"])[0].endswith("element marked as boilerplate")

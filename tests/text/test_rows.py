@@ -141,11 +141,12 @@ def test_a_broken_row_among_many_is_named(tmp_path, small_pieces, row, phrase):
         texts(put(tmp_path / "a.csv", b"id,text\n" + good + row + b"\n" + good))
 
 
-@pytest.mark.parametrize("import_ids", [True, False])
-def test_the_headers_of_qualtrics_are_no_respondents(tmp_path, import_ids):
+@pytest.mark.parametrize(("german", "import_ids"), [(False, True), (False, False), (True, True)])
+def test_the_headers_of_qualtrics_are_no_respondents(tmp_path, german, import_ids):
+    labels = ["Startdatum", "Beantwortungs-ID"] if german else ["Start Date", "Response ID"]
     rows = [
         ["StartDate", "ResponseId", "Q1"],
-        ["Start Date", "Response ID", "What do you think of it? " * 9],
+        [*labels, "What do you think of it? " * 9],
         *[[f'{{"ImportId":"{name}"}}' for name in ("startDate", "_recordId", "QID1")]] * import_ids,
         ["2020-01-02 08:00", "R_1", "I like it very much"],
         ["2020-01-03 08:00", "R_2", "I do not like it"],

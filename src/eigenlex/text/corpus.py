@@ -26,13 +26,9 @@ IDS = "ids"
 class Origin:
     """Which text something was made from, so that it can be found and recognised again.
 
-    Attributes:
-        sources: The absolute paths that were read; empty for text from memory.
-        fingerprint: A hash of the words and their order, whatever files they came in.
-        tokens: The number of words in the text, rare ones included.
-        documents: The number of documents that hold a word.
-        reading: The settings it was read with.
-        account: How many files were read as what, and what was left out; None in format 1.
+    The `sources` are absolute paths, and none for text from memory. The `fingerprint` is a hash of
+    the words and their order, whatever files they came in. `tokens` counts rare words too, and
+    `documents` only those that hold a word. Format 1 has no `account`.
     """
 
     sources: tuple[str, ...]
@@ -45,14 +41,11 @@ class Origin:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Corpus:
-    """Text that has been read.
+    """Text that has been read. `documents` is None if it was not read from text.
 
     Attributes:
-        vocabulary: Its words.
         ids: Private. The whole text as one uint32 array of word ids, `RARE` and `BREAK`; a memory
             map if it does not fit in memory.
-        origin: Where it came from, and its size.
-        documents: Its documents with their fields; None if it was not read from text.
     """
 
     vocabulary: Vocabulary
@@ -83,9 +76,6 @@ def origin_from_json(fields: Mapping[str, Any] | None) -> Origin | None:
     """Rebuild an `Origin` from a manifest."""
     if fields is None:
         return None
-    typed = {
-        "sources": tuple(fields["sources"]),
-        "reading": Reading(**fields["reading"]),
-        "account": fields.get("account") and Account.from_json(fields["account"]),
-    }
-    return Origin(**{**fields, **typed})
+    account = fields.get("account") and Account.from_json(fields["account"])
+    typed = {"sources": tuple(fields["sources"]), "reading": Reading(**fields["reading"])}
+    return Origin(**{**fields, **typed, "account": account})

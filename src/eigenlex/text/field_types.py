@@ -19,19 +19,20 @@ FieldType = Literal["number", "date", "time", "category"]
 
 MISSING = frozenset(
     {"NA", "N/A", "n/a", "n.a.", "NaN", "nan", "NAN", "NaT", "<NA>", "NULL", "null", "None", "\\N"}
-    | {".", "#N/A", "#NA", "#NV", "#NULL!", "#VALUE!", "#DIV/0!", "#REF!"}
+    | {".", "#N/A", "#n/a", "#NA", "#NV", "#NULL!", "#VALUE!", "#DIV/0!", "#REF!", "0000-00-00"}
 )
 """How R, pandas, SQL, Stata and Excel write a missing value. `Nan` and `Na` are names."""
 _GAPS = {"", "-", "--", "–", "—", "?", "na", "n/a", "nan", "none", "null", "n.d.", "unknown"}
 """These are missing too, among numbers or dates."""
 
-_EPOCH, _DAY = datetime(1970, 1, 1), 86_400
+_EPOCH, _LAST_DAY, _DAY = datetime(1970, 1, 1), datetime(1, 12, 31), 86_400
 _YEARS = np.arange(10_001)
 _STARTS = (_YEARS - 1970).astype("M8[Y]").astype("M8[s]").astype(float)
 """The first second of each year, in Unix time."""
 _COUNTS = {"days": _DAY, "s": 1, "ms": 1e-3, "us": 1e-6, "ns": 1e-9}
 """The seconds in each unit by which a time is counted: Excel's days, and Unix time."""
 _EXCEL_DAYS = 25_569  # At the start of Unix time.
+_BETWEEN_WORDS = re.compile(r"_|(?<=[a-z])(?=[A-Z])")
 _DAY_NAME = re.compile(
     r"(?<!candi)(?<!man)(?<!up)date\b|stamp\b|\b(?:datum|fecha|datetime|created|published|posted)\b"
     r"|^(?:day|when|data|dt)$"
@@ -92,11 +93,8 @@ class Scale:
         for notation, numbers in self.readings.items():
             if notation in _NUMBERS:
                 return "number"
-            timed = (
-                notation == "clock"
-                or (np.interp(numbers, _YEARS, _STARTS).round() % _DAY > 0).any()
-            )
-            return "time" if timed else "date"
+            seconds = np.interp(numbers, _YEARS, _STARTS).round() % _DAY
+            return "time" if notation == "clock" or (seconds > 0).any() else "date"
         return "category"
 
     def numbers(self) -> Array:
@@ -149,7 +147,8 @@ class Scale:
             for own in dict.fromkeys((notation, *_NUMBERS)):
                 with suppress(ValueError):
                     return (number := _number(text, own)), math.nextafter(number, math.inf)
-            low, high = (-4000, 2200) if _TIME_NAME.search(_words(self.name)) else (1400, 2200)
+            name = _BETWEEN_WORDS.sub(" ", self.name).casefold()
+            low, high = (-4000, 2200) if _TIME_NAME.search(name) else (1400, 2200)
             if np.nanmin(numbers) < low or np.nanmax(numbers) > high:  # Or else they are years.
                 raise ValueError(text)
         if notation == "clock":
@@ -216,7 +215,7 @@ def _has_points(values: Sequence[str], separator: str) -> bool:
 
 def _counted_dates(name: str, values: Sequence[str], numbers: Array) -> dict[str, Array]:
     """Read numbers as dates if they all are: 19290102, Unix time, or Excel's days."""
-    name = _words(name)
+    name = _BETWEEN_WORDS.sub(" ", name).casefold()
     if np.isnan(numbers).all() or re.search(r"\bid\b", name):
         return {}
     low, high, named = np.nanmin(numbers), np.nanmax(numbers), _TIME_NAME.search(name)
@@ -237,10 +236,6 @@ def _counted_dates(name: str, values: Sequence[str], numbers: Array) -> dict[str
 
 def _counted(numbers: Array, unit: str) -> Array:
     return _years((numbers - _EXCEL_DAYS * (unit == "days")) * _COUNTS[unit])
-
-
-def _words(name: str) -> str:
-    return re.sub(r"_|(?<=[a-z])(?=[A-Z])", " ", name).casefold()
 
 
 def _clock(text: str) -> tuple[str, float, float, float | None]:
@@ -295,10 +290,8 @@ def _day(text: str, day_first: bool) -> tuple[float, int]:
     dotted = re.match(r"\d+\. ?\d+\.", text) is not None
     order: dict[str, Any] = {"dayfirst": (day_first or dotted) and not year_first, "ignoretz": True}
     spelt = re.sub(r"(?<=\d)\. ?(?=\d)", "/", text) if dotted else text
-    first, last_day = (  # What a date leaves out comes from the default.
-        parse(spelt, default=default, **order)
-        for default in (datetime(1, 1, 1), datetime(1, 12, 31))
-    )
+    # What a date leaves out comes from the default.
+    first, last_day = (parse(spelt, default=d, **order) for d in (datetime.min, _LAST_DAY))
     # The parser tries the other order if the one that is asked for fails.
     swapped = len(places) == 3 and first.month != int(places[year_first or order["dayfirst"]])
     monthless = first.month != last_day.month and first.day == last_day.day  # As in 2019-20.

@@ -10,7 +10,7 @@ from typing import TypedDict
 from eigenlex.errors import EigenlexError, flag, require_choice, require_whole
 from eigenlex.formats.files.decoding import ERRORS, require_encoding
 from eigenlex.formats.files.limits import MAX_WORD_LENGTH
-from eigenlex.text.conditions import parse_conditions
+from eigenlex.text.documents import parse_conditions
 from eigenlex.text.tokenizer import TOKENIZERS, Tokenizer
 
 
@@ -41,9 +41,11 @@ def listed_words(given: object, setting: str, encoding: str | None = None) -> tu
     return tuple(sorted(entries - {""}))
 
 
-DOCUMENTS = ("line", "paragraph", "file")
-INPUT_FORMATS = ("text", "csv", "jsonl", "html", "conllu")
-MARKUP = ("strip", "keep")
+_CHOICES = {
+    "documents": ("line", "paragraph", "file"),
+    "input_format": ("text", "csv", "jsonl", "html", "conllu"),
+    "markup": ("strip", "keep"),
+}
 _SHORT_CODES = {
     **{"aze": "az", "cat": "ca", "fra": "fr", "ita": "it", "tur": "tr"},
     **{"cmn": "zh", "jpn": "ja", "khm": "km", "lao": "lo", "mya": "my", "tha": "th", "zho": "zh"},
@@ -106,9 +108,8 @@ class TextSettings(SourceSettings, total=False):
 
 
 # A typed dictionary forgets its bases, so their descriptions would be missing from the help.
-TextSettings.__doc__ = (TextSettings.__doc__ or "").rstrip() + (
-    (SourceSettings.__doc__ or "").partition("Attributes:")[2]
-)
+_INHERITED = (SourceSettings.__doc__ or "").partition("Attributes:")[2]
+TextSettings.__doc__ = (TextSettings.__doc__ or "").rstrip() + _INHERITED
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -137,25 +138,19 @@ class Reading:
         require_encoding(self.encoding)
         require_choice("--errors", self.errors, ERRORS)
         require_whole("--min-count", self.min_count)
-        if self.language is not None:
-            object.__setattr__(self, "language", _language_code(self.language))
-        if self.documents is not None:
-            require_choice("--documents", self.documents, DOCUMENTS)
-        if self.input_format is not None:
-            require_choice("--input-format", self.input_format, INPUT_FORMATS)
-        if self.text_column is not None:
-            object.__setattr__(self, "text_column", str(self.text_column))
+        require_whole("--min-documents", self.min_documents)
         if self.max_words is not None:
             require_whole("--max-words", self.max_words, 2)
-        if self.markup is not None:
-            require_choice("--markup", self.markup, MARKUP)
-        require_whole("--min-documents", self.min_documents)
+        for name, choices in _CHOICES.items():
+            if getattr(self, name) is not None:
+                require_choice(flag(name), getattr(self, name), choices)
+        for name, spell in (("language", _language), ("text_column", str), ("metadata", _absolute)):
+            if getattr(self, name) is not None:
+                object.__setattr__(self, name, spell(getattr(self, name)))
         for name in ("stop_words", "phrase_list"):
             entries = listed_words(getattr(self, name), flag(name), self.encoding)
             object.__setattr__(self, name, entries)
         object.__setattr__(self, "where", tuple(map(str, parse_conditions(self.where))))
-        if self.metadata is not None:
-            object.__setattr__(self, "metadata", _absolute("--metadata", self.metadata))
 
 
 def tokenizer_for(reading: Reading) -> Tokenizer:
@@ -164,13 +159,13 @@ def tokenizer_for(reading: Reading) -> Tokenizer:
     return Tokenizer(reading.tokenizer, reading.language, phrases=phrases)
 
 
-def _absolute(setting: str, path: object) -> str:
+def _absolute(path: object) -> str:
     if not isinstance(path, str | os.PathLike):
-        raise EigenlexError(f"{setting} must be the path of a file; got a {type(path).__name__}.")
+        raise EigenlexError(f"--metadata must be the path of a file; got a {type(path).__name__}.")
     return os.path.abspath(os.path.expanduser(path))
 
 
-def _language_code(language: object) -> str:
+def _language(language: object) -> str:
     """Return the first part of a tag such as `zh-Hans` or `tr_TR`."""
     tag = re.fullmatch(r"([a-z]{2,3})(?:[-_][\w.]+)*", str(language).lower())
     if tag is None:

@@ -109,8 +109,6 @@ class Tokenizer:
     `icu` are `words`, but cut unspaced scripts into characters, or into words by dictionary.
 
     Attributes:
-        kind: One of those names.
-        language: The language's code.
         version: The rules of cutting. A vocabulary of format 1 keeps those that made it, 1.
         phrases: The runs of words that become one, each with spaces between its words and a
             `PAUSE` for any punctuation inside it. None if none were asked for.
@@ -292,8 +290,7 @@ class Tokenizer:
         return "".join(parts)
 
     def _folded(self, word: str) -> str:
-        word = _replaced(unicodedata.normalize("NFKC", word), SPELLINGS)
-        word = word.replace("İ", "i")
+        word = _replaced(unicodedata.normalize("NFKC", word), SPELLINGS).replace("İ", "i")
         if self.version > 1:
             word = _replaced(word, RECOMPOSED).replace("‘", "'")
         if self.dotless:

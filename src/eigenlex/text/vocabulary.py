@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence, Set
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
+from heapq import nsmallest
 from itertools import islice, takewhile
 from typing import Any
 
@@ -36,10 +37,10 @@ def split_pattern(text: str, tokenizer: Tokenizer) -> list[str]:
     """Return the words of a listed word or phrase, with their wildcards kept."""
     if not is_wildcard(text):
         return tokenizer.split(text)
-    parts = (
-        [tokenizer.normalize(p)] if is_wildcard(p) else tokenizer.split(p) for p in text.split()
-    )
-    return [word for part in parts for word in part]
+    words: list[str] = []
+    for part in text.split():
+        words += [tokenizer.normalize(part)] if is_wildcard(part) else tokenizer.split(part)
+    return words
 
 
 def _matches(pattern: str, ordered: list[str]) -> list[str]:
@@ -53,11 +54,14 @@ def unknown_word(word: str, words: Sequence[str], tokenizer: Tokenizer | None) -
     """Return the error for a word that is not among `words`."""
     if is_wildcard(word):
         return UnknownWordError(word, (), "No word matches this wildcard.")
-    typed = word.lower()[:100]
-    reason = ""
+    typed, reason = word.lower()[:100], ""
     with suppress(EigenlexError):  # Splitting may need an extra, which a query does not.
         reason = _reason(word[:100], tokenizer) if tokenizer else ""
-    near = _stored_forms(typed, words) or _spelt_alike(typed, words)
+    if not (near := _stored_forms(typed, words)):
+        from difflib import get_close_matches
+
+        alike = [known for known in words if abs(len(known) - len(typed)) <= 2]
+        near = get_close_matches(typed, alike, n=_SUGGESTIONS, cutoff=0.7)
     return UnknownWordError(word, near, reason)
 
 
@@ -69,17 +73,10 @@ def _reason(word: str, tokenizer: Tokenizer) -> str:
     if len(word.split()) > 1:
         found = ", or with --phrases" if tokenizer.phrases is None else ""
         return f"To make a phrase one word, train with --phrase-list{found}."
-    if parts != [spelt] and word.strip():
-        return _cut(spelt, parts, tokenizer)
-    if tokenizer.min_documents > 1:
-        return (
-            f"Training left out the words that fewer than {tokenizer.min_documents:,} documents"
-            " hold; it keeps more with a lower --min-documents or --min-count."
-        )
-    return ""
-
-
-def _cut(spelt: str, parts: list[str], tokenizer: Tokenizer) -> str:
+    if parts == [spelt] or not word.strip():
+        few = f"Training left out the words that fewer than {tokenizer.min_documents:,} documents"
+        advice = "it keeps more with a lower --min-documents or --min-count"
+        return f"{few} hold; {advice}." if tokenizer.min_documents > 1 else ""
     done = f"reads it as {', '.join(map(repr, parts[:6]))}" if parts else "drops it"
     told = f"The model's tokenizer, {tokenizer.kind!r}, {done}."
     if len(parts) == 1 and spelt.lstrip("#@") != parts[0]:  # Stray punctuation, most likely.
@@ -93,25 +90,14 @@ def _cut(spelt: str, parts: list[str], tokenizer: Tokenizer) -> str:
 
 def _stored_forms(typed: str, words: Sequence[str]) -> list[str]:
     """Return the words that hold this one beside a prefix or a tag: /c/en/queen, queen_NOUN."""
-    parts = re.findall(r"[^\s_-]+", typed)
-    if not parts:
+    if not (parts := re.findall(r"[^\s_-]+", typed)):
         return []
     held = "[ _-]".join(map(re.escape, parts))
     form = re.compile(rf"(?:^[{_WORD_MARKS}]?|(?<=[_/|:#@ -])){held}(?![^_/|:#%<.@ -])")
     found = (known for known in words if parts[0] in known.lower() and form.search(known.lower()))
     # The shortest adds least to the word, and so is most likely the word itself.
-    return sorted(islice(found, 100 * _SUGGESTIONS), key=_pieces)[:_SUGGESTIONS]
-
-
-def _pieces(word: str) -> int:
-    return len(re.findall(r"[^\W_]+", word))
-
-
-def _spelt_alike(typed: str, words: Sequence[str]) -> list[str]:
-    from difflib import get_close_matches
-
-    alike = [known for known in words if abs(len(known) - len(typed)) <= 2]
-    return get_close_matches(typed, alike, n=_SUGGESTIONS, cutoff=0.7)
+    first = islice(found, 100 * _SUGGESTIONS)
+    return nsmallest(_SUGGESTIONS, first, key=lambda word: len(re.findall(r"[^\W_]+", word)))
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -129,8 +115,12 @@ class Vocabulary:
     _absent: frozenset[int] = field(default=frozenset(), init=False)
 
     def __post_init__(self) -> None:
-        if not isinstance(self.words, list | tuple):
-            object.__setattr__(self, "words", _listed(self.words))
+        if not isinstance(words := self.words, list | tuple):  # Such as an array or a column.
+            ordered = isinstance(words, Iterable) and not isinstance(words, str | Set)
+            listed: list[Any] = list(words) if ordered else [None]
+            if not all(isinstance(word, str) for word in listed):
+                raise EigenlexError(f"Expected a list of words, in order; got {words!r:.60}.")
+            object.__setattr__(self, "words", list(map(str, listed)))
         if self.counts is not None and not isinstance(self.counts, np.ndarray):
             object.__setattr__(self, "counts", np.array(self.counts))
         if self.counts is not None and self.counts.shape != (len(self.words),):
@@ -161,6 +151,8 @@ class Vocabulary:
 
     @cached_property
     def _caseless_ids(self) -> dict[str, int]:
+        if self.tokenizer is not None and self.tokenizer.kind != "whitespace":
+            return {}
         fold = self._caseless.normalize
         return {fold(self.words[i]): i for i in reversed(range(len(self))) if i not in self._absent}
 
@@ -171,12 +163,9 @@ class Vocabulary:
         return {word: i for word, i in self.ids.items() if i not in self._absent}
 
     @cached_property
-    def _sorted(self) -> list[str]:
-        return sorted(self._present_ids)
-
-    @cached_property
-    def _caseless_sorted(self) -> list[str]:
-        return sorted(self._caseless_ids)
+    def _sorted(self) -> tuple[list[str], list[str]]:
+        """The words in order; and where the vocabulary keeps case, also their caseless forms."""
+        return sorted(self._present_ids), sorted(self._caseless_ids)
 
     def find(self, word: str) -> int | None:
         """Return a word's id, or None.
@@ -194,7 +183,7 @@ class Vocabulary:
         if found is None and self.tokenizer is not None:
             word = self.tokenizer.as_word(word)
             found = self._present_ids.get(word)
-        if found is None and (self.tokenizer is None or self.tokenizer.kind == "whitespace"):
+        if found is None and self._caseless_ids:
             found = self._caseless_ids.get(self._caseless.normalize(word))
         return found
 
@@ -202,9 +191,10 @@ class Vocabulary:
         """Return the words that a wildcard matches, in id order. It is spelt as in `find`."""
         spelt = self.tokenizer.normalize(pattern) if self.tokenizer else pattern
         spelt = "_".join(spelt.split())
-        ids = [self.ids[word] for word in _matches(spelt, self._sorted)]
-        if not ids and (self.tokenizer is None or self.tokenizer.kind == "whitespace"):
-            folded = _matches(self._caseless.normalize(spelt), self._caseless_sorted)
+        exact, caseless = self._sorted
+        ids = [self.ids[word] for word in _matches(spelt, exact)]
+        if not ids:
+            folded = _matches(self._caseless.normalize(spelt), caseless)
             ids = [self._caseless_ids[word] for word in folded]
         return [self.words[i] for i in sorted(ids)]
 
@@ -218,13 +208,12 @@ class Vocabulary:
 
     def index(self, word: str) -> int:
         """Return a word's id, or raise `UnknownWordError` with near matches."""
-        found = self.find(word)
-        if found is None and word in self.ids:
+        if (found := self.find(word)) is not None:
+            return found
+        if word in self.ids:
             reason = "Its vector is all zeros, which marks a word that these vectors lack."
             raise UnknownWordError(word, (), reason)
-        if found is None:
-            raise unknown_word(word, list(self._present_ids), self.tokenizer)
-        return found
+        raise unknown_word(word, list(self._present_ids), self.tokenizer)
 
     def key(self, word: str) -> Any:
         """Return a word as it was given."""
@@ -241,15 +230,6 @@ class Vocabulary:
         copy = replace(self)
         object.__setattr__(copy, "_absent", frozenset(ids))
         return copy
-
-
-def _listed(words: Any) -> list[str]:
-    """Return the words of an array, a column or any other iterable that has an order."""
-    ordered = isinstance(words, Iterable) and not isinstance(words, str | Set)
-    listed = list(words) if ordered else [None]
-    if not all(isinstance(word, str) for word in listed):
-        raise EigenlexError(f"A vocabulary is a list of words, in order; got {words!r:.60}.")
-    return list(map(str, listed))
 
 
 def write_vocabulary(vocabulary: Vocabulary, draft: Draft) -> None:

@@ -324,9 +324,9 @@ def read_table(
     place, headed = find_start(cells, dialect, is_header, words)
     header, above = filled[place] if headed else None, filled[:place]
     start = top.index(filled[place]) + headed if filled else 0
-    while headed and any(map(_SECOND_HEADER.fullmatch, top[start][1] if top[start:] else ())):
-        above.append(top[start])
-        start += 1
+    under = [any(map(_SECOND_HEADER.fullmatch, row)) for _, row in top[start : start + 2 * headed]]
+    more = 2 if under[1:] == [True] else sum(under)  # The first may be in any language.
+    above, start = above + top[start : start + more], start + more
     names = header[1] if header else [str(k + 1) for k in range(width)]
     sample = top[start:]
     return Table(stream.name, names, header, above, sep, sample, chain(sample, rest), cutter)

@@ -104,9 +104,9 @@ def span_blocks(stream: Stream, start: int, stop: int, line: int) -> Iterator[Bl
 
 def last_cut(piece: bytes) -> int:
     """Return the last place after a blank, but not between the CR and the LF of a line end."""
-    return (piece.rfind(b" ") + 1) or 1 + max(
-        piece.rfind(b"\n"), piece.rfind(b"\t"), piece.rfind(b"\r", 0, -1)
-    )
+    if space := piece.rfind(b" ") + 1:
+        return space
+    return 1 + max(piece.rfind(b"\n"), piece.rfind(b"\t"), piece.rfind(b"\r", 0, -1))
 
 
 def in_groups(

@@ -2,45 +2,31 @@
 
 import re
 from collections import deque
-from collections.abc import Collection, Generator, Iterable, Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Collection, Generator, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import accumulate, chain, compress, count, groupby, pairwise, repeat
+from itertools import accumulate, chain, compress, count, groupby, repeat
 from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import unquote
 
 import numpy as np
 
-from eigenlex.errors import EigenlexError, as_written
+from eigenlex.errors import as_written
 from eigenlex.formats.files import limits, streams
-from eigenlex.formats.files.decoding import codec_of
 from eigenlex.formats.files.streams import NotTextError, Stream, UnreadableError, open_streams
 from eigenlex.formats.files.tables import column_key
 from eigenlex.runtime.resources import current
 from eigenlex.runtime.threads import chain_ahead, report
 from eigenlex.text.account import Notes
-from eigenlex.text.conditions import Selection
-from eigenlex.text.documents import GROUPING
-from eigenlex.text.reading import markup, records, sources
-from eigenlex.text.reading.blocks import Block, joined, last_cut, lines_of, span_blocks
-from eigenlex.text.reading.content import (
-    Batch,
-    Content,
-    FieldColumns,
-    Fields,
-    NoTextColumnError,
-    Request,
-    batched,
-    from_column,
-    to_column,
-)
-from eigenlex.text.reading.delimited import sheet_title, workbook_content
-from eigenlex.text.reading.kinds import shared_unit, stream_content
+from eigenlex.text.documents import GROUPING, Selection
+from eigenlex.text.reading import markup, rows, sources
+from eigenlex.text.reading.blocks import Block, joined, lines_of, span_blocks
+from eigenlex.text.reading.content import Batch, Content, Request, from_column, to_column
 from eigenlex.text.reading.metadata import Metadata, is_metadata
 from eigenlex.text.reading.sources import File, Sources
 from eigenlex.text.settings import Reading
 
+Fields = Mapping[str, str]
 Named = Collection[str] | None
 _EXCLUDED = "by --where"
 _PARTITION = re.compile(r"(?<![^/\\])(\w[\w .-]*)=(?:__HIVE_DEFAULT_PARTITION__)?([^/\\]*)[/\\]")
@@ -81,7 +67,10 @@ class Part(NamedTuple):
 
     source: Source
     block: Block
-    fields: FieldColumns | None = None
+    fields: Mapping[str, bytes] | None = None
+
+
+Parts = Iterator[Part]
 
 
 class Reader:
@@ -96,7 +85,7 @@ class Reader:
     ) -> None:
         self._first, self._documents = sources.sort_sources(text)
         self.paths = sources.find_paths(self._first) if self._documents is None else []
-        if any_tokenizer and not self.paths and self._first and records.is_tokens(self._first[0]):
+        if any_tokenizer and not self.paths and self._first and rows.is_tokens(self._first[0]):
             reading = replace(reading, tokenizer="whitespace")
         self._selection = Selection(reading.where, fields or ())
         every = fields is None or GROUPING in fields
@@ -104,7 +93,7 @@ class Reader:
         self.base, self._several = Path(), False
         self.share: float | None = None
         self._metadata: Metadata | None = None
-        self._unit: str | None = None
+        self.unit: str | None = None
 
     def __iter__(self) -> Iterator[Part]:
         """Yield all the text. Refuse a field that it lacks."""
@@ -113,9 +102,9 @@ class Reader:
                 report(self.share)
                 yield part
         else:
-            content = records.memory_content(self._first, self._documents, self.request)
-            self._open_metadata("", [])
-            yield from self._chosen(content, records.IN_MEMORY, "", {}, 0)
+            content = rows.memory_content(self._first, self._documents, self.request)
+            self.find()
+            yield from self._chosen(content, rows.IN_MEMORY, "", {}, 0)
         self.finish()
 
     def find(self) -> list[File]:
@@ -123,8 +112,9 @@ class Reader:
         folder, files = sources.list_files(self.paths)
         if (table := self.request.reading.metadata) is not None:
             files = [file for file in files if not is_metadata(file.path, table)]
-        self._open_metadata(folder, [file.name for file in files])
-        self._several, self._unit = len(files) > 1, shared_unit(files, self.request.reading)
+            self._metadata = Metadata(self.request, folder, [file.name for file in files])
+            self._selection.judge(self._metadata.columns, self._metadata.separator, wait=True)
+        self._several, self.unit = len(files) > 1, sources.shared_unit(files, self.request.reading)
         return files
 
     def parts(self, files: Sequence[File]) -> Iterator[Part]:
@@ -134,33 +124,6 @@ class Reader:
         for part, place in chain_ahead(jobs, current().threads):
             self.share = place / total if total else None
             yield part
-
-    def in_spans(self, file: File) -> list[File]:
-        """Return a file as spans of about a share, or whole if its parts depend on each other."""
-        piece = streams.PIECE_BYTES
-        step = max(sources.SHARE_BYTES // piece, 1) * piece
-        if file.size <= step or not self._is_plain(file.path):
-            return [file]
-        cuts = [0]
-        with file.path.open("rb") as raw:
-            for start in range(step - piece, file.size - piece, step):
-                raw.seek(start)
-                if cut := last_cut(raw.read(piece)):
-                    cuts.append(start + cut)
-        return [replace(file, span=sources.Span(*ends)) for ends in pairwise([*cuts, file.size])]
-
-    def _is_plain(self, path: Path) -> bool:
-        """Say whether a file's bytes go to the scan as they are, with a document on each line."""
-        reading = self.request.reading
-        changed = reading.where or reading.markup == "strip" or reading.errors != "strict"
-        if changed or streams.is_packed(path):
-            return False
-        with streams.open_stream(path) as stream, suppress(EigenlexError):  # Reading it will tell.
-            if codec_of(stream.head, reading.encoding) == "utf-8":
-                request = Request(reading, notes := Notes())
-                content = stream_content(stream, request, self._unit, alone=False)
-                return (content.kind, content.unit, notes.omissions()) == ("plain text", "line", [])
-        return False
 
     def absorb(self, other: "Reader") -> None:
         """Take in what a copy has learnt of other files."""
@@ -175,11 +138,6 @@ class Reader:
             self._metadata.finish()
         self.request.notes.types.update(self._selection.finish())
 
-    def _open_metadata(self, folder: str, files: Sequence[str]) -> None:
-        if self.request.reading.metadata is not None:
-            self._metadata = table = Metadata(self.request, folder, files)
-            self._selection.judge(table.columns, table.separator, wait=True)
-
     def _placed(self, file: File, start: int) -> Generator[tuple[Part, float], None, None]:
         """Yield the parts of a file, each with the bytes that have been read by then."""
         given, notes = streams.stream_name(file.path), self.request.notes
@@ -190,7 +148,7 @@ class Reader:
             share = float if first.sheet else first.progress  # A workbook is closed by now.
             try:
                 parts = self._parts([first, *others], file, name, label, alone)
-            except (NotTextError, NoTextColumnError) as error:
+            except (NotTextError, rows.NoTextColumnError) as error:
                 if alone or not (first.sheet or isinstance(error, NotTextError)):
                     raise
                 message = _NOT_TEXT if isinstance(error, NotTextError) else _NO_COLUMN
@@ -201,30 +159,27 @@ class Reader:
                 continue
             yield from ((part, start + share() * file.size) for part in parts)
 
-    def _parts(
-        self, group: list[Stream], file: File, name: str, label: str, alone: bool
-    ) -> Iterable[Part]:
+    def _parts(self, group: list[Stream], file: File, name: str, label: str, alone: bool) -> Parts:
         request, selection = self.request, self._selection
         given = self._metadata.fields_of(label) if self._metadata else {}
         if group[0].sheet:
-            group = [s for s in group if selection.allows({"sheet": sheet_title(s.name)})]
+            group = [s for s in group if selection.allows({"sheet": s.name.rpartition("/")[2]})]
         if not (selection.allows(given) and group):
             request.notes.leave_out("file", _EXCLUDED)
-            return ()
+            return iter(())
         if group[0].sheet:
-            content = workbook_content(group, request)
+            content = rows.workbook_content(group, request)
         else:
-            content = stream_content(group[0], request, self._unit, alone=alone)
+            content = sources.stream_content(group[0], request, self.unit, alone=alone)
         if file.span is not None:
             content = replace(content, blocks=span_blocks(group[0], *file.span))
         return self._chosen(content, name, label, given, file.share)
 
-    def _chosen(
-        self, content: Content, name: str, label: str, given: Fields, share: int
-    ) -> Iterator[Part]:
+    def _chosen(self, content: Content, name: str, label: str, given: Fields, share: int) -> Parts:
         """Yield the documents that are selected. `given` is their file's row of `--metadata`."""
-        columns, metadata, reading = content.columns, self._metadata, self.request.reading
-        _note_settings(content, name, self.request)
+        request, reading = self.request, self.request.reading
+        columns, metadata = content.columns, self._metadata
+        _note_settings(content, name, request)
         taken = set(map(column_key, (*columns.names, *given)))
         place = {"file": label, "folder": label.rpartition("/")[0]} if label else {}
         place |= {key: unquote(value) for key, value in _PARTITION.findall(name)}
@@ -235,50 +190,45 @@ class Reader:
             separator = metadata.separator
         how = content.kind, content.unit, columns.text_names
         source = Source(label, *how, fields, share, separator)
-        read = self._rows if content.blocks is None else self._lines
-        for block, own in read(content, source, name, None if given else metadata):
-            if reading.markup is None and not content.stripped:
-                markup.note_markup(block, reading.tokenizer, self.request.notes)
-            elif reading.markup == "strip" and own is not None:
-                lines = map(markup.stripped, lines_of([block]))
-                block = replace(block, data=to_column(lines))  # noqa: PLW2901
-            yield Part(source, block, own)
-
-    def _lines(
-        self, content: Content, source: Source, name: str, metadata: Metadata | None
-    ) -> Iterable[tuple[Block, FieldColumns | None]]:
-        """Return plain text, in whole lines if their markup is to go."""
-        request, blocks = self.request, content.blocks or ()
-        if metadata:
-            metadata.lack(source.label)
-        shared = {name: [value] for name, value in source.fields.items()}
-        if request.reading.where and not self._selection.keeps(shared):
+        if metadata and not given and content.blocks is not None:
+            metadata.lack(label)
+        if content.blocks is None:
+            batches = content.batches or rows.batched(content.records, name, request)
+            batches = metadata.joined(batches, label) if metadata and not given else batches
+            parts = self._rows(content, source, batches)
+        elif reading.where and not self._selection.keeps({n: [v] for n, v in fields.items()}):
             request.notes.leave_out("file", _EXCLUDED)
-            return ()
-        if request.reading.markup == "strip" and not content.stripped:
-            return batched(zip(lines_of(blocks), repeat({})), name, request)
-        return zip(blocks, repeat(None))
+            parts = iter(())
+        elif reading.markup == "strip" and not content.stripped:
+            lines = zip(lines_of(content.blocks), repeat(dict[str, str]()))
+            parts = self._rows(content, source, rows.batched(lines, name, request))
+        else:
+            parts = (Part(source, block) for block in content.blocks)
+        for part in parts:
+            if reading.markup is None and not content.stripped:
+                markup.note_markup(part.block, reading.tokenizer, request.notes)
+            yield part
 
-    def _rows(
-        self, content: Content, source: Source, name: str, metadata: Metadata | None
-    ) -> Iterator[Batch]:
-        request, columns = self.request, content.columns
-        batches = content.batches or batched(content.records, name, request)
-        batches = metadata.joined(batches, source.label) if metadata else batches
-        as_split = request.reading.tokenizer == "whitespace"
-        escaped = content.unit in {"row", "record", "item"} and not as_split
-        for block, fields in self._selected(batches, source) if request.reading.where else batches:
+    def _rows(self, content: Content, source: Source, batches: Iterable[Batch]) -> Parts:
+        reading, columns = self.request.reading, content.columns
+        if reading.where and content.blocks is None:
+            batches = self._selected(batches, source)
+        escaped = content.unit in {"row", "record", "item"} and reading.tokenizer != "whitespace"
+        for block, fields in batches:
             self._selection.learn(fields)
             for place in columns.passed_over:
                 reason = f"of the column {columns.names[place]!r}"
-                request.notes.leave_out("cell", reason, count=block.count_ends())
-            yield markup.without_escapes(block) if escaped else block, fields
+                self.request.notes.leave_out("cell", reason, count=block.count_ends())
+            text = markup.without_escapes(block) if escaped else block
+            if reading.markup == "strip":
+                text = replace(text, data=to_column(map(markup.stripped, lines_of([text]))))
+            yield Part(source, text, fields)
 
     def _selected(self, batches: Iterable[Batch], source: Source) -> Iterator[Batch]:
         """Yield the documents that are kept. Those dated `01/02/2020` wait for a `13/02/2020`."""
         waiting, selection, separator = deque[Batch](), self._selection, source.separator
 
-        def compared(fields: FieldColumns) -> dict[str, list[str]]:
+        def compared(fields: Mapping[str, bytes]) -> dict[str, list[str]]:
             own = {n: from_column(fields[n]) for n in fields if column_key(n) in selection.tests}
             return own | {name: [value] for name, value in source.fields.items()}
 

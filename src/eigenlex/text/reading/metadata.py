@@ -4,7 +4,7 @@ import filecmp
 import os
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from itertools import zip_longest
 from pathlib import Path, PurePosixPath
@@ -13,9 +13,8 @@ from eigenlex.errors import EigenlexError
 from eigenlex.formats.files.decoding import as_utf8
 from eigenlex.formats.files.streams import open_stream
 from eigenlex.formats.files.tables import column_key, find_column, listed, read_table
-from eigenlex.text.conditions import Values
-from eigenlex.text.documents import value_key
-from eigenlex.text.reading.content import Batch, Fields, Request, from_column, to_column
+from eigenlex.text.documents import Values, value_key
+from eigenlex.text.reading.content import Batch, Request, from_column, to_column
 
 _FILE_COLUMNS = {"file", "filename", "file_name", "path", "filepath", "file_path", "doc_id"}
 _NUMBERED_TABLE = re.compile(r"\d\.(?:[ctp]sv|json|parquet|xls)")
@@ -56,7 +55,7 @@ class Metadata:
         self._used, self._lacking, self._joined = set[int](), set[str](), set[str]()
         self._warn = partial(request.notes.add, file=str(self._path))
 
-    def fields_of(self, file: str) -> Fields:
+    def fields_of(self, file: str) -> Mapping[str, str]:
         """Return a file's row, or nothing if it has not just one."""
         if (row := self._row(file)) < 0:
             return {}
@@ -125,11 +124,14 @@ class Metadata:
 
     def _rows(self, join: Join, fields: Values) -> list[int]:
         """Return each document's row, as `_index` has it, or -1."""
-        names = tuple(name for _, name in join)
-        if names not in self._indexes:
-            self._indexes[names] = self._index(_together([self.columns[name] for name in names]))
+
+        def keys(columns: list[Sequence[str]]) -> Iterator[str]:
+            return map("\n".join, zip(*(map(value_key, cells) for cells in columns), strict=True))
+
+        if (names := tuple(name for _, name in join)) not in self._indexes:
+            self._indexes[names] = self._index(keys([self.columns[name] for name in names]))
         index = self._indexes[names]
-        return [index.get(key, -1) for key in _together([fields[own] for own, _ in join])]
+        return [index.get(key, -1) for key in keys([fields[own] for own, _ in join])]
 
     def _index(self, keys: Iterable[str]) -> dict[str, int]:
         """Return the row of each key. If a later one differs, it counts down from `_TWICE`."""
@@ -174,10 +176,6 @@ def is_metadata(file: Path, metadata: str) -> bool:
 def names_files(header: list[str]) -> bool:
     """Say whether a header has a usual name for a column of files."""
     return not _FILE_COLUMNS.isdisjoint(map(column_key, header))
-
-
-def _together(columns: list[Sequence[str]]) -> Iterator[str]:
-    return map("\n".join, zip(*(map(value_key, cells) for cells in columns), strict=True))
 
 
 def _key(name: str) -> str:

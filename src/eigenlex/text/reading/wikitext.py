@@ -25,9 +25,8 @@ _ENTITY = re.compile(r"&#?\w{1,30};")
 _LANGUAGE = re.compile(r"[a-z]{2,3}(-[a-z]+)*|simple")
 # A dump lists its namespaces but not their other names, such as Bild, so these go by their form.
 _MEDIA = re.compile(
-    r"\.(?:jpe?g|png|svg|gif|tiff?|webp|xcf|pdf|djvu|og[gav]|webm|mpe?g|mp3|wav|flac|opus|mid|stl)"
-    r"\s*+$",
-    re.IGNORECASE,
+    r"(?i)\.(?:jpe?g|png|svg|gif|tiff?|webp|xcf|pdf|djvu|og[gav]|webm|mpe?g|mp3|wav|flac|opus|mid"
+    r"|stl)\s*+$"
 )
 _CATEGORIES = re.compile(r"\n(?:\[\[[^\W\d_]++:[^\s\[\]][^\[\]\n]*+\]\] *+)++(?=\n|$)")
 # A row of a table that a template opens or closes, with any further lines of its cell.

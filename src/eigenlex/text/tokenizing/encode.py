@@ -18,18 +18,11 @@ from eigenlex.runtime.cluster import spread_small
 from eigenlex.runtime.resources import current, release_memory, spare_memory
 from eigenlex.runtime.threads import slices, stream
 from eigenlex.runtime.workspace import Workspace
-from eigenlex.text.corpus import BREAK, IDS, Corpus, Origin
+from eigenlex.text.corpus import BREAK, IDS, RARE, Corpus, Origin
 from eigenlex.text.reading.blocks import Block
 from eigenlex.text.settings import Reading, tokenizer_for
 from eigenlex.text.tokenizing import groups, selection
-from eigenlex.text.tokenizing.lexicon import (
-    Batch,
-    add_occurrences,
-    look_up,
-    rank,
-    scan_batch,
-    spelt,
-)
+from eigenlex.text.tokenizing.lexicon import Batch, look_up, rank, scan_batch, spelt
 from eigenlex.text.vocabulary import Vocabulary
 
 
@@ -103,12 +96,11 @@ def _summary(text: Array | DiskArray, span: slice) -> tuple[bytes, int]:
 
 
 def _in_memory(batch: Batch, reading: Reading, over: Vocabulary | None) -> tuple[Vocabulary, Array]:
-    words = batch.words
     if over is None:
-        vocabulary, ranks = rank(words, reading)
+        vocabulary, ranks = rank(batch.words, reading)
     else:
-        ranks, counts = look_up(words, spelt(over)), np.zeros(len(over), np.int64)
-        add_occurrences(counts, words.counts, ranks)
+        ranks, counts = look_up(batch.words, spelt(over)), np.zeros(len(over), np.int64)
+        counts[ranks[ranks != RARE]] = batch.words.counts[ranks != RARE]
         vocabulary = replace(over, counts=counts)
     return vocabulary, batch.take_ids(ranks)
 

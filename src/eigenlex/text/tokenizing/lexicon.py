@@ -205,12 +205,6 @@ def look_up(words: Tally, known: Tally) -> Array:
     return places[numbers[len(known) :]]
 
 
-def add_occurrences(total: Array, counts: Array, ranks: Array) -> None:
-    """Add the counts of distinct words, whose ids are `ranks`, to a vocabulary's."""
-    known = ranks != RARE
-    total[ranks[known]] += counts[known]
-
-
 @dataclass(frozen=True, eq=False)
 class Batch:
     """Scanned blocks and their words: all of a corpus, or as much as fits in memory.
@@ -262,20 +256,20 @@ def scan_batch(blocks: Iterator[Block], tokenizer: Tokenizer, limit: int) -> Bat
                 last = False
                 return
 
-    pieces: list[Interned] = []
-    opens, closes = False, None
+    pieces, tallies, opens, closes = [], [], False, None
     for piece in stream(lambda block: _scan(block, tokenizer, table), allowed()):
         if len(piece.ids) == 0:
             continue
-        size += 8 * len(piece.ids) + _chunks(piece).footprint
+        tallies.append(Tally(piece.spellings, piece.counts[1:]))
+        size += 8 * len(piece.ids) + tallies[-1].footprint
         at_break = bool(piece.ids[0] == 0)
         opens = at_break if closes is None else opens
         repeats = at_break and closes is not False  # A run of line ends is one break.
         piece.counts[0] -= repeats
         pieces.append(replace(piece, ids=piece.ids[repeats:]))
         closes = bool(piece.ids[-1] == 0)
-    chunks, places = _merged_by_threads([_chunks(piece) for piece in pieces])
-    edges = np.cumsum([len(piece.counts) - 1 for piece in pieces], dtype=np.int64)
+    chunks, places = _merged_by_threads(tallies)
+    edges = np.cumsum(list(map(len, tallies)), dtype=np.int64)
     numbered = dict(enumerate(zip(pieces, np.split(places, edges), strict=False)))
     return Batch(*_words_of(chunks, tokenizer), numbered, opens, closes, last)
 
@@ -313,10 +307,6 @@ def _merged_by_threads(tallies: list[Tally]) -> tuple[Tally, Array]:
     total, places = merged(stacked([part for part, _ in parts]))
     moved = np.split(places, np.cumsum([len(part) for part, _ in parts]))
     return total, np.concatenate([moved[k][own] for k, (_, own) in enumerate(parts)])
-
-
-def _chunks(piece: Interned) -> Tally:
-    return Tally(piece.spellings, piece.counts[1:])
 
 
 @lean_kernel

@@ -1,25 +1,64 @@
-"""Numbering the documents as they go by, and keeping their fields and the account of them."""
+"""What a text shows as it goes by: its documents, their fields, and hints at another tokenizer."""
 
+import re
 from array import array
-from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from itertools import count, groupby
 
 import numpy as np
 
 from eigenlex.arrays import Array
+from eigenlex.errors import warn
 from eigenlex.formats.files.tables import column_key
 from eigenlex.runtime.jit import lean_kernel
-from eigenlex.text.account import Input, Notes
+from eigenlex.text.account import Account, Input, Notes, Omission
+from eigenlex.text.corpus import Corpus
 from eigenlex.text.documents import GROUPING, Documents, Field, value_key
 from eigenlex.text.field_types import MISSING
 from eigenlex.text.reading.blocks import Block, joined
-from eigenlex.text.reading.content import FieldColumns
 from eigenlex.text.reading.documents import Part, Source
 from eigenlex.text.scan import intern
-from eigenlex.text.tokenizer import Tokenizer
-from eigenlex.text.tokenizing import hints
+from eigenlex.text.tokenizer import EMOJI, LINK, UNSPACED, Tokenizer, compiled
+
+_SAMPLE_BYTES = 1 << 8
+_UNSPLIT = (
+    "{}: the text has no spaces between its words, so whole clauses count as words. Pass"
+    " --language zh, ja or th to split it, or --tokenizer=characters, or split it beforehand."
+)
+_LOSSES = {
+    "links, hashtags, mentions or emoji": (
+        rf"{LINK}|(?<![\w&])[#@](?=[\d_]*+\p{{L}})\w\w+|(?:{EMOJI})(?<![\0-\u25ff♀♂♠♣♦♭♯])",
+        1 / 200,
+        "--tokenizer=social to drop links and keep the rest",
+    ),
+    "ids or joined terms": (  # Any prose has some such as well-known, and does well without them.
+        r"(?<!\S)(?=\S*\d)[^\W_]++(?:[-_.:/]++[^\W_]++)++(?!\S)",
+        1 / 3,
+        "--tokenizer=whitespace to keep ids as they are, --tokenizer=social for joined terms",
+    ),
+    "joined terms": (
+        r"(?<![\w-])(?=[\w-]*?(?:[^\W_]_+[^\W_]|\p{L}{2}-\d))[\w-]++",
+        1 / 300,
+        "--tokenizer=social to keep them whole",
+    ),
+}
+"""What the default tokenizer cuts up: its pattern, the share that draws a hint, and the remedy."""
+
+
+def _is_unspaced(data: bytes) -> bool:
+    """Say whether a text starts in a script that puts no spaces between its words."""
+    text = data[: 32 * _SAMPLE_BYTES].decode(errors="ignore")
+    letters = sum(map(len, re.findall(f"[{UNSPACED}]+", text)))
+    return letters > max(0.3 * len(text), 7 * text.count(" "), 2 * len(text.split()))
+
+
+def _sample(data: bytes, count: int) -> bytes:
+    """Return so many bits from all over a text."""
+    step = max(_SAMPLE_BYTES, len(data) // count)
+    return b"".join([data[k : k + _SAMPLE_BYTES] for k in range(0, len(data), step)])
+
 
 MAX_FIELDS = 200
 MAX_FIELD_BYTES = 1 << 26
@@ -43,7 +82,7 @@ class Outline:
 
     def __init__(self, tokenizer: Tokenizer) -> None:
         self.tokenizer, self.filled = tokenizer, bytearray(1)
-        self.entries: list[tuple[Source, int, FieldColumns | None]] = []
+        self.entries: list[tuple[Source, int, Mapping[str, bytes] | None]] = []
         self.first_sample, self.samples = b"", list[bytes]()
 
     def watch(self, parts: Iterable[Part], notes: Notes) -> Iterator[Block]:
@@ -55,18 +94,36 @@ class Outline:
                 _filled_lines(np.frombuffer(block.data, np.uint8), block.ends, table, filled)
                 self._add_lines(bytearray(filled.data))
                 if not self.samples:
-                    self.first_sample = hints.sample(block.data, _FIRST_SAMPLES)
+                    self.first_sample = _sample(block.data, _FIRST_SAMPLES)
                 if len(self.samples) < _SAMPLED_BLOCKS:
-                    self.samples.append(hints.sample(block.data, _LATER_SAMPLES))
-                if not self.tokenizer.segments and hints.is_unspaced(block.data):
-                    notes.add(hints.UNSPLIT, block.source)
+                    self.samples.append(_sample(block.data, _LATER_SAMPLES))
+                if not self.tokenizer.segments and _is_unspaced(block.data):
+                    notes.add(_UNSPLIT, block.source)
                 yield block
+
+    def warn_of_cuts(self) -> None:
+        """Warn if many tokens of the samples would be cut up or lost."""
+        chunks = (text := b"".join([self.first_sample, *self.samples[1:]])).split()
+        unusual = (chunk for chunk in chunks if not chunk.strip(b'.,;:"()').isalnum())
+        odd = b" ".join(chunk[:200] for chunk in unusual).decode(errors="ignore")
+        size = max(len(chunks), len(text) // 20)  # Some scripts have no spaces.
+        for what, (pattern, notable, remedy) in _LOSSES.items() if odd else ():
+            if len(found := compiled(pattern).findall(odd)) > notable * size:
+                example = Counter(found).most_common(1)[0][0]
+                words = replace(self.tokenizer, phrases=None).split(example)
+                fate = f"is read as {', '.join(map(repr, words[:5]))}" if words else "is dropped"
+                warn(
+                    f"About {min(len(found) / size, 1):.1%} of the tokens are {what}:"
+                    f" {example[:50]!r} {fate}. Pass {remedy}, or --tokenizer=words if this is"
+                    " right."
+                )
+                return
 
     def _noted(self, part: Part) -> Block:
         self._add(part.source, part.block.count_ends(), part.fields)
         return part.block
 
-    def _add(self, source: Source, documents: int, fields: FieldColumns | None) -> None:
+    def _add(self, source: Source, documents: int, fields: Mapping[str, bytes] | None) -> None:
         self.entries.append((source, documents, fields))
 
     def _add_lines(self, filled: bytearray) -> None:
@@ -183,14 +240,18 @@ class Ledger(Outline):
         cut = np.array([name in self._cut for name in files.values], bool)
         return Documents(fields, files, cut, np.frombuffer(self.filled, bool)[:-1])
 
-    def inputs(self, documents: Documents) -> list[Input]:
-        """Return how many files were read as what. The last entry has the named fields' types."""
+    def account(self, corpus: Corpus, documents: Documents) -> Account:
+        """Return the account. Its last entry of what was read has the named fields' types."""
         named = (f for f in documents.fields.values() if column_key(f.name) in self._named)
         types = self._notes.types | {field.name: field.type for field in named}
         inputs = [Input(*how, files, lines) for how, (files, lines) in self._inputs.items()]
-        return inputs[:-1] + [replace(last, fields=types) for last in inputs[-1:]]
+        empty = Omission("document", "without a word", self._count - corpus.origin.documents)
+        known = int(np.asarray(corpus.vocabulary.counts).sum())
+        rare = Omission("token", "outside the vocabulary", corpus.origin.tokens - known)
+        left_out = (entry for entry in (*self._notes.omissions(), empty, rare) if entry.count)
+        return Account((*inputs[:-1], replace(inputs[-1], fields=types)), tuple(left_out))
 
-    def _add(self, source: Source, documents: int, fields: FieldColumns | None) -> None:
+    def _add(self, source: Source, documents: int, fields: Mapping[str, bytes] | None) -> None:
         start, stop = self._count, self._count + documents
         tally = self._inputs.setdefault((source.kind, source.unit, source.columns), [0, 0])
         tally[0] += source is not self._source and bool(source.label)

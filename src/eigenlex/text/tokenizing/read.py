@@ -14,13 +14,11 @@ from eigenlex.formats.storage.manifest import MANIFEST
 from eigenlex.runtime.resources import current, mapped_file, require_memory
 from eigenlex.runtime.threads import stage
 from eigenlex.runtime.workspace import Workspace, job_folder, require_disk
-from eigenlex.text.account import Account, Input, Omission
-from eigenlex.text.corpus import IDS, Corpus, Origin, origin_from_json
+from eigenlex.text.corpus import IDS, Corpus, origin_from_json
 from eigenlex.text.documents import Documents, Field
 from eigenlex.text.reading.documents import Named, Reader
 from eigenlex.text.reading.sources import Sources
 from eigenlex.text.settings import Reading, tokenizer_for
-from eigenlex.text.tokenizing.hints import warn_of_cuts
 from eigenlex.text.vocabulary import Vocabulary, read_vocabulary, write_vocabulary
 
 _RECORD = "record"
@@ -43,7 +41,7 @@ def read_corpus(
     lists of tokens stay as they are, and text that would suit another draws a warning. `later_disk`
     is the disk that the next stage takes for so many tokens; too little is refused early.
     """
-    from eigenlex.text.tokenizing import by_workers, encode, numbering, selection  # With Numba.
+    from eigenlex.text.tokenizing import encode, groups, numbering, selection  # With Numba.
 
     reader = Reader(sources, reading, fields, any_tokenizer=any_tokenizer)
     reading, notes = reader.request.reading, reader.request.notes
@@ -63,8 +61,8 @@ def read_corpus(
         check_disk(tokens)
         return Workspace(folder)
 
-    def read_on_cluster(groups: Path) -> Iterator[Any]:
-        for number, parts in enumerate(by_workers.read_shares(shares, reader, ledger, groups)):
+    def read_on_cluster(into: Path) -> Iterator[Any]:
+        for number, parts in enumerate(groups.read_shares(shares, reader, ledger, into)):
             if number == 0:
                 check_disk(sum(part.tokens for part in parts))
             yield from parts
@@ -73,28 +71,20 @@ def read_corpus(
     with stage("read"):
         if folder is not None and (corpus := recover(folder)) is not None:
             return corpus
-        shares = by_workers.worker_shares(reader) if current().scheduler and reader.paths else []
+        shares = groups.worker_shares(reader) if current().scheduler and reader.paths else []
         try:
             source = read_on_cluster if shares else ledger.watch(reader, notes)
             corpus = encode.encode(source, reading, names, over=over, overflow=overflow)
         finally:
             if any_tokenizer and tokenizer.kind == "words":
-                warn_of_cuts(b"".join([ledger.first_sample, *ledger.samples[1:]]), tokenizer)
+                ledger.warn_of_cuts()
             notes.tell()
         documents = ledger.documents()
-        origin = _accounted(corpus, ledger.inputs(documents), notes.omissions())
+        origin = replace(corpus.origin, account=ledger.account(corpus, documents))
         corpus = replace(corpus, origin=origin, documents=documents)
         if folder is not None and mapped_file(corpus.ids):
             keep(corpus, documents, folder)
         return corpus
-
-
-def _accounted(corpus: Corpus, inputs: list[Input], left_out: list[Omission]) -> Origin:
-    empty = sum(entry.documents for entry in inputs) - corpus.origin.documents
-    rare = corpus.origin.tokens - int(np.asarray(corpus.vocabulary.counts).sum())
-    left_out += [Omission("document", "without a word", empty)] * (empty > 0)
-    left_out += [Omission("token", "outside the vocabulary", rare)] * (rare > 0)
-    return replace(corpus.origin, account=Account(tuple(inputs), tuple(left_out)))
 
 
 def _corpus_folder(

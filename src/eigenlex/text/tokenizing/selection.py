@@ -83,13 +83,6 @@ class Joined:
             _add_counts(piece, counts)
         return counts[:-1]
 
-    def documents(self) -> Array:
-        """Return the number of documents that hold each word."""
-        table, document = np.zeros((len(self.words) + 1, 2), np.int64), 1
-        for piece in self.map(np.asarray):
-            document = _add_documents(piece, table, document)
-        return table[:-1, 0]
-
     @property
     def pause(self) -> list[int]:
         """The id of the pause, if the text has any."""
@@ -216,7 +209,9 @@ def find_phrases(text: Joined, stops: set[str], tokens: int, least: int) -> Join
     listed, ids = text.tokenizer.phrases or (), text.vocabulary.ids
     doubtful, linking = _function_words(text, tokens)
     free = text.counts >= least
-    free[free] = [_may_join(text.words[i]) for i in np.flatnonzero(free).tolist()]
+    # Numbers, tags and tokens that kept their punctuation are in no phrase that is found.
+    words = (text.words[i] for i in np.flatnonzero(free).tolist())
+    free[free] = [w[0].isalnum() and w[-1] not in ".,;:!?)\"'”" and not w.isdigit() for w in words]
     free[[*text.phrase_ids.values(), *(ids[word] for word in stops if word in ids)]] = False
     openers = {phrase.partition(" ")[0] for phrase in listed}
     linking[[ids[word] for word in openers]] = True
@@ -230,11 +225,6 @@ def find_phrases(text: Joined, stops: set[str], tokens: int, least: int) -> Join
     for phrase in found:
         again[text.phrase_ids[phrase]] = True, phrase.partition(" ")[0] not in openers, False, True
     return text.with_phrases({*listed, *found, *_bound_pairs(text, again, tokens, least)})
-
-
-def _may_join(word: str) -> bool:
-    """Numbers, tags and tokens that kept their punctuation are in no phrase that is found."""
-    return word[0].isalnum() and word[-1] not in ".,;:!?)\"'”" and not word.isdigit()
 
 
 def _function_words(text: Joined, tokens: int) -> tuple[Array, Array]:
@@ -397,10 +387,9 @@ def _stop_words(entries: Sequence[str], text: Joined) -> set[str]:
     known = Vocabulary(text.words, None, text.tokenizer)
     matched = [known.matching(entry) for entry in bare if is_wildcard(entry)]
     if several := [entry for entry, words in split.items() if len(words) > 1]:
-        entry = several[0]
         warn(
-            f"In --stop-words, {entry[:50]!r}{_and_more(several)} is several words to the"
-            f" tokenizer ({', '.join(map(repr, split[entry][:5]))}), and each of them is left out."
+            f"In --stop-words, {_examples(several)} is several words to the tokenizer"
+            f" ({', '.join(map(repr, split[several[0]][:5]))}), and each of them is left out."
             " Write one word on each line, or join a phrase with --phrase-list."
         )
     return {word for words in (*split.values(), *matched) for word in words}
@@ -410,7 +399,10 @@ def _kept(text: Joined, reading: Reading, stops: set[str]) -> Array:
     """Say which words the vocabulary keeps."""
     kept: Array = text.counts >= reading.min_count
     if reading.min_documents > 1:
-        kept &= text.documents() >= reading.min_documents
+        table, document = np.zeros((len(kept) + 1, 2), np.int64), 1
+        for piece in text.map(np.asarray):
+            document = _add_documents(piece, table, document)
+        kept &= table[:-1, 0] >= reading.min_documents
     if stops:
         kept &= np.array([word not in stops for word in text.words], bool)
     kept[text.pause] = False
@@ -427,16 +419,14 @@ def _ranked(text: Joined, kept: Array) -> Array:
 
 def _warn_of_unjoined(forms: dict[str, set[str]], reading: Reading) -> None:
     if single := [entry for entry in forms if not forms[entry]]:
-        warn(f"In --phrase-list, {single[0][:50]!r}{_and_more(single)} is not several words.")
+        warn(f"In --phrase-list, {_examples(single)} is not several words.")
     if rare := [entry for entry in forms if forms[entry]]:
         limits = [f"--min-count={reading.min_count}"]
         limits += [f"--min-documents={reading.min_documents}"] * (reading.min_documents > 1)
         limits += [f"--max-words={reading.max_words}"] * (reading.max_words is not None)
-        warn(
-            f"In --phrase-list, {rare[0][:50]!r}{_and_more(rare)} is absent from the text, or too"
-            f" rare for {' and '.join(limits)}, and is not joined."
-        )
+        why = f"is absent from the text, or too rare for {' and '.join(limits)}"
+        warn(f"In --phrase-list, {_examples(rare)} {why}, and is not joined.")
 
 
-def _and_more(entries: Sequence[str]) -> str:
-    return f" (like {len(entries) - 1:,} more)" if entries[1:] else ""
+def _examples(entries: Sequence[str]) -> str:
+    return repr(entries[0][:50]) + (f" (like {len(entries) - 1:,} more)" if entries[1:] else "")

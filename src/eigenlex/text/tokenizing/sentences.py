@@ -13,6 +13,7 @@ from eigenlex.text.corpus import BREAK, Corpus
 from eigenlex.text.reading.blocks import Block
 from eigenlex.text.reading.documents import text_blocks
 from eigenlex.text.reading.sources import InMemory
+from eigenlex.text.tokenizer import Tokenizer
 
 MAX_SENTENCE = 200
 """A longer run of tokens without a stop is cut into sentences of this length."""
@@ -38,8 +39,7 @@ class Sentences:
     def places(self, chosen: Array) -> Array:
         """Return the place of every token of some sentences."""
         lengths = self.lengths[chosen]
-        places: Array = np.repeat(self.starts[chosen], lengths) + _counting_up(lengths)
-        return places
+        return np.asarray(np.repeat(self.starts[chosen], lengths) + _counting_up(lengths))
 
 
 def find_sentences(corpus: Corpus, documents: Sequence[object] | None = None) -> Sentences:
@@ -72,13 +72,14 @@ def require_rereadable(paths: Iterable[str | os.PathLike[str]]) -> None:
 
 def _parted(blocks: Iterable[Block], corpus: Corpus) -> Corpus:
     """Read the same text with each sentence as a document."""
-    from eigenlex.text.tokenizing.encode import encode
-    from eigenlex.text.tokenizing.selection import selects_words
+    from eigenlex.text.tokenizing import encode, selection  # With Numba.
 
     reading = corpus.origin.reading
     # Text that is already split keeps its punctuation inside its tokens, so only blanks may go.
     blank = b" " if reading.tokenizer == "whitespace" else b""
-    abbreviations = _abbreviations(corpus)
+    # After these words a stop lies inside a phrase, as in St. Louis.
+    phrases = "\n".join((corpus.vocabulary.tokenizer or Tokenizer()).phrases or ())
+    abbreviations = {word.casefold() for word in re.findall(r"(\w+) ?[.!?]\S* ", phrases)}
 
     def unless_abbreviated(end: re.Match[bytes]) -> bytes:
         before = end.string[max(end.start() - 100, 0) : end.start()].decode(errors="ignore")
@@ -92,19 +93,12 @@ def _parted(blocks: Iterable[Block], corpus: Corpus) -> Corpus:
         return replace(block, data=data)
 
     # Sentences would give other phrases, and count as more documents.
-    over = corpus.vocabulary if selects_words(reading) else None
-    parted = encode(map(part, blocks), reading, corpus.origin.sources, over=over)
+    over = corpus.vocabulary if selection.selects_words(reading) else None
+    parted = encode.encode(map(part, blocks), reading, corpus.origin.sources, over=over)
     if not np.array_equal(parted.ids[parted.ids != BREAK], corpus.ids[corpus.ids != BREAK]):
         name = corpus.origin.sources[0] if corpus.origin.sources else "The text"
         raise EigenlexError(f"{name} has changed since it was first read. Read it again.")
     return parted
-
-
-def _abbreviations(corpus: Corpus) -> set[str]:
-    """Return the words after which a stop lies inside a phrase, as in St. Louis."""
-    tokenizer = corpus.vocabulary.tokenizer
-    phrases = "\n".join(tokenizer.phrases or ()) if tokenizer else ""
-    return {word.casefold() for word in re.findall(r"(\w+) ?[.!?]\S* ", phrases)}
 
 
 def _capped(lengths: Array) -> Array:
@@ -116,11 +110,9 @@ def _capped(lengths: Array) -> Array:
         )
     pieces = -(-lengths // MAX_SENTENCE)
     rest = np.repeat(lengths, pieces) - MAX_SENTENCE * _counting_up(pieces)
-    capped: Array = np.minimum(rest, MAX_SENTENCE)
-    return capped
+    return np.asarray(np.minimum(rest, MAX_SENTENCE))
 
 
 def _counting_up(lengths: Array) -> Array:
     """Return 0 to n - 1 for each length n, joined."""
-    steps: Array = np.arange(lengths.sum()) - np.repeat(np.cumsum(lengths) - lengths, lengths)
-    return steps
+    return np.asarray(np.arange(lengths.sum()) - np.repeat(np.cumsum(lengths) - lengths, lengths))
