@@ -15,7 +15,7 @@ from itertools import pairwise
 import numpy as np
 from corpora import raw_text
 from measure import DATA, WORK, sized
-from scores import print_table
+from scores import print_table, questions
 
 import eigenlex
 from eigenlex.analysis.word_sets.weat import Weat
@@ -25,7 +25,7 @@ from eigenlex.model.search.resamples import reach
 PARTS, SAMPLE, TESTS = sized(8, 3), sized(300, 20), sized(60, 3)
 BANDS = (0, 300, 1000, 3000, 10_000, 10**6)
 """Ranks of frequency, among the words that all parts have."""
-TITLES = ("deviation", "coverage", "WEAT", "neighbours")
+TITLES = ("deviation", "coverage", "WEAT", "neighbours", "analogies")
 Table = dict[str, dict[str, float]]
 
 
@@ -120,8 +120,8 @@ def spreads(models: list[eigenlex.Embedding], resampled: list[int]) -> tuple[Tab
     return ratios, coverage, {"effect": {"coverage": covered}}
 
 
-def stabilities(models: list[eigenlex.Embedding], resampled: list[int]) -> Table:
-    """Return, for each fifth of the range of `stability`, its mean and the share on new text."""
+def neighbors(models: list[eigenlex.Embedding], resampled: list[int]) -> Table:
+    """Set the stability of neighbours against their share in the top ten on new text."""
     words = [w for w in models[0].vocabulary if all(w in m.vocabulary.ids for m in models)]
     words, stays = words[:: -(-len(words) // SAMPLE)], []
     tens = [{w: dict(m.neighbors(w, intervals=False)) for w in words} for m in models]
@@ -130,6 +130,23 @@ def stabilities(models: list[eigenlex.Embedding], resampled: list[int]) -> Table
             new = [ten[word] for ten in tens[:k] + tens[k + 1 :]]
             found = models[k].neighbors(word)
             stays += [(m.stability, np.mean([m.word in ten for ten in new])) for m in found]
+    return by_fifths(stays)
+
+
+def answers(models: list[eigenlex.Embedding], resampled: list[int]) -> Table:
+    """Set the stability of answers to Google's analogies against their share of firsts."""
+    asked = [(q.a, q.b, q.c) for family in questions("Google") for q in family.questions]
+    asked, stays = [q for q in asked if all(w in m for w in q for m in models)], []
+    for words in asked[:: -(-len(asked) // SAMPLE)]:
+        firsts = [m.analogy(*words, top=1, intervals=False)[0].word for m in models]
+        for k in resampled:
+            new, found = firsts[:k] + firsts[k + 1 :], models[k].analogy(*words, top=3)
+            stays += [(m.stability, new.count(m.word) / len(new)) for m in found]
+    return by_fifths(stays)
+
+
+def by_fifths(stays: list[tuple[float, float]]) -> Table:
+    """Return, for each fifth of the range of `stability`, its mean and the share on new text."""
     said, seen = np.array(stays).T
     fifths = np.minimum(5 * said, 4).astype(int)
     return {
@@ -139,7 +156,7 @@ def stabilities(models: list[eigenlex.Embedding], resampled: list[int]) -> Table
 
 
 def main() -> None:
-    """Print four tables for each corpus, in percent."""
+    """Print the tables for each corpus, in percent."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument(
         "--corpora", nargs="+", default=sized(["english", "german", "books"], ["english"])
@@ -150,8 +167,9 @@ def main() -> None:
     warnings.simplefilter("ignore", eigenlex.EigenlexWarning)
     for name in args.corpora:
         models = list(part_models(name, args.resampled, keep=args.keep))
-        tables = (*spreads(models, args.resampled), stabilities(models, args.resampled))
-        for title, table in zip(TITLES, tables, strict=True):
+        tables = [*spreads(models, args.resampled), neighbors(models, args.resampled)]
+        tables += [answers(models, args.resampled)] if name == "english" else []
+        for title, table in zip(TITLES, tables, strict=False):
             print(f"\n{name}: {title}")
             print_table(table)
 
