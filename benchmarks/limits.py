@@ -19,8 +19,8 @@ from threadpoolctl import threadpool_limits
 
 import eigenlex
 from eigenlex.engine.fitting.refine import MAX_WORDS
-from eigenlex.engine.solvers.eigenpairs import WIDTH
-from eigenlex.model.tables import Table, row_blocks
+from eigenlex.engine.solvers import WIDTH
+from eigenlex.model.counts import Table, row_blocks
 from eigenlex.model.target import NEAR_CORE
 from eigenlex.runtime.products import RoundedColumns, RoundedRows
 

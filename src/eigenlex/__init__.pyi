@@ -25,7 +25,7 @@ from .analysis.word_sets.axis import Axis as Axis
 from .analysis.word_sets.axis import axis as axis
 from .analysis.word_sets.weat import Weat as Weat
 from .analysis.word_sets.weat import weat as weat
-from .engine.solvers.decompose import decompose as decompose
+from .engine.solvers import decompose as decompose
 from .engine.stages import count as count
 from .engine.stages import load as load
 from .engine.stages import merge as merge

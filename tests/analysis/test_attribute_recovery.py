@@ -8,8 +8,7 @@ import pytest
 import eigenlex
 from eigenlex.analysis.attributes import from_counts
 from eigenlex.analysis.attributes.from_counts import heed_frequencies
-from eigenlex.analysis.attributes.from_source import attributes
-from eigenlex.analysis.attributes.recover import tune
+from eigenlex.analysis.attributes.from_source import attributes, tune
 from eigenlex.analysis.attributes.results import strengths_of
 from eigenlex.model.target import DenseTarget, dense_core
 from eigenlex.paper.perturb import add_noise, thin

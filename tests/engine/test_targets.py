@@ -9,7 +9,7 @@ import eigenlex
 from eigenlex.engine.targets import counted, kernel
 from eigenlex.engine.targets.counted import RoundedMatrix, SparseMatrix
 from eigenlex.engine.targets.transforms import Transform
-from eigenlex.model.tables import Rows
+from eigenlex.model.counts import Rows
 
 FORMULAS = {
     Transform("ratio"): lambda m: m,

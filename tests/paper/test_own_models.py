@@ -8,7 +8,7 @@ from numpy.testing import assert_allclose
 from scipy import sparse
 
 import eigenlex
-from eigenlex.engine.solvers import eigenpairs
+from eigenlex.engine import solvers
 from eigenlex.model.target import DenseTarget, dense_core
 from eigenlex.paper.perturb import map_entries
 from eigenlex.paper.theory.joint import JointModel
@@ -92,7 +92,7 @@ def test_an_unconverged_pair_warns_whatever_stopped_the_solver(monkeypatch):
         eigenlex.decompose(matrix[:50, :50], 3, tolerance=1e-9)
     with pytest.warns(eigenlex.EigenlexWarning, match="did not converge"):
         eigenlex.decompose(matrix.toarray() + np.float32(200), 30)  # One mode swamps the rest.
-    monkeypatch.setattr(eigenpairs, "MAX_RESTARTS", 0)
+    monkeypatch.setattr(solvers, "MAX_RESTARTS", 0)
     with warnings.catch_warnings(record=True, action="always") as told:
         eigenlex.decompose(matrix, 60)
     assert any("did not converge" in str(one.message) for one in told)

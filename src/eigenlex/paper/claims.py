@@ -7,7 +7,7 @@ import numpy as np
 from scipy.linalg import hadamard
 
 from eigenlex.arrays import Array
-from eigenlex.engine.solvers.decompose import decompose
+from eigenlex.engine.solvers import decompose
 from eigenlex.engine.targets import standard
 from eigenlex.model.target import Target, dense_core
 from eigenlex.paper import experiments as runs

@@ -9,7 +9,7 @@ import numpy as np
 
 from eigenlex.arrays import Array
 from eigenlex.engine import stages
-from eigenlex.engine.solvers.decompose import decompose
+from eigenlex.engine.solvers import decompose
 from eigenlex.engine.targets import standard
 from eigenlex.engine.train import train
 from eigenlex.model.embedding import Embedding

@@ -9,7 +9,7 @@ import numpy as np
 from scipy import linalg, stats
 
 from eigenlex.arrays import Array
-from eigenlex.engine.solvers.decompose import decompose
+from eigenlex.engine.solvers import decompose
 from eigenlex.engine.targets import standard
 from eigenlex.model.spectrum import Spectrum
 from eigenlex.model.target import DenseTarget, Target, dense_core

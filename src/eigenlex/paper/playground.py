@@ -7,7 +7,7 @@ from scipy.linalg import hadamard
 
 from eigenlex.analysis.scoring.answering import Posed, credits
 from eigenlex.arrays import Array
-from eigenlex.engine.solvers.decompose import decompose
+from eigenlex.engine.solvers import decompose
 from eigenlex.model.search.rules import find_rule
 from eigenlex.model.spectrum import Spectrum
 from eigenlex.paper.perturb import add_noise

@@ -15,14 +15,13 @@ from eigenlex.analysis.relations.results import ASKED_PAIRS
 from eigenlex.analysis.scoring.questions import rank_correlation
 from eigenlex.arrays import Array
 from eigenlex.engine.counting.count import count_corpus
-from eigenlex.engine.solvers.decompose import decompose
+from eigenlex.engine.solvers import decompose
 from eigenlex.engine.targets import standard
 from eigenlex.engine.targets.counted import CountedTarget
 from eigenlex.engine.train import train
 from eigenlex.errors import suppress_warnings
-from eigenlex.model.counts import Counts
+from eigenlex.model.counts import Counts, Table
 from eigenlex.model.settings import PRESETS
-from eigenlex.model.tables import Table
 from eigenlex.model.target import Target
 from eigenlex.paper import experiments as runs
 from eigenlex.paper.harness import UNIFORM, Check, Evidence, NotRun, Setup

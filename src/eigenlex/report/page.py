@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from eigenlex.analysis.attributes.recover import attributes
+from eigenlex.analysis.attributes.from_source import recover
 from eigenlex.analysis.attributes.results import Attributes
 from eigenlex.analysis.diagnosis.diagnose import Diagnosis, diagnose
 from eigenlex.analysis.relations.find import relations
@@ -97,7 +97,7 @@ def gather(
             f"No family of pairs stands above chance among the first {explorable:,} words. More"
             " text may show some, or `eigenlex relations MODEL --max-words N` with more words."
         )
-    found = attributes(model)
+    found = recover(model)
     if not found.count:
         missing["attributes"] = (
             "No attribute stands out from noise in these vectors. To fit some to the counts, run"

@@ -22,9 +22,8 @@ from eigenlex.analysis.attributes.unmixing import Request, candidates, standardi
 from eigenlex.arrays import Array
 from eigenlex.engine.targets.standard import make_target
 from eigenlex.errors import EigenlexError
-from eigenlex.model.counts import Counts
+from eigenlex.model.counts import Counts, row_blocks
 from eigenlex.model.settings import PRESETS, window_weights
-from eigenlex.model.tables import row_blocks
 from eigenlex.model.target import Target
 from eigenlex.runtime.threads import matmul, thread_map
 

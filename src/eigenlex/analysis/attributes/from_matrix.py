@@ -17,8 +17,7 @@ from eigenlex.analysis.attributes import unmixing
 from eigenlex.analysis.attributes.results import Estimate
 from eigenlex.analysis.attributes.unmixing import Request
 from eigenlex.arrays import Array
-from eigenlex.engine.solvers.decompose import solve
-from eigenlex.engine.solvers.eigenpairs import Eigenpairs
+from eigenlex.engine.solvers import Eigenpairs, solve
 from eigenlex.errors import EigenlexError
 from eigenlex.model.target import DenseTarget, Target, dense_core
 from eigenlex.runtime.threads import thread_map

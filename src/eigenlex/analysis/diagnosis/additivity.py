@@ -20,9 +20,8 @@ from eigenlex.arrays import Array, reciprocal, unit_rows
 from eigenlex.engine.counting.count import count_corpus
 from eigenlex.engine.targets.counted import CountedTarget
 from eigenlex.engine.targets.transforms import Transform
-from eigenlex.model.counts import Counts
+from eigenlex.model.counts import Counts, Table
 from eigenlex.model.settings import window_weights
-from eigenlex.model.tables import Table
 from eigenlex.text.corpus import Corpus
 
 PASSAGE = 10_000

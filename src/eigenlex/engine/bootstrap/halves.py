@@ -14,7 +14,7 @@ from numba import types
 from eigenlex.arrays import Array, reciprocal
 from eigenlex.engine.fitting.draft import Projection
 from eigenlex.engine.targets.kernel import row_sums, to_panels
-from eigenlex.model.tables import Table, stack_rows
+from eigenlex.model.counts import Table, stack_rows
 from eigenlex.runtime import simd
 from eigenlex.runtime.jit import lean_kernel
 from eigenlex.runtime.simd import I32, I64, LANES, helpers, intrinsic, load, prefetch, spread, store

@@ -22,9 +22,8 @@ from eigenlex.engine.counting.tables import SummedTable, text_tables
 from eigenlex.formats.storage.disk_array import unmapped
 from eigenlex.formats.storage.folders import creating, opening
 from eigenlex.formats.storage.manifest import MANIFEST
-from eigenlex.model.counts import Counts
+from eigenlex.model.counts import Counts, Table, read_table, write_table
 from eigenlex.model.settings import Counting, for_vocabulary, window_weights
-from eigenlex.model.tables import Table, read_table, write_table
 from eigenlex.runtime.cluster import as_one_task, spread
 from eigenlex.runtime.resources import current, mapped_file, release_memory, spare_memory
 from eigenlex.runtime.threads import report, silence, stage

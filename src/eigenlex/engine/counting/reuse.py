@@ -13,9 +13,8 @@ import numpy as np
 
 from eigenlex.arrays import Array
 from eigenlex.errors import EigenlexError, flag, warn
-from eigenlex.model.counts import Counts
+from eigenlex.model.counts import ArrayTable, Counts, Rows, Table
 from eigenlex.model.settings import Recipe, for_vocabulary
-from eigenlex.model.tables import ArrayTable, Rows, Table
 from eigenlex.runtime.resources import require_memory
 from eigenlex.text.account import Account
 from eigenlex.text.corpus import Corpus, Origin

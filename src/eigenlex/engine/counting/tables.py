@@ -20,8 +20,8 @@ from eigenlex.engine.counting.kernel import (
     count_wide,
     new_scratch,
 )
+from eigenlex.model.counts import Rows, Table, stack_rows
 from eigenlex.model.settings import NEAR_OFFSETS, Counting, window_weights
-from eigenlex.model.tables import Rows, Table, stack_rows
 from eigenlex.runtime.cluster import spread_small
 from eigenlex.runtime.device import device_module, module_of, to_host
 from eigenlex.runtime.jit import lean_kernel

@@ -15,7 +15,7 @@ from functools import partial
 import numpy as np
 
 from eigenlex.arrays import Array
-from eigenlex.engine.fitting.solve import Solution
+from eigenlex.engine.fitting.solve import Spectra
 from eigenlex.engine.offsets.modes import leading_directions
 from eigenlex.engine.targets.transforms import Transform
 from eigenlex.model.search.stretch import Stretch
@@ -72,15 +72,16 @@ _EDGE, _INNER = 2, 16
 _CROWDED = 1.12
 
 
-def shrink(draft: Draft, solution: Solution, signal: int | None) -> tuple[Draft, int]:
+def shrink(draft: Draft, spectra: Spectra) -> tuple[Draft, int]:
     """Scale each wide column by √(1 - (e/λ)²), where e is the first eigenvalue of noise.
 
     That is about the cosine between an eigenvector and the one that endless text would give.
-    Also return how many columns were taken as `signal`, which for None is found; 0 for all.
+    Also return how many columns were taken as signal, found unless it was set; 0 for all.
     """
-    values = np.array(solution.eigenvalues)
+    wide, signal = spectra.wide, spectra.fitting.signal_dim
+    values = wide.eigenvalues[: spectra.wide_dim]
     if signal is None:
-        signal = signal_dim(values, solution.lowest, solution.size)
+        signal = signal_dim(values, wide._lowest, wide.target.size)
     if not 0 < signal < len(values) or values[signal] <= 0:
         return draft, 0
     shares = 1 - (values[signal] / np.maximum(values, values[signal])) ** 2

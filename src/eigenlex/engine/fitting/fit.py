@@ -54,10 +54,11 @@ def fit(
     spectra = refine(spectra)
     draft, ways = place(spectra), projections(spectra) if projecting else ()
     require_finite(draft.vectors, "Placing the words")
-    solution, chosen = spectra.solution, spectra.fitting
-    del target, spectra  # The core is the largest array of all.
-    draft, signal_dim = shrink(draft, solution, chosen.signal_dim)
-    draft = join(draft, len(solution.eigenvalues), chosen.near_weight or 0)
+    draft, signal_dim = shrink(draft, spectra)
+    wide, wide_dim, chosen = spectra.wide, spectra.wide_dim, spectra.fitting
+    values, residuals, passes = wide.eigenvalues[:wide_dim], wide.residuals[:wide_dim], wide.passes
+    del target, spectra, wide  # The core is the largest array of all.
+    draft = join(draft, wide_dim, chosen.near_weight or 0)
     draft, spelling = spell(draft, chosen.spelling or 0, check=fitting.spelling is None)
     own_share = None
     if background is not None:  # By default, a stretch would only add to its associations.
@@ -73,9 +74,9 @@ def fit(
         counts.path,
         counts.counting,
         used,
-        solution.eigenvalues,
-        solution.residuals,
-        solution.passes,
+        tuple(values.tolist()),
+        tuple(residuals.tolist()),
+        passes,
         unicodedata.unidata_version,
         __version__,
         background=background.name if background else None,

@@ -4,24 +4,13 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from eigenlex.arrays import Array
-from eigenlex.engine.solvers.decompose import decompose
+from eigenlex.engine.solvers import decompose
 from eigenlex.errors import EigenlexError, warn
 from eigenlex.model.counts import Counts
 from eigenlex.model.settings import DEFAULT_DIM, Fitting, near_dims
 from eigenlex.model.spectrum import Spectrum, positive_count
 from eigenlex.model.target import Target
 from eigenlex.runtime.threads import in_background, stage
-
-
-@dataclass(frozen=True, eq=False)
-class Solution:
-    """What outlasts the solve: the record of it, and the `size` of the core."""
-
-    eigenvalues: tuple[float, ...]
-    residuals: tuple[float, ...]
-    passes: int
-    lowest: Array | None
-    size: int
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,17 +32,6 @@ class Spectra:
     near_dim: int
     fitting: Fitting
     refined: Refined | None = None
-
-    @property
-    def solution(self) -> Solution:
-        """The part that does not hold the targets."""
-        return Solution(
-            tuple(self.wide.eigenvalues[: self.wide_dim].tolist()),
-            tuple(self.wide.residuals[: self.wide_dim].tolist()),
-            self.wide.passes,
-            self.wide._lowest,
-            self.wide.target.size,
-        )
 
 
 def solve(counts: Counts, target: Target, fitting: Fitting) -> Spectra:

@@ -20,8 +20,7 @@ from eigenlex.engine.targets.kernel import (
 )
 from eigenlex.engine.targets.transforms import Transform
 from eigenlex.errors import EigenlexError
-from eigenlex.model.counts import Counts, require_counts
-from eigenlex.model.tables import ArrayTable, Rows, Table, row_blocks
+from eigenlex.model.counts import ArrayTable, Counts, Rows, Table, require_counts, row_blocks
 from eigenlex.model.target import MAX_DENSE_CORE
 from eigenlex.runtime.cluster import spread_small
 from eigenlex.runtime.products import RoundedColumns, RoundedRows

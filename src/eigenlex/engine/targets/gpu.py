@@ -19,8 +19,7 @@ from eigenlex.engine.targets.counted import (
     require_pairs,
 )
 from eigenlex.engine.targets.transforms import Transform
-from eigenlex.model.counts import Counts
-from eigenlex.model.tables import Table
+from eigenlex.model.counts import Counts, Table
 from eigenlex.runtime.device import free_bytes, module_of, to_host
 from eigenlex.runtime.threads import report, slices, stage
 from eigenlex.text.vocabulary import Vocabulary

@@ -3,7 +3,7 @@
 import numpy as np
 
 from eigenlex.arrays import Array
-from eigenlex.model.tables import Rows
+from eigenlex.model.counts import Rows
 from eigenlex.runtime.jit import lean_kernel
 from eigenlex.runtime.products import aligned_empty
 from eigenlex.runtime.simd import LANES, add_scaled_rows

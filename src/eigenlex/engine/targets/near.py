@@ -17,8 +17,7 @@ from eigenlex.engine.targets.counted import (
 )
 from eigenlex.engine.targets.kernel import row_sums, transposed
 from eigenlex.engine.targets.transforms import Transform
-from eigenlex.model.counts import Counts
-from eigenlex.model.tables import ArrayTable, row_blocks, stack_rows
+from eigenlex.model.counts import ArrayTable, Counts, row_blocks, stack_rows
 from eigenlex.model.target import NEAR_CORE
 from eigenlex.runtime.threads import thread_map
 from eigenlex.text.vocabulary import Vocabulary

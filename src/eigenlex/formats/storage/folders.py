@@ -28,10 +28,10 @@ from eigenlex.formats.storage.manifest import (
     PART_NAME,
     damaged,
     is_stored,
+    migrated,
     read_manifest,
     sealed,
 )
-from eigenlex.formats.storage.migrations import migrated
 
 _LOCK = ".lock"
 _HEADER_BYTES = 128

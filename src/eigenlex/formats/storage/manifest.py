@@ -1,9 +1,11 @@
-"""The manifest: what a stored folder is, and which files make it up."""
+"""The manifest: what a stored folder is, which files make it up, and how its format has changed."""
 
 import json
 import os
 import re
 import zlib
+from collections.abc import Callable
+from copy import deepcopy
 from pathlib import Path
 from typing import Any
 
@@ -75,4 +77,38 @@ def read_manifest(folder: Path) -> dict[str, Any]:
         raise damaged(folder, f"{MANIFEST} has an impossible version or file name")
     if not intact:
         raise damaged(folder, f"{MANIFEST} fails its checksum")
+    return manifest
+
+
+Manifest = dict[str, Any]
+
+
+def _to_format_2(manifest: Manifest) -> None:
+    """Format 1 names no release, and its fit had fewer steps."""
+    if made := manifest.get("provenance"):
+        made["version"] = "1.0.0"
+        made["fitting"] |= {"signal_dim": 0, "refine": 0, "confirm_spelling": False, "stretch": 0.0}
+
+
+def _to_format_3(manifest: Manifest) -> None:
+    """Format 2 had two ways to read text, and two kinds of spelling."""
+    made = manifest.get("provenance")
+    if origin := (made or manifest).get("origin"):
+        origin["reading"].pop("reading_version", None)
+    if made:
+        by_ngrams = not made["fitting"].pop("confirm_spelling") and made["fitting"]["spelling"]
+        made["retired"] = ["n-gram spelling"] if by_ngrams else []
+
+
+_STEPS: tuple[Callable[[Manifest], None], ...] = (_to_format_2, _to_format_3)
+
+
+def migrated(manifest: Manifest) -> Manifest:
+    """Return a manifest with the fields of the newest format. Its `format` stays as stored.
+
+    The folder is never changed.
+    """
+    manifest = deepcopy(manifest)
+    for step in _STEPS[manifest["format"] - 1 :]:
+        step(manifest)
     return manifest

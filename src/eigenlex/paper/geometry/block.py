@@ -15,10 +15,9 @@ from eigenlex.engine.training_data import Source, counts_of, provenance_of, text
 from eigenlex.errors import EigenlexError, suppress_warnings, warn
 from eigenlex.formats.storage.atomic import StrPath
 from eigenlex.formats.storage.disk_array import unmapped
-from eigenlex.model.counts import Counts
+from eigenlex.model.counts import Counts, Rows, Table
 from eigenlex.model.embedding import Embedding, as_embedding
 from eigenlex.model.settings import NEAR_OFFSETS, window_weights
-from eigenlex.model.tables import Rows, Table
 from eigenlex.model.target import require_dense
 from eigenlex.paper.perturb import remove_pairs
 from eigenlex.runtime.extras import require

@@ -16,7 +16,7 @@ from scipy.stats import mannwhitneyu, special_ortho_group
 
 from eigenlex.analysis.attributes.from_counts import smoothed_pmi
 from eigenlex.analysis.attributes.from_matrix import principal_axes, principal_coordinates
-from eigenlex.analysis.attributes.recover import attributes, score_held_out
+from eigenlex.analysis.attributes.from_source import recover, score_held_out
 from eigenlex.analysis.attributes.results import Attributes
 from eigenlex.arrays import Array
 from eigenlex.engine import stages
@@ -41,7 +41,7 @@ def study(setup: Setup) -> Study:
     sets = {} if setup.norms is None else read_norms(setup.norms)
     if (wordnet := read_wordnet()) is not None:
         sets["WordNet"] = wordnet
-    found = attributes(text.counts, seed=seed)
+    found = recover(text.counts, seed=seed)
     if not found.count:
         needs = "pass more text; no attribute stands out from noise in this"
         yield Finding.not_run(_HELD_OUT, needs)
@@ -127,7 +127,7 @@ def _score(
 
 
 def _binary_finding(text: StudiedText, found: Attributes, seed: int) -> Finding:
-    mixed = attributes(stages.count(shuffled(text.corpus, seed), preset=PRESET), seed=seed)
+    mixed = recover(stages.count(shuffled(text.corpus, seed), preset=PRESET), seed=seed)
     low, middle, high = np.quantile(found.separations, [0, 0.5, 1]).tolist()
     more = "" if found.complete else ", and the text holds more"
     return Finding(

@@ -13,7 +13,7 @@ from scipy.optimize import linear_sum_assignment
 
 from eigenlex.analysis.attributes.from_counts import smoothed_pmi
 from eigenlex.analysis.attributes.from_matrix import principal_axes
-from eigenlex.analysis.attributes.recover import attributes
+from eigenlex.analysis.attributes.from_source import recover
 from eigenlex.analysis.attributes.results import Attributes
 from eigenlex.arrays import Array
 from eigenlex.engine import stages
@@ -96,7 +96,7 @@ def _score(kind: str, level: float, model: AttributeModel, data: Target | Counts
         "level": level,
         "seed": seed,
         "planted": model.attributes,
-        **compare(attributes(data, seed=seed), model),
+        **compare(recover(data, seed=seed), model),
         "control_values": match(model.values_of(data.vocabulary), signs)[2],
     }
 
@@ -121,7 +121,7 @@ def _finding(title: str, table: dict[str, Any]) -> Finding:
 def _shuffled_finding(seeds: range) -> Finding:
     texts = [planted_model(ATTRIBUTES, seed).sample(SHUFFLED_PAIRS, seed=seed) for seed in seeds]
     intact, mixed = (
-        [attributes(stages.count(text, preset=PRESET)).count for text in version]
+        [recover(stages.count(text, preset=PRESET)).count for text in version]
         for version in (texts, map(shuffled, texts, seeds))
     )
     return Finding(

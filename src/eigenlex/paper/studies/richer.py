@@ -13,7 +13,7 @@ import numpy as np
 from eigenlex.analysis.scoring.analogies import score_analogies
 from eigenlex.arrays import Array
 from eigenlex.engine import stages
-from eigenlex.engine.solvers.decompose import decompose
+from eigenlex.engine.solvers import decompose
 from eigenlex.engine.targets.standard import pmi
 from eigenlex.model.target import Target, dense_core
 from eigenlex.paper.experiments import rank
