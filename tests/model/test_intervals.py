@@ -61,11 +61,11 @@ def chances(ask, model, top, *asked):
     """Return how often each word is in the top, once the resamples' departures are enlarged."""
     scores = dict(ask(model))
     again = np.array([[*map(dict(ask(each)).get, scores)] for each in model.resampled()])
-    new = [*scores.values()] + 1.3 * (again - again.mean(axis=0))
+    new = [*scores.values()] + (0.85 if top == 1 else 1.3) * (again - again.mean(axis=0))
     terms, kept = (
         model.resamples.kept[:, [*map(model.vocabulary.index, words)]] for words in (asked, scores)
     )
-    doubt = np.minimum(terms.mean() * kept.mean(axis=0) / 0.615, 1) ** 3.5
+    doubt = np.minimum(terms.mean() * kept.mean(axis=0) / (0.565 if top == 1 else 0.615), 1) ** 3.5
     shares = (stats.rankdata(-new, axis=1) <= top).mean(axis=0)
     return dict(zip(scores, map(pytest.approx, shares * doubt), strict=True))
 

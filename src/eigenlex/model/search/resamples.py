@@ -115,7 +115,8 @@ def resamples_for(resamples: Resamples | None, intervals: bool | None) -> Resamp
 
 
 LEVEL = 0.95
-_APART, _RELIABLE, _DOUBT = 1.3, 0.615, 3.5
+_NEIGHBORS, _ANSWERS, _DOUBT = (1.3, 0.615), (0.85, 0.565), 3.5
+"""For `stability`: how many deviations new text lies off, and the least `kept` without doubt."""
 
 
 @dataclass(frozen=True)
@@ -199,15 +200,15 @@ def stability(scores: Array, again: Array, kept: Array, resamples: Resamples, to
     """Return the chance that new text puts each candidate, along the last axis, in the `top`.
 
     `again` has the `scores` in each resample, NaN where that lacks a word. Our text and the new
-    one are both noisy, so they differ by √2 standard errors, or a little fewer of our deviations.
+    one are both noisy, so they differ by √2 standard errors, or fewer of our deviations.
 
     Two noisy words are often close only because a few documents hold both, and new text has such
     accidents of its own, which no resample shows. So the chance falls where the query's and the
     candidate's `Resamples.reliability` multiply to a low `kept`. Real text gave the constants.
     """
-    known = ~np.isnan(again)
-    new = np.where(known, scores + _APART * resamples.error * _departures(again), -np.inf)
+    known, (apart, reliable) = ~np.isnan(again), _ANSWERS if top == 1 else _NEIGHBORS
+    new = np.where(known, scores + apart * resamples.error * _departures(again), -np.inf)
     last = max(new.shape[-1] - top, 0)
     shares = (known & (new >= np.partition(new, last)[..., last, None])).mean(axis=0)
-    chances: Array = shares * (kept / _RELIABLE).clip(0, 1) ** _DOUBT
+    chances: Array = shares * (kept / reliable).clip(0, 1) ** _DOUBT
     return chances
