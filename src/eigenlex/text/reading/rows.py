@@ -546,9 +546,10 @@ def _strings(documents: Iterable[Any]) -> Iterator[str]:
         try:
             together = "".join(tokens)
         except TypeError:
-            if None in (tokens := list(map(as_token, tokens))):
+            whole = [token for token in map(as_token, tokens) if token is not None]
+            if len(whole) < len(tokens):
                 raise _unusable(number, document, _FORMS) from None
-            together = "".join(tokens)
+            together = "".join(tokens := whole)
         if not warned and _BLANK.search(together):
             warned, token = True, next(filter(_BLANK.search, tokens))
             warn(

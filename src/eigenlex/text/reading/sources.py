@@ -164,7 +164,8 @@ def list_files(paths: Sequence[Path]) -> tuple[str, list[File]]:
     for path, full in zip(paths, whole, strict=True):
         above, depth = full.parts[len(shared) :], len(path.parts)
         if (is_folder := str(path) != "-" and path.is_dir()) and is_stored(path):
-            raise EigenlexError(f"{path} is a model or counts. Pass text, or counts alone.")
+            advice = "Pass text, or counts alone."
+            raise EigenlexError(f"{path} is a model or counts, not text. {advice}")
         if not (found := streams.files_under(path) if is_folder else [path]):
             raise EigenlexError(f"{path} holds no files. Check the path.")
         for file in found:
