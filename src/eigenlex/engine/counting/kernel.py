@@ -6,8 +6,6 @@ counting row by row. Only a pair of two very frequent words can pass 32 bits; th
 square of their own, the head.
 """
 
-from typing import Any
-
 import numpy as np
 
 from eigenlex.arrays import Array
@@ -17,7 +15,6 @@ from eigenlex.runtime.simd import LANES, choose, lowest_bit, nonzero_bits, prefe
 from eigenlex.runtime.threads import slices, thread_map
 
 _AHEAD = 12  # Occurrences lie far apart, so the text is asked for this many of them early.
-_GROUP = 8
 
 
 def new_scratch(width: int, largest: int) -> Array:
@@ -44,27 +41,15 @@ def _pack(scratch: Array, columns: Array, values: Array, used: int) -> int:
 
 @inlined
 def _add_side(
-    scratch: Array, text: Array, place: Any, step: int, weights: Array, stop: int
+    scratch: Array, text: Array, place: int, step: int, weights: Array, stop: int
 ) -> None:
-    """Add the weighted contexts on one side of a place, as far as a break.
-
-    Breaks are rare, so they are looked for in a whole group of tokens at once.
-    """
-    done, window = 0, len(weights)
-    while done + _GROUP <= window and window <= place < len(text) - window:
-        first, broken = place + step * (done + 1), False
-        for k in range(_GROUP):
-            broken |= text[np.uint64(first + step * k)] == stop
-        if broken:
+    """Add the weighted contexts on one side of a place, as far as a break."""
+    at = np.uint64(place)
+    for k in range(len(weights)):
+        at += np.uint64(step)
+        if text[at] == stop:
             break
-        for k in range(_GROUP):
-            scratch[text[np.uint64(first + step * k)]] += weights[np.uint64(done + k)]
-        done += _GROUP
-    for k in range(done, window):
-        column = text[np.uint64(place + step * (k + 1))]
-        if column == stop:
-            break
-        scratch[column] += weights[np.uint64(k)]
+        scratch[text[at]] += weights[k]
 
 
 @lean_kernel
@@ -86,8 +71,8 @@ def count_wide(
             coming = np.int64(places[min(p + _AHEAD, len(places) - 1)])
             for offset in (-window, -window // 3, window // 3, window):
                 prefetch(text, coming + offset)
-            _add_side(scratch, text, np.int64(places[p]), -1, weights, contexts)
-            _add_side(scratch, text, np.int64(places[p]), 1, weights, contexts)
+            _add_side(scratch, text, places[p], -1, weights, contexts)
+            _add_side(scratch, text, places[p], 1, weights, contexts)
         for spare in range(contexts, len(scratch)):
             scratch[spare] = 0
         row_starts[row + 1] = _pack(scratch, columns, values, row_starts[row])
@@ -191,7 +176,7 @@ def _count_after(
                 coming = np.int64(places[min(p + _SQUARE_AHEAD, len(places) - 1)])
                 for offset in (1, window // 2, window):
                     prefetch(text, coming + offset)
-                _add_side(scratch, text, np.int64(places[p]), 1, weights, size)
+                _add_side(scratch, text, places[p], 1, weights, size)
             for column in range(len(head) if word < len(head) else 0):
                 head[word, column] += scratch[column]
                 scratch[column] = 0
