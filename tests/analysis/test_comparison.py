@@ -135,14 +135,15 @@ def test_named_words_are_tested_alone(cli, table, tmp_path):
     assert outcome.json["usage"][0]["groups"][1]["neighbors"][0].startswith("money")
 
 
-def test_the_command_prints_a_table_or_csv(cli, table, found):
+def test_the_command_prints_a_table_or_csv(cli, table, found, tmp_path):
     command = ("compare", table, "--by", "party", "--cluster", "author")
-    shown = cli(*command).out
+    shown = cli(*command, "-o", tmp_path / "saved.csv").out
     assert found.summary in shown
     assert "like  river" in shown
     listed = list(csv.DictReader(io.StringIO(cli(*command, "--csv").out)))
     assert [float(row["p"]) for row in listed] == [word.p for word in found.words]
     assert listed[0]["cluster"] == "author"
+    assert listed == list(csv.DictReader(io.StringIO((tmp_path / "saved.csv").read_text())))
     assert int(listed[0]["uses_right"]) == found.words[0].uses["right"]
 
 

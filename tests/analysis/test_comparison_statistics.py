@@ -11,10 +11,16 @@ from scipy.stats import false_discovery_control, ttest_ind
 import eigenlex
 from eigenlex.analysis.comparison.design import Design, Term, find_design
 from eigenlex.analysis.comparison.flips import flip, measure, q_values, settle
-from eigenlex.analysis.comparison.positions import differences
 from eigenlex.analysis.comparison.regression import CELL_SHARE, CLUSTER_SHARE, Regression
-from eigenlex.analysis.comparison.uses import Means, find_uses
-from eigenlex.analysis.comparison.windows import offsets, sense_window, use_vectors, wide_window
+from eigenlex.analysis.comparison.side_by_side import differences
+from eigenlex.analysis.comparison.uses import (
+    Means,
+    Uses,
+    offsets,
+    sense_window,
+    use_vectors,
+    wide_window,
+)
 from eigenlex.engine.bootstrap.clusters import find_clusters
 from eigenlex.engine.bootstrap.copies import HASHES, run_length, signatures
 from eigenlex.errors import suppress_warnings
@@ -37,7 +43,7 @@ def test_means_and_tallies_are_those_of_the_documents(seed, dim, most):
     corpus = eigenlex.read(rows, min_count=2, text_column="text")
     with suppress_warnings():
         design = find_design(corpus, "g", groups=[0, 1], cluster="c")
-    uses, documents = find_uses(corpus, design), documents_of(corpus)
+    uses, documents = Uses(corpus, design), documents_of(corpus)
     vectors = rng.standard_normal((len(corpus.vocabulary), dim))
     for window in (sense_window(uses.index, vectors), wide_window(uses.index, vectors)):
         table, steps = np.hstack(window.table), offsets(len(window.scales) // 2)
@@ -120,7 +126,7 @@ def noise(rng, words, labels, clusters=None, control=None, dim=16):
     held = np.ones((len(cells), 1)) if control is None else np.c_[np.ones(len(cells)), control]
     terms = Term(labels, np.eye(labels.max() + 1)[:, 1:]), (Term(cells, held),)
     blocks = clusters * min(64, clusters.max() + 1) // (clusters.max() + 1)
-    design = Design("g", "groups", "c", (), 0, (), (), cells, labels, clusters, blocks, *terms)
+    design = Design("g", False, "c", (), 0, (), (), cells, labels, clusters, blocks, *terms)
     counts = rng.integers(1, 4, (words, len(cells))).astype(float)
     vectors = rng.standard_normal((*counts.shape, dim)) / np.sqrt(counts)[:, :, None]
     vectors += 0.3 * rng.standard_normal(vectors.shape)[:, clusters]

@@ -177,9 +177,9 @@ def test_the_departure_and_the_advantage_equal_their_definitions():
         apart = sum((left[i] - left[j]) @ (right[i] - right[j]) for i, j in pairs)
         return apart / sum(left[i] @ right[i] + left[j] @ right[j] for i, j in pairs)
 
-    found = additivity.departure(offsets)
-    assert found.raw == pytest.approx(plain(offsets.whole, offsets.whole))
-    assert found.corrected == pytest.approx(plain(first, second))
+    corrected, raw, _ = additivity.departure(offsets)
+    assert raw == pytest.approx(plain(offsets.whole, offsets.whole))
+    assert corrected == pytest.approx(plain(first, second))
 
     def closure(*words):
         a, b, c, d = (first[word] / np.linalg.norm(first[word]) for word in words)

@@ -6,8 +6,8 @@ from speeches import speeches
 import eigenlex
 from eigenlex.arrays import reciprocal, unit_rows
 from eigenlex.engine.bootstrap import resample
+from eigenlex.engine.bootstrap.clusters import find_units
 from eigenlex.engine.bootstrap.halves import GROUPS, SPLITS
-from eigenlex.engine.bootstrap.units import find_units
 from eigenlex.engine.counting import count
 from eigenlex.engine.fitting import fit
 from eigenlex.model.search.resamples import Resamples

@@ -62,8 +62,8 @@ _MODULES = {
     **dict.fromkeys(("neighbors", "similarity", "analogy"), "queries"),
     **dict.fromkeys(("encode", "search"), "documents"),
     **dict.fromkeys(("spectrum", "simulate", "reproduce", "demo"), "theory"),
-    **dict.fromkeys(("axis", "weat"), "word_sets"),
-    **dict.fromkeys(("attributes", "geometry", "diagnose", "ablate"), "explain"),
+    **dict.fromkeys(("compare", "axis", "weat", "passages"), "study"),
+    **dict.fromkeys(("attributes", "geometry", "diagnose", "ablate", "relations"), "explain"),
     **dict.fromkeys(("count", "merge"), "train"),
 }
 _READ_TEXT = {

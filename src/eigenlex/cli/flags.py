@@ -3,7 +3,7 @@
 import inspect
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Any, Literal, TypedDict
+from typing import Annotated, Any, Literal
 
 from cyclopts import Group, Parameter
 
@@ -56,7 +56,7 @@ _READING, _RESOURCES, _COUNTING, _FITTING = (
 )
 
 
-def _inherit_help(settings: type, *bases: type) -> None:
+def inherit_help(settings: type, *bases: type) -> None:
     """Describe the inherited keys too, since the parser reads only a class's own docstring."""
     docs = (inspect.cleandoc(group.__doc__ or "") for group in (*bases, settings))
     settings.__doc__ = "Flags.\n\nAttributes:" + "".join(
@@ -82,10 +82,10 @@ class _Processors(MachineSettings, total=False):
     device: Annotated[Literal["cpu", "cuda"] | None, Parameter(parse=False)]
 
 
-_inherit_help(_Wide, CountSettings)
-_inherit_help(_Processors, MachineSettings)
-_inherit_help(_Text, SourceSettings, TextSettings)
-_inherit_help(_Fit, FitSettings)
+inherit_help(_Wide, CountSettings)
+inherit_help(_Processors, MachineSettings)
+inherit_help(_Text, SourceSettings, TextSettings)
+inherit_help(_Fit, FitSettings)
 SourceFlags = Annotated[SourceSettings | None, _READING]
 TextFlags = Annotated[_Text | None, _READING]
 CountFlags = Annotated[CountSettings | None, _COUNTING]
@@ -93,70 +93,6 @@ WideCountFlags = Annotated[_Wide | None, _COUNTING]
 FitFlags = Annotated[_Fit | None, _FITTING, Parameter(negative=None)]
 ResourceFlags = Annotated[MachineSettings | None, _RESOURCES]
 CpuResourceFlags = Annotated[_Processors | None, _RESOURCES]
-
-
-class _Design(TypedDict, total=False):
-    """How the documents of a study are compared.
-
-    Attributes:
-        groups: The values to compare, in order, with commas between or the flag repeated; by
-            default all.
-        breaks: Cut a number or a date into periods, as in 1900,1950; each break starts one.
-        control: Fields to hold constant, with commas between: a category by its levels, a number
-            or date by a smooth curve.
-        cluster: The field whose documents are not independent, such as the author. By default it
-            is found; `document` turns that off.
-        background: Other vectors to compare the uses in, which helps a small text.
-        seed: The seed of the test (default 0).
-    """
-
-    groups: Annotated[list[str] | None, Parameter(allow_leading_hyphen=True, json_list=False)]
-    breaks: Annotated[list[str] | None, Parameter(allow_leading_hyphen=True)]
-    control: WordList
-    cluster: str | None
-    background: Path | None
-    seed: int | None
-
-
-class _OptionalDesign(_Design, total=False):
-    """The same, for a verb that also works without groups.
-
-    Attributes:
-        by: The field that gives the groups or a trend, as for `compare`. VECTORS is then the text
-            itself, or a model of it.
-        corpus: With --by, the text, if a model's has moved or the vectors are another tool's.
-    """
-
-    by: str | None
-    corpus: Paths
-
-
-class _Shown(TypedDict, total=False):
-    """What a study shows beside its table.
-
-    Attributes:
-        passages: Quote each group's typical uses, here and on the page.
-        title: The page's heading.
-        plot: Also draw the result, as a .png, .svg or .pdf file.
-    """
-
-    passages: bool | None
-    title: str | None
-    plot: Path | None
-
-
-_inherit_help(_OptionalDesign, _Design)
-DesignFlags = Annotated[_Design | None, Parameter(name="*", group="Study")]
-OptionalDesignFlags = Annotated[_OptionalDesign | None, Parameter(name="*", group="Study")]
-ShownFlags = Annotated[_Shown | None, Parameter(name="*", group="Study")]
-Page = Annotated[
-    Path | None,
-    Parameter(
-        name=["--output", "-o"],
-        group="Study",
-        help="Also write a page to share (.html), or the result as .csv or .json.",
-    ),
-]
 
 
 def given(*groups: Mapping[str, object] | None) -> dict[str, Any]:

@@ -3,8 +3,7 @@
 from dataclasses import replace
 from typing import Unpack
 
-from eigenlex.engine.bootstrap.clusters import cluster_fields
-from eigenlex.engine.bootstrap.units import find_units
+from eigenlex.engine.bootstrap.clusters import cluster_fields, find_units
 from eigenlex.engine.fitting.background import MIN_COUNT, Background
 from eigenlex.engine.fitting.fit import fit
 from eigenlex.engine.inputs import input_kind

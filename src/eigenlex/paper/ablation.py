@@ -5,14 +5,14 @@ shape (n, 2), the rarer word first.
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Unpack
 
 import numpy as np
 
-from eigenlex.analysis.scoring.analogies import FamilyScore, score_analogies
+from eigenlex.analysis.scoring.analogies import score_analogies
 from eigenlex.analysis.scoring.questions import Questions, every_pair, load_analogies
 from eigenlex.arrays import Array
 from eigenlex.engine.fitting.fit import fit
@@ -35,7 +35,6 @@ from eigenlex.runtime.threads import report, silence, stage
 from eigenlex.text.corpus import Corpus
 from eigenlex.text.reading.sources import Sources, find_paths, sort_sources
 from eigenlex.text.tokenizing.sentences import Sentences, find_sentences, require_rereadable
-from eigenlex.text.vocabulary import Vocabulary
 
 _LIKE_ENTRIES = 5
 """A matched entry is drawn from this many of its row, those nearest in value to the true one."""
@@ -48,6 +47,7 @@ class MatrixRemoval:
     counts: Counts
     target: Target
     made: Provenance
+    nothing = "none of its pairs has an entry in the matrix"
 
     def holding(self, pairs: Array) -> Array:
         """Return the pairs that have an entry, which takes one word that is a context."""
@@ -86,10 +86,6 @@ class MatrixRemoval:
         edited = remove_pairs(self.target, parts, value=float(fitting.target == "ratio"))
         return fit(self.counts, fitting, preset=self.made.preset, target=edited).embedding
 
-    def left(self, pairs: Array, parts: Array) -> float | None:  # noqa: ARG002
-        """Return None: the counts are not touched."""
-        return None
-
 
 @dataclass(frozen=True, eq=False)
 class CorpusRemoval:
@@ -101,6 +97,7 @@ class CorpusRemoval:
     made: Provenance
     words: Array
     """The rising ids of all the words that may be in a pair."""
+    nothing = "no sentence holds both words of a pair"
 
     def holding(self, pairs: Array) -> Array:
         """Return the sentences that hold both words of some pair."""
@@ -122,13 +119,18 @@ class CorpusRemoval:
 
     def without(self, parts: Array) -> Embedding:
         """Count and fit what remains."""
-        counts = self._recounted(parts)
-        return fit(counts, self.made.fitting, preset=self.made.preset).embedding
+        return fit(self._recounted(parts), self.made.fitting, preset=self.made.preset).embedding
 
     def left(self, pairs: Array, parts: Array) -> float | None:
         """Return the share of the pairs' counts that neighbouring sentences still supply."""
-        before = _total(self.counts, pairs)
-        return _total(self._recounted(parts), pairs) / before if before else None
+        words, contexts = pairs[pairs[:, 1] < self.counts.contexts].T
+        words, rows = np.unique(words, return_inverse=True)
+
+        def total(counts: Counts) -> float:
+            return float(counts.wide.take(words).to_scipy(counts.contexts)[rows, contexts].sum())
+
+        before = len(words) and total(self.counts)
+        return total(self._recounted(parts)) / before if before else None
 
     def _recounted(self, parts: Array) -> Counts:
         corpus, places = self.corpus, self.sentences.places(parts)
@@ -162,15 +164,6 @@ Removal = MatrixRemoval | CorpusRemoval
 """Chooses the parts of the data that hold some pairs, or as much other data, and fits without."""
 
 
-def _total(counts: Counts, pairs: Array) -> float:
-    """Add up the counts of those pairs that have a cell."""
-    pairs = pairs[pairs[:, 1] < counts.contexts]
-    if len(pairs) == 0:
-        return 0.0
-    words, rows = np.unique(pairs[:, 0], return_inverse=True)
-    return float(counts.wide.take(words).to_scipy(counts.contexts)[rows, pairs[:, 1]].sum())
-
-
 LEVELS = ("matrix", "corpus")
 _UNASKED = "none of its questions has all its words in the vocabulary"
 _LEGENDS = {
@@ -184,10 +177,6 @@ _LEGENDS = {
         "Matched: as many sentences of the same words, at random.",
     ),
 }
-_NOTHING = {
-    "matrix": "none of its pairs has an entry in the matrix, so nothing was removed",
-    "corpus": "no sentence holds both words of a pair, so nothing was removed",
-}
 
 
 @dataclass(frozen=True)
@@ -195,7 +184,6 @@ class FamilyAblation:
     """One family's accuracies. What cannot be measured is None, and `note` says why.
 
     Attributes:
-        name: The family's name.
         answered: The questions behind each accuracy.
         before: With all the data.
         after: Without the pairs.
@@ -203,7 +191,6 @@ class FamilyAblation:
         matched: Without as much data about the same words; None unless it was asked for.
         removed: The number of entries or sentences taken out; if `together`, for all families.
         left: The share of those pairs' counts that the corpus still has, from other sentences.
-        note: Why something is missing.
     """
 
     name: str
@@ -227,9 +214,7 @@ class Ablation(Tabular):
         families: Each family, in the order of the questions.
         protocol: How the accuracies were scored.
         before: The mean over those families that have every accuracy; None if there are none.
-        after: Likewise.
-        control: Likewise.
-        matched: Likewise.
+            Likewise `after`, `control` and `matched`.
     """
 
     level: str
@@ -297,9 +282,18 @@ def ablate(
         removal, model = _prepare(source, analogies, level, recipe)
         with stage("evaluate"):
             before = score_analogies(model, analogies, rule=rule)
-        trial = _Trial(removal, model.vocabulary, level, rule, matched, seed)
+        scores = before.families
+        families = [FamilyAblation(s.name, s.answered, s.accuracy, note=_UNASKED) for s in scores]
+        asked = [k for k, family in enumerate(families) if family.answered]
+        groups = [asked] if together and asked else [[k] for k in asked]
         with stage("ablate"):
-            families = trial.run(analogies, before.families, together=together)
+            for done, group in enumerate(groups, 1):
+                with silence(), suppress_warnings():
+                    own = Analogies([analogies.families[k] for k in group])
+                    changes = _trial(removal, own, rule, matched, seed)
+                for k, change in zip(group, changes, strict=True):
+                    families[k] = replace(families[k], **change)
+                report(done / len(groups))
     names = ["before", "after", "control", *["matched"] * matched]
     rows = [[getattr(family, name) for name in names] for family in families]
     whole = [row for row in rows if None not in row]
@@ -347,51 +341,25 @@ def _text(source: Sources | Corpus | Counts, recipe: Recipe) -> tuple[Corpus, Se
         return source, find_sentences(source, documents)
 
 
-@dataclass(frozen=True, eq=False)
-class _Trial:
-    removal: Removal
-    vocabulary: Vocabulary
-    level: str
-    rule: str
-    matched: bool
-    seed: int
-
-    def run(
-        self, analogies: Analogies, scores: Sequence[FamilyScore], *, together: bool
-    ) -> list[FamilyAblation]:
-        results = [FamilyAblation(s.name, s.answered, s.accuracy, note=_UNASKED) for s in scores]
-        asked = [k for k, score in enumerate(scores) if score.answered]
-        groups = [asked] if together and asked else [[k] for k in asked]
-        for done, group in enumerate(groups, 1):
-            with silence(), suppress_warnings():
-                families = Analogies([analogies.families[k] for k in group])
-                found = self._group(families, [results[k] for k in group])
-            for k, result in zip(group, found, strict=True):
-                results[k] = result
-            report(done / len(groups))
-        return results
-
-    def _group(self, families: Analogies, results: list[FamilyAblation]) -> list[FamilyAblation]:
-        """Remove the pairs of some families at once. The controls depend on nothing else."""
-        removal, pairs = self.removal, every_pair(families, self.vocabulary)
-        parts = removal.holding(pairs)
-        if len(parts) == 0:
-            return [replace(result, note=_NOTHING[self.level]) for result in results]
-        rng = np.random.default_rng([self.seed, int(pairs.sum())])
-        removals = {"after": parts, "control": removal.at_random(parts, rng)}
-        if self.matched:
-            removals["matched"] = removal.matched(pairs, rng)
-        left = removal.left(pairs, parts)
-        results = [replace(r, removed=len(parts), left=left, note=None) for r in results]
-        for name, chosen in removals.items():
-            changes: list[dict[str, Any]]
-            try:
-                model = removal.without(chosen)
-            except EigenlexError as error:
-                note = f"what remains cannot be fitted. {error}".rstrip(".")
-                changes = [{"note": note}] * len(results)
-            else:
-                scores = score_analogies(model, families, rule=self.rule).families
-                changes = [{name: score.accuracy} for score in scores]
-            results = [replace(r, **change) for r, change in zip(results, changes, strict=True)]
-        return results
+def _trial(
+    removal: Removal, families: Analogies, rule: str, matched: bool, seed: int
+) -> list[dict[str, Any]]:
+    """Remove some families' pairs at once, and return the fields of each that this measures."""
+    pairs = every_pair(families, removal.counts.vocabulary)
+    if len(parts := removal.holding(pairs)) == 0:
+        return [{"note": f"{removal.nothing}, so nothing was removed"} for _ in families]
+    rng = np.random.default_rng([seed, int(pairs.sum())])  # The controls depend on nothing else.
+    removals = {"after": parts, "control": removal.at_random(parts, rng)}
+    if matched:
+        removals["matched"] = removal.matched(pairs, rng)
+    left = removal.left(pairs, parts) if isinstance(removal, CorpusRemoval) else None
+    shared: dict[str, Any] = {"removed": len(parts), "left": left, "note": None}
+    found: list[dict[str, Any]] = [{} for _ in families]
+    for name, chosen in removals.items():
+        try:
+            scores = score_analogies(removal.without(chosen), families, rule=rule).families
+        except EigenlexError as error:
+            shared["note"] = f"what remains cannot be fitted. {error}".rstrip(".")
+        else:
+            found = [own | {name: score.accuracy} for own, score in zip(found, scores, strict=True)]
+    return [own | shared for own in found]

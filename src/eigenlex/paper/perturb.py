@@ -43,10 +43,14 @@ def add_noise(
     require_whole("--seed", seed, 0)
     core = dense_core(target, "Adding noise")
     rng = np.random.default_rng(seed)
+
+    def disturbed(entries: Array, noise: Array) -> Array:
+        return np.asarray(entries * np.exp(noise) if multiplicative else entries + noise)
+
     for span in slices(len(core), _ROWS):
         noise = scale * rng.standard_normal((span.stop - span.start, span.stop))
         noise[:, span] = np.tril(noise[:, span]) + np.tril(noise[:, span], -1).T
-        _disturb(core[span, : span.stop], noise, multiplicative)
+        core[span, : span.stop] = disturbed(core[span, : span.stop], noise)
         core[: span.start, span] = core[span, : span.start].T
 
     def beyond(ids: Array) -> Array:
@@ -54,7 +58,7 @@ def add_noise(
         out = target.rows(ids)
         for row, word in zip(out, ids, strict=True):
             noise = np.random.default_rng([seed, word]).standard_normal(target.size)
-            _disturb(row, scale * noise, multiplicative)
+            row[:] = disturbed(row, scale * noise)
         return out
 
     return _Recomputed(target, core, beyond)
@@ -129,13 +133,6 @@ def _apply(function: Callable[[Array], Array], rows: Array) -> Array:
             " every entry; M is 0 for a pair that was never seen."
         )
     return values.reshape(rows.shape)
-
-
-def _disturb(entries: Array, noise: Array, multiplicative: bool) -> None:
-    if multiplicative:
-        entries *= np.exp(noise)
-    else:
-        entries += noise
 
 
 class _Over:

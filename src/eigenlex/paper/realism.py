@@ -158,7 +158,7 @@ def _shares(
         orders = (rng.permutation(places) for _ in range(_SHUFFLES))
         others = [np.column_stack([order[:, 0], np.roll(order[:, 1], 1)]) for order in orders]
         offsets = map(rows.differences, (places, *others))
-        shares.append([1 - departure(o).corrected if has_signal(o) else 0 for o in offsets])
+        shares.append([1 - departure(o)[0] if has_signal(o) else 0 for o in offsets])
     return np.array(shares)
 
 

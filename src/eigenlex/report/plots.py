@@ -7,24 +7,15 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from eigenlex.analysis.comparison.results import Series
 from eigenlex.analysis.word_sets.axis import Axis
 from eigenlex.errors import EigenlexError, warn
 from eigenlex.formats.storage.atomic import refuse_existing
-from eigenlex.report.style import (
-    COLORS,
-    FAINT,
-    NOTE,
-    Figure,
-    literal,
-    new_figure,
-    save_figure,
-    styled,
-)
+from eigenlex.report import style
+from eigenlex.report.style import COLORS, FAINT, Figure, new_figure, save_figure, styled
 from eigenlex.runtime.extras import require
 
 if TYPE_CHECKING:
-    from eigenlex.analysis.comparison.findings import Findings
+    from eigenlex.analysis.comparison.findings import Findings, Series
 
 SUFFIXES = (".png", ".svg", ".pdf")
 MAX_PLOTTED, MAX_PANELS = 200, 24
@@ -54,26 +45,27 @@ def save_axis(axis: Axis, path: Path) -> None:
 
 
 @styled()
-def save_study(found: "Findings", series: Sequence[Series], label: str, path: Path) -> None:
+def save_study(found: "Findings", series: "Series", label: str, path: Path) -> None:
     """Draw values with their 95% intervals: dots for categories, and lines in bands over time."""
     if not series:
         warn(f"No word differs, so {path} is not drawn. Name the words to draw with --words.")
         return
-    is_time, count = found.groups[0].middle is not None, len(series[0].points)
+    is_time, count = found.groups[0].middle is not None, len(next(iter(series.values())))
     if len(series) > (most := MAX_PANELS if is_time else MAX_PLOTTED // count):
         warn(f"{path} holds only the first {most} of {len(series):,} words and means.")
-    figure = (_over_time if is_time else _by_category)(found, series[:most], label)
-    figure.suptitle(textwrap.fill(word_label(found.design, 400), 90), fontsize=7.5, color=NOTE)
+    figure = (_over_time if is_time else _by_category)(
+        found, dict(list(series.items())[:most]), label
+    )
+    figure.suptitle(textwrap.fill(word_label(found.design, 400), 90), size=7.5, color=style.NOTE)
     save_figure(figure, path)
 
 
-def _by_category(found: "Findings", series: Sequence[Series], label: str) -> Figure:
-    count = len(series[0].points)
-    figure: Figure
-    figure, panel = _axis_panel([each.title for each in series], getattr(found, "poles", ()), count)
+def _by_category(found: "Findings", series: "Series", label: str) -> Figure:
+    count = len(next(iter(series.values())))
+    figure, panel = _axis_panel(list(series), getattr(found, "poles", ()), count)
     for g in range(count):
         color, shift = COLORS[(g + 2) % len(COLORS)], 0.7 * (g - (count - 1) / 2) / count
-        values, lows, highs = np.array([each.points[g] for each in series], float).T
+        values, lows, highs = np.array([points[g] for points in series.values()], float).T
         lines, marker = np.arange(len(series)) + shift, "osD^"[g // len(COLORS)]
         panel.hlines(lines, lows, highs, color=color)
         panel.plot(values, lines, marker, color=color, label=" " + word_label(found.groups[g].name))
@@ -83,12 +75,12 @@ def _by_category(found: "Findings", series: Sequence[Series], label: str) -> Fig
     return figure
 
 
-def _over_time(found: "Findings", series: Sequence[Series], label: str) -> Figure:
+def _over_time(found: "Findings", series: "Series", label: str) -> Figure:
     """Draw a panel for each series. A period without a value breaks its line."""
     times, columns = np.array([group.middle for group in found.groups], float), min(len(series), 4)
     size = (max(2.6, 0.2 * len(times), 5.5 / columns), 2.7)
     figure, panels = new_figure(-(-len(series) // columns), columns, panel=size, count=len(series))
-    for panel, (title, points) in zip(panels, series, strict=True):
+    for panel, (title, points) in zip(panels, series.items(), strict=True):
         values, lows, highs = np.array(points, float).T
         panel.axhline(0, color=FAINT, linewidth=0.7)
         panel.fill_between(times, lows, highs, alpha=0.2, linewidth=0)
@@ -108,7 +100,7 @@ def _over_time(found: "Findings", series: Sequence[Series], label: str) -> Figur
     return figure
 
 
-def _axis_panel(words: Sequence[str], poles: Sequence[str], dots: int) -> tuple[Any, Any]:
+def _axis_panel(words: Sequence[str], poles: Sequence[str], dots: int) -> tuple[Figure, Any]:
     """Return a figure and its panel, with a line for each word that has room for so many dots."""
     if len(words) * dots > MAX_PLOTTED:
         raise EigenlexError(
@@ -130,4 +122,4 @@ def _axis_panel(words: Sequence[str], poles: Sequence[str], dots: int) -> tuple[
 def word_label(text: str, letters: int = 40) -> str:
     """Return a user's word as a figure can show it: printable, short, and never mathematics."""
     shown = "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
-    return literal(shown if len(shown) <= letters else shown[: letters - 1] + "…")
+    return style.literal(shown if len(shown) <= letters else shown[: letters - 1] + "…")

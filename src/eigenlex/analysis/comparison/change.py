@@ -6,17 +6,16 @@ that drift. It is taken out of every block's score, and not only out of their su
 would otherwise still hold the style, and no test would reach its level.
 """
 
-from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from eigenlex.analysis.comparison.design import MIN_CLUSTERS, Design
-from eigenlex.analysis.comparison.flips import Distances, measure, settle
+from eigenlex.analysis.comparison.flips import EXCEEDANCES, Distances, measure, settle
 from eigenlex.analysis.comparison.regression import Regression, Scores, times
-from eigenlex.analysis.comparison.uses import CLUSTERS, Means, Uses
-from eigenlex.analysis.comparison.windows import Window
+from eigenlex.analysis.comparison.study import Study
+from eigenlex.analysis.comparison.uses import CLUSTERS, Means
 from eigenlex.arrays import Array, reciprocal
 from eigenlex.runtime.threads import blas_threads
 
@@ -48,8 +47,7 @@ class Drift(NamedTuple):
 
     def of(self, means: Array, table: Array) -> Array:
         """Return the `effects` or the `parts` for words with these mean uses."""
-        features = _features(means - self.centre)
-        return np.tensordot(features, table, 1)
+        return np.tensordot(_features(means - self.centre), table, 1)
 
     def removed(self, scores: Scores) -> Scores:
         """Return the scores of what lies beyond the drift."""
@@ -60,26 +58,22 @@ class Drift(NamedTuple):
         return scores._replace(values=values)
 
 
-@dataclass(frozen=True, eq=False)
 class Changes:
-    """Measures words under one design. Its results have a row (change, low, high, p) for each."""
+    """Measures words under one design. Its results have a row (change, low, high, p) for each.
 
-    uses: Uses
-    window: Window
-    design: Design
-    seed: int
+    `counted` says for each word and group whether it takes part. In a trend all do, or none.
+    """
 
-    @cached_property
-    def counted(self) -> Array:
-        """For each word and group, whether it takes part. In a trend all do, or none."""
-        if self.design.kind != "trend":
-            return self.uses.counted
-        enough = self.uses.tallies[:, :, CLUSTERS].sum(axis=1) >= 2 * MIN_CLUSTERS
-        return np.broadcast_to(enough[:, None], self.uses.counted.shape)
+    def __init__(self, study: Study, design: Design) -> None:
+        self.uses, self.window, self.seed = study.uses, study.window, study.seed
+        self.design, self.counted = design, study.uses.counted
+        if design.trend:
+            enough = self.uses.tallies[:, :, CLUSTERS].sum(axis=1) >= 2 * MIN_CLUSTERS
+            self.counted = np.broadcast_to(enough[:, None], self.counted.shape)
+        self.drift = self._find_drift()
 
-    @cached_property
-    def drift(self) -> Drift:
-        """The drift, from the frequent words that every group uses; none if there are none."""
+    def _find_drift(self) -> Drift:
+        """Find it from the frequent words that every group uses; none if there are none."""
         columns = self.design.predictor.table.shape[1]
         words = np.argsort(-self.counted.sum(axis=1), kind="stable")
         words = words[: min(_ANCHORS, _ANCHOR_COLUMNS // columns)]
@@ -101,15 +95,15 @@ class Changes:
 
     def of_words(self, words: Array) -> Array:
         """Test words; one that the design leaves too few clusters has NaN."""
-        lengths, _ = np.zeros(len(words)), self.drift  # Found once, before the threads ask.
+        lengths = np.zeros(len(words))
 
         def run(places: Array, enough: int, limit: int) -> Distances:
-            work = partial(self.distances, enough=enough, limit=limit)
+            work = partial(self._distances, enough=enough, limit=limit)
             lengths[places], *found = self.uses.each(words[places], self.window, work)
             return Distances(*found)
 
         found, p = settle(run, len(words))
-        return np.column_stack([self.scaled(found, lengths), p])
+        return np.column_stack([self._scaled(found, lengths), p])
 
     def of_style(self) -> Array:
         """Test the drift of the average word, with the blocks weighted as for the commonest."""
@@ -122,9 +116,38 @@ class Changes:
             values += times(scores.loadings, (drift.effects[-1] - parts.sum(axis=1))[None])
             scores = scores._replace(values=values)
             found = measure(scores, self.seed, 500, 19_999)
-        return np.append(self.scaled(found, 0), (found.matched + 1) / (found.tried + 1))
+        return np.append(self._scaled(found, 0), (found.matched + 1) / (found.tried + 1))
 
-    def distances(
+    def courses(self, words: Array) -> Array:
+        """Return each word's change in each group from its first: (words, groups, 3)."""
+        groups = np.arange(len(self.design.groups))
+
+        def work(means: Means) -> tuple[Array]:
+            counted = self.counted[means.words]
+            courses, firsts = np.full((*counted.shape, 3), np.nan), counted.argmax(axis=1)
+            courses[range(len(firsts)), firsts] = 0
+            for g in groups:
+                if (rows := counted[:, g] & (firsts < g)).any():
+                    pair = (groups == g) | (groups == firsts[rows, None])
+                    own = Means(*(column[rows] for column in means))
+                    lengths, *found = self._distances(own, EXCEEDANCES, 399, pair)
+                    courses[rows, g] = self._scaled(Distances(*found), lengths)
+            return (courses,)
+
+        return self.uses.each(words, self.window, work)[0]
+
+    def group_means(self, words: Array) -> Array:
+        """Return each group's mean use, less the drift: (words, groups, dimensions)."""
+        predictor, drift = self.design.predictor, self.drift
+
+        def work(means: Means) -> tuple[Array]:
+            fit = Regression(means, self.design, self.counted[means.words])
+            levels = predictor.table - fit.shares[:, None] @ fit.columns(predictor)
+            return (fit.group_means() - levels @ drift.of(fit.mean(), drift.effects),)
+
+        return self.uses.each(words, self.window, work)[0].astype(np.float32)
+
+    def _distances(
         self, means: Means, enough: int, limit: int, counted: Array | None = None
     ) -> tuple[Array, ...]:
         """Return the squared length of some words' mean uses, and then their `Distances`."""
@@ -132,7 +155,7 @@ class Changes:
         scores = self.drift.removed(Regression(means, self.design, counted).scores())
         return scores.length, *measure(scores, self.seed, enough, limit)
 
-    def scaled(self, found: Distances, lengths: Array | float) -> Array:
+    def _scaled(self, found: Distances, lengths: Array | float) -> Array:
         """Turn squared distances into one minus the cosine between means of equal length.
 
         A word such as "the" has a mean of almost no length, which anything would turn right round.

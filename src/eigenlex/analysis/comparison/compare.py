@@ -1,30 +1,77 @@
 """Test every word for a difference in use between groups of documents."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import product
 from typing import Any, Unpack
 
 import numpy as np
 
 from eigenlex.analysis.comparison.change import Changes
-from eigenlex.analysis.comparison.findings import Findings
-from eigenlex.analysis.comparison.flips import ALPHA, q_values
-from eigenlex.analysis.comparison.results import DISCOVERY, Change, Series, Usage, WordChange, flat
-from eigenlex.analysis.comparison.study import DesignSettings, StudyKeywords, studying
-from eigenlex.analysis.comparison.usage import Describer
-from eigenlex.analysis.comparison.uses import CELLS
-from eigenlex.analysis.comparison.windows import FAR_WEIGHT, NEAR, WIDE
+from eigenlex.analysis.comparison.design import ALPHA, DesignSettings, StudyKeywords
+from eigenlex.analysis.comparison.findings import Findings, Series
+from eigenlex.analysis.comparison.flips import q_values
+from eigenlex.analysis.comparison.study import studying
+from eigenlex.analysis.comparison.usage import Describer, Usage
+from eigenlex.analysis.comparison.uses import CELLS, FAR_WEIGHT, NEAR, WIDE
 from eigenlex.analysis.word_sets.lookup import find_words
 from eigenlex.arrays import Array
 from eigenlex.errors import EigenlexError
-from eigenlex.model.results import dot_plot
+from eigenlex.model.results import INTERVAL, Block, TextTable, dot_plot
 from eigenlex.model.settings import ReadKeywords, takes
 from eigenlex.runtime.resources import described_by
 from eigenlex.runtime.threads import stage
 from eigenlex.text.account import counted
 from eigenlex.text.corpus import Corpus
 from eigenlex.text.reading.sources import Sources
+
+TOP = 10
+_AMOUNTS = ("uses", "documents", "clusters")
+_COLUMNS = {
+    "word": "{word}",
+    "change": "{change:.2f}",
+    INTERVAL: "{low:.2f} to {high:.2f}",
+    "p": "{p:.2g}",
+    "q": "{q:.2g}",
+    "uses": "{uses:>}",
+    "documents": "{documents:>}",
+}
+
+
+@dataclass(frozen=True)
+class Change:
+    """How far apart the groups' uses lie.
+
+    Attributes:
+        change: One minus the cosine between their mean uses, without its bias by frequency. It is
+            0 for the same use and 1 for unrelated ones; noise can make it negative.
+        low: With `high`, its 95% interval, which is above 0 exactly if p ≤ 0.05.
+        p: The chance of so large a change, were there none.
+    """
+
+    change: float
+    low: float
+    high: float
+    p: float
+
+
+@dataclass(frozen=True)
+class WordChange:
+    """One word's `Change` beyond the drift, with its false discovery rate `q`.
+
+    `uses`, `documents` and `clusters` say how much each group uses it, by the group's name.
+    """
+
+    word: str
+    change: float
+    low: float
+    high: float
+    p: float
+    q: float
+    uses: dict[str, int]
+    documents: dict[str, int]
+    clusters: dict[str, int]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -43,11 +90,12 @@ class Comparison(Findings):
     words: tuple[WordChange, ...] = field(repr=False)
     untested: int
     _changes: Changes = field(repr=False, compare=False)
+    _top: int | None = field(default=None, repr=False)
 
     @cached_property
     def discoveries(self) -> tuple[WordChange, ...]:
         """The words with q ≤ 0.05, by the lower end of their change: large and sure ones first."""
-        found = (word for word in self.words if word.q <= DISCOVERY)
+        found = (word for word in self.words if word.q <= ALPHA)
         return tuple(sorted(found, key=lambda word: -word.low))
 
     @property
@@ -66,7 +114,7 @@ class Comparison(Findings):
             usual = np.median([word.change for word in self.discoveries])
             rest += f" So many differ that only large changes stand out; the median is {usual:.2f}."
         tested = counted(len(self.words), "tested word")
-        return f"{style}Of {tested}, {verdict} beyond the drift, at q ≤ {DISCOVERY}.{rest}"
+        return f"{style}Of {tested}, {verdict} beyond the drift, at q ≤ {ALPHA}.{rest}"
 
     def usage(self, word: str) -> Usage:
         """Return a word's neighbours and contexts in each group, and its course over them."""
@@ -74,7 +122,7 @@ class Comparison(Findings):
 
     def vectors(self, word: str) -> dict[str, Array]:
         """Return a word's mean use in each group that has enough, less the controls and drift."""
-        means = self._describer.group_means(np.array([i := self._id(word)]))[0]
+        means = self._by_group.group_means(np.array([i := self._id(word)]))[0]
         return {self.groups[g].name: means[g] for g in np.flatnonzero(self._study.uses.counted[i])}
 
     def _id(self, word: str) -> int:
@@ -83,32 +131,65 @@ class Comparison(Findings):
         return int(ids[0])
 
     @cached_property
+    def _by_group(self) -> Changes:
+        return Changes(self._study, self._study.design.periods) if self.trend else self._changes
+
+    @cached_property
     def _describer(self) -> Describer:
-        changes = self._changes
-        if self.trend:
-            changes = replace(changes, design=changes.design.periods)
-        return Describer(self._study, changes)
+        return Describer(self._study, self._by_group)
 
     def _usages(self, words: Sequence[str]) -> list[Usage]:
-        ids, rows = np.array([self._study.vocabulary.ids[word] for word in words]), None
-        known = {word.word: (word.change, word.low, word.high) for word in self.words}
-        if len(self.groups) == 2 and not self.trend and known.keys() >= set(words):
-            rows = np.array([known[word] for word in words])
+        if not words:
+            return []
+        known = {w.word: (w.change, w.low, w.high) for w in self.words}
+        ids = np.array([self._study.vocabulary.ids[word] for word in words])
         with stage("describe"):
-            return self._describer.usages(ids, rows) if len(ids) else []
+            if len(self.groups) == 2 and not self.trend and known.keys() >= set(words):
+                courses = np.array([[(0, 0, 0), known[word]] for word in words])
+            else:
+                courses = self._by_group.courses(ids)
+            return self._describer.usages(ids, courses)
 
-    def _series(self, usages: Iterable[Usage]) -> list[Series]:
-        """Return what to draw: each word's course over periods, or else its one change."""
+    @cached_property
+    def _shown(self) -> list[tuple[WordChange, Usage]]:
+        """The first of the words that were named, or else of those that differ."""
+        rows = self.words[: self._top] if self._named else self.discoveries[: self._top or TOP]
+        return list(zip(rows, self._usages([row.word for row in rows]), strict=True))
+
+    def _figure(self) -> tuple[list[str], Series, str]:
+        series: Series = {w.word: [(w.change, w.low, w.high)] for w, _ in self._shown}
         if self.groups[0].middle is None:
-            known = {word.word: [(word.change, word.low, word.high)] for word in self.words}
-            return [Series(usage.word, known[usage.word]) for usage in usages]
-        return [Series(u.word, [(g.change, g.low, g.high) for g in u.groups]) for u in usages]
+            return list(series), series, "change"
+        series = {u.word: [(g.change, g.low, g.high) for g in u.groups] for _, u in self._shown}
+        return list(series), series, "change since the first period with a value"
 
-    def _rows(self) -> Iterable[Any]:
-        return map(flat, self.words)
+    def _rows(self) -> Iterator[dict[str, Any]]:
+        for word in self.words:
+            row = dict(vars(word))
+            amounts = {f"{name}_{g}": n for name in _AMOUNTS for g, n in row.pop(name).items()}
+            yield row | amounts
 
     def _json(self) -> dict[str, Any]:
-        return super()._json() | {"words": list(map(vars, self.words))}
+        usages = [usage for _, usage in self._shown]
+        return super()._json() | {"words": list(map(vars, self.words)), "usage": usages}
+
+    def _text(self) -> Iterator[Block]:
+        yield f"{self.summary}\n"
+        rows = [dict(vars(word)) for word, _ in self._shown]
+        for row, name in product(rows, _AMOUNTS):
+            row[name] = "/".join(map(str, row[name].values()))
+        yield TextTable(rows, _COLUMNS)
+        width = max(len(group.name) for group in self.groups)
+        course = self.groups[0].middle is not None and len(self.groups) > 2
+        for word, usage in self._shown:
+            yield f"\n{word.word}" + " (not shown to differ)" * (word.q > ALPHA)
+            for part in usage.groups:
+                lines = [f"like  {', '.join(part.neighbors)}", f"near  {', '.join(part.contexts)}"]
+                if course and part.change:
+                    lines.append(f"moved {part.change:.2f} ({part.low:.2f} to {part.high:.2f})")
+                for k, line in enumerate(lines if part.neighbors else ["too few uses"]):
+                    yield f"  {'' if k else part.group:<{width}}  {line}".rstrip()
+        yield from [""] * bool(rows)
 
     def _plot(self) -> str:
         bars = ((w.word, w.change, w.low, w.high) for w in self.discoveries)
@@ -137,7 +218,7 @@ def compare(
         asked, missing = np.flatnonzero(uses.counts), tuple[str, ...]()
         if words is not None:
             asked, missing = find_words(study.vocabulary, words)
-        changes = Changes(uses, study.window, study.design, study.seed)
+        changes = Changes(study, study.design)
         ids = asked[changes.counted[asked].sum(axis=1) >= 2]
         numbers = changes.of_words(ids) if len(ids) else np.empty((0, 4))
         ids, numbers = (values[~np.isnan(numbers[:, 0])] for values in (ids, numbers))

@@ -5,20 +5,24 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, TypedDict
 
 import numpy as np
 
-from eigenlex.analysis.comparison.results import Group
 from eigenlex.arrays import Array
 from eigenlex.engine.bootstrap.clusters import find_clusters, require_documents, span_codes
 from eigenlex.errors import EigenlexError, warn
 from eigenlex.formats.files.tables import listed
+from eigenlex.formats.storage.atomic import StrPath
+from eigenlex.model.embedding import Embedding
+from eigenlex.model.settings import ReadKeywords
 from eigenlex.runtime.threads import blas_threads
 from eigenlex.text.account import counted
 from eigenlex.text.corpus import Corpus
 from eigenlex.text.documents import Documents, Field, unknown_value, value_key
 
+ALPHA = 0.05
+"""The level of every test and interval, and the false discovery rate at which a word differs."""
 MAX_GROUPS = 30
 MIN_CLUSTERS = 4
 """A group counts, in a study or for a word, if it has this many clusters."""
@@ -33,6 +37,66 @@ _LEAST_LEFT = 0.01
 Values = Iterable[str | float] | str | float | None
 
 
+class DesignSettings(TypedDict, total=False):
+    """How the documents are compared.
+
+    Attributes:
+        groups: The values to compare, in order, with commas between; by default all.
+        breaks: Cut a number or a date into periods, as in 1900,1950; each break starts one.
+        control: Fields to hold constant, with commas between: a category by its levels, a number
+            or date by a smooth curve.
+        cluster: The field whose documents are not independent, such as the author. By default it
+            is found; `document` turns that off.
+        background: Other vectors to compare the uses in, which helps a small text.
+        seed: The seed of the test (default 0).
+    """
+
+    groups: Values
+    breaks: Values
+    control: Values
+    cluster: str | None
+    background: Embedding | StrPath | None
+    seed: int
+
+
+class StudyKeywords(DesignSettings, ReadKeywords):
+    """Those of a function that reads text and compares its groups."""
+
+
+@dataclass(frozen=True)
+class Group:
+    """A group or a period, and how much text it has. `middle` is a period's mean date or number."""
+
+    name: str
+    documents: int
+    clusters: int
+    tokens: int
+    middle: float | None = None
+
+
+@dataclass(frozen=True)
+class Layout:
+    """What a study compares.
+
+    Attributes:
+        by: The field that gives the groups.
+        trend: Whether its number is tested as a trend. The groups are then periods for show.
+        cluster: The field that gives the clusters; None if documents are taken as independent.
+        controls: The fields that are held constant.
+        copies: How many documents repeat another, wholly or nearly.
+        groups: The groups, with their sizes.
+        left_out: Which documents take no part, and why.
+    """
+
+    by: str
+    trend: bool
+    cluster: str | None
+    controls: tuple[str, ...]
+    copies: int
+    groups: tuple[Group, ...]
+    left_out: tuple[str, ...]
+
+
 class Term(NamedTuple):
     """Some columns of a regression: cell c has the row `table[codes[c]]`."""
 
@@ -41,18 +105,10 @@ class Term(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Design:
+class Design(Layout):
     """The documents in cells. Those of one cell agree in cluster, group and controls.
 
     Attributes:
-        by: The field that gives the groups.
-        kind: Whether they are its values, periods that were cut from it, or a trend's periods,
-            which are only for show.
-        cluster: The field that gives the clusters; None if documents stand alone.
-        controls: The fields that are held constant.
-        copies: How many documents repeat another.
-        groups: The groups, with their sizes.
-        left_out: Which documents take no part, and why.
         cells: The cell of each span of the corpus, or -1.
         labels: The group of each cell.
         clusters: Its cluster. The cells of one cluster are neighbours.
@@ -61,13 +117,6 @@ class Design:
         nuisance: The constant, and the controls but for one that is the cluster itself.
     """
 
-    by: str
-    kind: Literal["groups", "periods", "trend"]
-    cluster: str | None
-    controls: tuple[str, ...]
-    copies: int
-    groups: tuple[Group, ...]
-    left_out: tuple[str, ...]
     cells: Array
     labels: Array
     clusters: Array
@@ -88,12 +137,28 @@ class Design:
     @cached_property
     def periods(self) -> "Design":
         """The design with a trend's periods as its groups; without controls that decide one."""
-        if self.kind != "trend":
+        if not self.trend:
             return self
-        shown = replace(self, kind="periods", predictor=_levels(self.labels))
+        shown = replace(self, trend=False, predictor=_levels(self.labels))
         if self.controls and _shares_left(shown).min() < _LEAST_LEFT:
             return replace(shown, controls=(), nuisance=self.nuisance[:1])
         return shown
+
+    @property
+    def summary(self) -> str:
+        """What is held constant, and what is taken to be independent, in words."""
+        bare = ", without the controls" * (self.periods.controls != self.controls)
+        sentences = (
+            f"The test is of a linear trend in {self.by}; the periods only show it{bare}."
+            * self.trend,
+            f"Held constant: {', '.join(self.controls)}." * bool(self.controls),
+            f"Documents are clustered by {self.cluster}."
+            if self.cluster
+            else "Documents are taken to be independent.",
+            f"Copies and near copies ({self.copies:,}) count with the document that they repeat."
+            * bool(self.copies),
+        )
+        return " ".join(filter(None, sentences))
 
 
 def find_design(
@@ -146,7 +211,7 @@ def find_design(
     predictor, *nuisance = (Term(term.codes[firsts], term.table) for term in terms)
     design = Design(
         field.name,
-        kind,
+        kind == "trend",
         clusters.field,
         tuple(control.name for control in controls),
         clusters.copies,
@@ -330,7 +395,7 @@ def _require_overlap(design: Design, field: Field, codes: Array, labels: Array) 
         order = np.lexsort((labels, field.numeric()[codes]))
         decides = int(np.count_nonzero(np.diff(labels[order]))) < len(np.unique(labels))
     else:
-        decides = design.kind != "trend" and len(np.unique(codes)) > _joint(codes, labels).max()
+        decides = not design.trend and len(np.unique(codes)) > _joint(codes, labels).max()
     if field.name == design.by or (decides and len(codes)):
         raise EigenlexError(
             f"The control {field.name!r} decides {design.by!r}: with it held constant, nothing is"

@@ -11,12 +11,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from eigenlex.analysis.comparison.design import MIN_FREEDOM
+from eigenlex.analysis.comparison.design import ALPHA, MIN_FREEDOM
 from eigenlex.analysis.comparison.regression import Scores, freedom, satterthwaite, times
 from eigenlex.arrays import Array, reciprocal
 from eigenlex.runtime.threads import slices
 
-ALPHA = 0.05
 EXCEEDANCES = 25
 """A word is done once this many flips, or more in a short list, have matched it."""
 _UNSETTLED, _LEAST_Q = 10, 0.01

@@ -5,12 +5,13 @@ that lies in several groups is mostly compared with itself. They set only the po
 taken from how the blocks differ, each scaled for its leverage (Bell and McCaffrey 2002).
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.sparse import csc_array
+from scipy.special import stdtr, stdtrit
 
-from eigenlex.analysis.comparison.design import MIN_FREEDOM, Design, Term
+from eigenlex.analysis.comparison.design import ALPHA, MIN_FREEDOM, Design, Term
 from eigenlex.analysis.comparison.uses import Means
 from eigenlex.arrays import Array, reciprocal
 
@@ -68,6 +69,32 @@ class Estimates(NamedTuple):
     parts: Array
     expected: Array
     kept: Array
+
+    def take(self, places: Any) -> "Estimates":
+        """Return some of them."""
+        return Estimates(*(column[places] for column in self))
+
+    def summed(self, factors: Array) -> "Estimates":
+        """Return one row: the sum of factor × row."""
+        used = factors != 0
+        sums = (
+            np.einsum("w,w...->...", factors[used] ** power, column[used])[None]
+            for power, column in zip((1, 1, 2, 2), self, strict=True)
+        )
+        return Estimates(*sums)
+
+    def less(self, other: "Estimates") -> "Estimates":
+        """Subtract. The errors' parts go too, or they would still hold what was subtracted."""
+        signs = (-1, -1, 1, 1)
+        return Estimates(*(a + sign * b for a, b, sign in zip(self, other, signs, strict=True)))
+
+    def intervals(self) -> Array:
+        """Return (value, low, high, p) for each estimate, by Student's t."""
+        error = np.sqrt(np.square(self.parts).sum(axis=-1)) + 1e-12
+        degrees = satterthwaite(self.expected, self.kept)
+        half = stdtrit(degrees, 1 - ALPHA / 2) * error
+        p = 2 * stdtr(degrees, -np.abs(self.values) / error)
+        return np.stack([self.values, self.values - half, self.values + half, p], axis=-1)
 
 
 class Regression:
@@ -141,7 +168,7 @@ class Regression:
         expected = np.einsum("wkbc,wck->wb", loadings, basis).clip(0)
         rest = 1 - _leverage((left * right).sum(axis=2), expected)
         unit = (np.trace(information, axis1=1, axis2=2) + information.sum(axis=(1, 2))) / 2
-        if self.design.kind == "trend":  # Two standard deviations, as between two equal groups.
+        if self.design.trend:  # Two standard deviations, as between two equal groups.
             unit *= reciprocal(4 * spread)
         mean, squares = self.mean(), self.shares**2
         noise = (squares * np.einsum("wrd,wrd->wr", vectors, vectors)).sum(axis=1)
@@ -162,7 +189,7 @@ class Regression:
         # The inverse's ridge gives a vast variance to what a word's rows cannot tell.
         variances = (contrasts * solved.swapaxes(1, 2)).sum(axis=2)
         told = variances < 1.01 * expected.sum(axis=2)
-        told &= freedom(expected, rest) >= (MIN_FREEDOM if self.design.kind == "trend" else 2) - 0.5
+        told &= freedom(expected, rest) >= (MIN_FREEDOM if self.design.trend else 2) - 0.5
         parts = parts[..., 0] / np.sqrt(rest)
         return Estimates(np.where(told, found, np.nan), parts, expected, expected * rest)
 
@@ -177,7 +204,7 @@ class Regression:
         """Return all columns, the inverse of their products, and the sums that are asked for."""
         columns = self.columns(self.design.predictor, *self.design.nuisance)
         inverse = _inverse(self.weighted(columns).swapaxes(1, 2) @ columns)
-        if self.design.kind == "trend":
+        if self.design.trend:
             return columns, inverse, np.tile(np.eye(1, columns.shape[2]), (len(columns), 1, 1))
         levels = self.design.predictor.table
         contrasts = np.repeat(self.shares[:, None] @ columns, len(levels), axis=1)

@@ -3,9 +3,9 @@
 import os
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
-from typing import Any, TypedDict
+from typing import Any
 
 import numpy as np
 
@@ -14,12 +14,12 @@ from eigenlex.analysis.comparison.design import (
     BLOCKS,
     MIN_CLUSTERS,
     Design,
-    Values,
+    DesignSettings,
+    Layout,
     find_design,
     split_values,
 )
-from eigenlex.analysis.comparison.uses import Uses, find_uses
-from eigenlex.analysis.comparison.windows import Window, sense_window
+from eigenlex.analysis.comparison.uses import Uses, Window, sense_window
 from eigenlex.arrays import Array
 from eigenlex.engine.bootstrap.clusters import cluster_fields
 from eigenlex.engine.fitting.background import Background
@@ -29,15 +29,13 @@ from eigenlex.engine.stages import configured, to_corpus, to_counts
 from eigenlex.engine.training_data import corpus_of
 from eigenlex.errors import EigenlexError, require_whole, suppress_warnings, warn
 from eigenlex.formats.files.tables import listed
-from eigenlex.formats.storage.atomic import StrPath
 from eigenlex.model.embedding import Embedding, as_embedding
-from eigenlex.model.settings import Counting, Fitting, ReadKeywords, Recipe
+from eigenlex.model.settings import Counting, Fitting, Recipe
 from eigenlex.runtime.resources import require_memory
 from eigenlex.runtime.threads import stage
 from eigenlex.text.account import counted
-from eigenlex.text.corpus import Corpus, Origin
+from eigenlex.text.corpus import Corpus
 from eigenlex.text.reading.sources import Sources
-from eigenlex.text.vocabulary import Vocabulary
 
 DIM = 96
 _COUNTING = Counting(window=10, weighting="harmonic", contexts=5000, near_contexts=500)
@@ -48,61 +46,42 @@ _FITTING = Fitting(
 _BYTES_A_TOKEN, _TABLES = 18, 400_000_000
 
 
-class DesignSettings(TypedDict, total=False):
-    """How the documents are compared.
-
-    Attributes:
-        groups: The values to compare, in order; by default all.
-        breaks: Cut a number or a date into periods, as in 1900,1950; each break starts one.
-        control: Fields to hold constant: a category by its levels, a number or date by a curve.
-        cluster: The field whose documents are not independent, such as the author. By default it
-            is found; `document` turns that off.
-        background: Other vectors to compare the uses in, which helps a small text.
-        seed: The seed of the test (default 0).
-    """
-
-    groups: Values
-    breaks: Values
-    control: Values
-    cluster: str | None
-    background: Embedding | StrPath | None
-    seed: int
-
-
-class StudyKeywords(DesignSettings, ReadKeywords):
-    """Those of a function that reads text and compares its groups."""
-
-
-@dataclass(frozen=True, eq=False, repr=False)
 class Study:
     """All that a question about the groups needs.
 
     Attributes:
-        source: The text, to read again for passages.
-        vocabulary: Its words.
-        origin: How it was read.
+        source: The text, to read again for passages; None if it cannot be.
         numbers: The number of the document in each span of its corpus.
-        uses: Its uses, with the design.
-        space: The vectors in which they are compared.
+        space: The vectors in which uses are compared, by default trained here on the text.
         vectors: Those of the text's words; zeros for a word that the space lacks.
-        space_name: Which they are, in words.
-        seed: The seed of the test.
     """
 
-    source: Sources | None
-    vocabulary: Vocabulary
-    origin: Origin
-    numbers: Array
-    uses: Uses
-    space: Embedding
-    vectors: Array
-    space_name: str
-    seed: int
-
-    @property
-    def design(self) -> Design:
-        """The groups, controls and clusters."""
-        return self.uses.design
+    def __init__(
+        self,
+        source: Sources | None,
+        text: Corpus,
+        design: Design,
+        space: Embedding | None,
+        space_name: str,
+        seed: int,
+    ) -> None:
+        assert text.documents is not None
+        self.source, self.design, self.space_name, self.seed = source, design, space_name, seed
+        self.vocabulary, self.origin = text.vocabulary, text.origin
+        self.numbers, words = text.documents.numbers, len(text.vocabulary)
+        needed = _BYTES_A_TOKEN * len(text.ids) + (4 * DIM + 50 * len(design.groups)) * words
+        require_memory(_TABLES + needed, "Comparing", words=words, fix="narrow it with --where")
+        if space is None:
+            fitting = replace(_FITTING, dim=min(DIM, words))
+            recipe = Recipe("default", text.origin.reading, _COUNTING, fitting)
+            with suppress_warnings():  # A small text has fewer dimensions, which does no harm here.
+                space = fit(to_counts(text, recipe, models_in_memory=1), fitting).embedding
+        self.space = space.unstretched()
+        self.vectors = self.space.vectors
+        if list(space.vocabulary.words) != list(text.vocabulary.words):
+            self.vectors = Background(self.space, space_name).rows(text.vocabulary)[0]
+        with stage("uses"):
+            self.uses = Uses(text, design)
 
     @cached_property
     def window(self) -> Window:
@@ -113,7 +92,7 @@ class Study:
     def needs(self) -> str:
         """What it takes to test a word."""
         design, more = self.design, ", and more under controls" * bool(self.design.controls)
-        if design.kind == "trend":
+        if design.trend:
             return f"a word must be used by {2 * MIN_CLUSTERS} {design.unit}{more}"
         return f"two groups must each have {MIN_CLUSTERS} {design.unit} that use a word{more}"
 
@@ -146,7 +125,7 @@ class Study:
             f"{chosen}, with {origin.tokens:,} tokens (tokenizer {reading.tokenizer}, words seen"
             f" {counted(reading.min_count, 'time')} or more).",
             f"Word use was compared by {design.by} ({groups}) with eigenlex {__version__}.",
-            describe(design),
+            design.summary,
             "A category was held constant by its levels, and a number or date by a natural cubic"
             " spline." * bool(design.controls),
             f"Clusters were joined into {BLOCKS} blocks." * (design.cluster_count > BLOCKS),
@@ -156,30 +135,12 @@ class Study:
             " regressed on the design, weighted as for a random effect of the cluster.",
             method,
         )
-        shared = ("by", "cluster", "controls", "copies", "groups", "left_out")
-        return {name: getattr(design, name) for name in shared} | {
-            "trend": design.kind == "trend",
+        return {name: getattr(design, name) for name in Layout.__annotations__} | {
             "space": self.space_name,
             "missing": missing,
             "methods": " ".join(filter(None, sentences)),
             "_study": self,
         }
-
-
-def describe(design: Design) -> str:
-    """Say what is held constant, and what is taken to be independent."""
-    bare = ", without the controls" * (design.periods.controls != design.controls)
-    sentences = (
-        f"The test is of a linear trend in {design.by}; the periods only show it{bare}."
-        * (design.kind == "trend"),
-        f"Held constant: {', '.join(design.controls)}." * bool(design.controls),
-        f"Documents are clustered by {design.cluster}."
-        if design.cluster
-        else "Documents are taken to be independent.",
-        f"Copies and near copies ({design.copies:,}) count with the document that they repeat."
-        * bool(design.copies),
-    )
-    return " ".join(filter(None, sentences))
 
 
 @contextmanager
@@ -201,8 +162,8 @@ def studying(
     require_whole("--seed", seed, 0)
     if not isinstance(by, str) or not isinstance(cluster, str | None):
         raise EigenlexError(f"--by and --cluster name fields; got {by!r:.40} and {cluster!r:.40}.")
-    with configured("default", settings, "reading") as recipe:
-        space, name, model = None, "vectors trained on this text", None
+    with configured("default", settings, "reading") as chosen:
+        recipe, space, name, model = chosen, None, "vectors trained on this text", None
         if (kind := input_kind(source, recipe.reading, vectors=models)) == "vectors" and models:
             space = model = as_embedding(one_path(source) or source)  # type: ignore[arg-type]
             name = _name("the vectors", source)
@@ -220,21 +181,18 @@ def studying(
             corpus = source  # type: ignore[assignment]
         if background is not None:
             space, name = as_embedding(background), _name("the background vectors", background)
+            # It has vectors for rare words as contexts, so they are kept unless told otherwise.
+            least = recipe.given.get("min_count", 1)
+            recipe = replace(recipe, reading=replace(recipe.reading, min_count=least))
         fields = cluster_fields(cluster, by, *split_values(given["control"]))
-        text = _read(model, corpus, recipe if background is None else _every_word(recipe), fields)
+        text = _read(model, corpus, recipe, fields)
         with stage("design"):
             layout = given["groups"], given["breaks"], given["control"]
             design = find_design(text, by, *layout, cluster, seed)
         again = text.origin.sources or (None if isinstance(corpus, Corpus | Iterator) else corpus)
-        study = _prepare(again, text, design, space, name, seed)
+        study = Study(again, text, design, space, name, seed)
         del text
         yield study
-
-
-def _every_word(recipe: Recipe) -> Recipe:
-    """Keep rare words, unless told otherwise: a background has vectors for them as contexts."""
-    least = recipe.given.get("min_count", 1)
-    return replace(recipe, reading=replace(recipe.reading, min_count=least))
 
 
 def _name(kind: str, vectors: object) -> str:
@@ -254,29 +212,3 @@ def _read(
         corpus = origin.sources if corpus is None else corpus
     assert corpus is not None
     return to_corpus(corpus, recipe, fields)
-
-
-def _prepare(
-    source: Sources | None,
-    text: Corpus,
-    design: Design,
-    space: Embedding | None,
-    name: str,
-    seed: int,
-) -> Study:
-    assert text.documents is not None
-    words = len(text.vocabulary)
-    needed = _BYTES_A_TOKEN * len(text.ids) + (4 * DIM + 50 * len(design.groups)) * words
-    require_memory(needed + _TABLES, "Comparing", words=words, fix="take less text with --where")
-    if space is None:
-        recipe = Recipe("default", text.origin.reading, _COUNTING, _FITTING)
-        recipe = replace(recipe, fitting=replace(_FITTING, dim=min(DIM, words)))
-        with suppress_warnings():  # A small text has fewer dimensions, which does no harm here.
-            space = fit(to_counts(text, recipe, models_in_memory=1), recipe.fitting).embedding
-    space = space.unstretched()
-    is_own = list(space.vocabulary.words) == list(text.vocabulary.words)
-    vectors = space.vectors if is_own else Background(space, name).rows(text.vocabulary)[0]
-    with stage("uses"):
-        uses = find_uses(text, design)
-    numbers = text.documents.numbers
-    return Study(source, text.vocabulary, text.origin, numbers, uses, space, vectors, name, seed)

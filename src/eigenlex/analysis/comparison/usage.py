@@ -1,19 +1,18 @@
 """What sets each group's use of a word apart: its neighbours, its contexts, and its course."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cached_property
+from itertools import chain
+from typing import Any
 
 import numpy as np
 
 from eigenlex.analysis.comparison.change import Changes
-from eigenlex.analysis.comparison.flips import EXCEEDANCES, Distances
-from eigenlex.analysis.comparison.regression import Regression
-from eigenlex.analysis.comparison.results import GroupUsage, Usage
 from eigenlex.analysis.comparison.study import Study
-from eigenlex.analysis.comparison.uses import Means, Uses, pooled
-from eigenlex.analysis.comparison.windows import WIDE, columns_around, offsets
+from eigenlex.analysis.comparison.uses import WIDE, Uses, columns_around, offsets, pooled
 from eigenlex.arrays import Array, unit_rows
+from eigenlex.model.results import Tabular
 from eigenlex.model.search.word_vectors import best_ids
 from eigenlex.runtime.threads import slices, thread_map
 
@@ -24,92 +23,79 @@ _CONTEXT_USES, _CONTEXT_CLUSTERS = 4000, 3
 _RARE_SHARE, _COMMON, _ALIKE = 0.02, 0.003, 0.3
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True)
+class GroupUsage:
+    """One group's use of a word. It is empty where too few of the group's clusters use the word.
+
+    Attributes:
+        group: The group's name.
+        neighbors: Words that are used as this group uses the word, and less as the others do.
+        contexts: The words around it that most set this group's uses apart.
+        change: The change from the first group that has enough uses, with its 95% interval.
+    """
+
+    group: str
+    neighbors: tuple[str, ...] = ()
+    contexts: tuple[str, ...] = ()
+    change: float | None = None
+    low: float | None = None
+    high: float | None = None
+
+
+@dataclass(frozen=True)
+class Usage(Tabular):
+    """A word's use in each group."""
+
+    word: str
+    groups: tuple[GroupUsage, ...]
+
+    def _rows(self) -> Iterable[Any]:
+        return self.groups
+
+    def _caption(self) -> str:
+        return self.word
+
+
 class Describer:
-    """Describes words by group. `changes` is for the groups, even in a study of a trend."""
+    """Sets the groups' uses of a word against `profiles`, the mean uses of frequent words."""
 
-    study: Study
-    changes: Changes
+    def __init__(self, study: Study, changes: Changes) -> None:
+        self.uses, self.spelling, self.changes = study.uses, study.vocabulary.words, changes
+        self.candidates = np.flatnonzero(self.uses.counted.any(axis=1))[:_CANDIDATES]
+        self.known = np.ascontiguousarray(self.uses.counted[self.candidates].T)
+        (means,) = self.uses.each(self.candidates, study.window, pooled, _CANDIDATE_USES)
+        self.centre = means.mean(axis=0)
+        self.profiles = unit_rows(means - self.centre)
 
-    @cached_property
-    def profiles(self) -> tuple[Array, Array, Array]:
-        """The frequent words, the centre of their mean uses, and those from it at length one."""
-        uses = self.study.uses
-        words = np.flatnonzero(uses.counted.any(axis=1))[:_CANDIDATES]
-        (means,) = uses.each(words, self.study.window, pooled, _CANDIDATE_USES)
-        centre = means.mean(axis=0)
-        return words, centre, unit_rows(means - centre)
-
-    def group_means(self, words: Array) -> Array:
-        """Return each group's mean use, less the drift: (words, groups, dimensions)."""
-        design, counted, drift = self.changes.design, self.changes.counted, self.changes.drift
-
-        def work(means: Means) -> tuple[Array]:
-            regression = Regression(means, design, counted[means.words])
-            levels = design.predictor.table - regression.shares[:, None] @ regression.columns(
-                design.predictor
-            )
-            return (regression.group_means() - levels @ drift.of(regression.mean(), drift.effects),)
-
-        return self.study.uses.each(words, self.study.window, work)[0].astype(np.float32)
-
-    def usages(self, words: Array, changes: Array | None) -> list[Usage]:
-        """Describe words. With two groups, `changes` spares measuring their course again."""
-        uses, groups = self.study.uses, self.study.design.groups
-        spelling, (_, centre, profiles) = self.study.vocabulary.words, self.profiles
-        means = self.group_means(words) - centre
-        if changes is None:
-            (courses,) = uses.each(words, self.study.window, self._courses)
-        else:
-            courses = np.stack([0 * changes, changes], axis=1)
+    def usages(self, words: Array, courses: Array) -> list[Usage]:
+        """Describe words, given the `Changes.courses` of each."""
+        uses, names = self.uses, [group.name for group in self.uses.design.groups]
+        means = self.changes.group_means(words) - self.centre
 
         def describe(span: slice) -> list[Usage]:
-            nearness = unit_rows(means[span].reshape(-1, len(centre))) @ profiles.T
+            nearness = unit_rows(means[span].reshape(-1, len(self.centre))) @ self.profiles.T
             described = []
             for k, (word, course) in enumerate(zip(words[span], courses[span], strict=True)):
-                counted, rows = (
-                    np.flatnonzero(uses.counted[word]),
-                    [GroupUsage(g.name) for g in groups],
-                )
-                near = self._neighbors(word, counted, nearness[k * len(groups) + counted])
+                counted, rows = np.flatnonzero(uses.counted[word]), list(map(GroupUsage, names))
+                near = self._neighbors(word, counted, nearness[k * len(names) + counted])
                 for g, *found in zip(counted, near, _contexts(uses, word, counted), strict=True):
-                    like, around = (tuple(spelling[i] for i in ids) for ids in found)
+                    like, around = (tuple(self.spelling[i] for i in ids) for ids in found)
                     moved = () if np.isnan(course[g, 0]) else course[g].tolist()
-                    rows[g] = GroupUsage(groups[g].name, like, around, *moved)
-                described.append(Usage(spelling[word], tuple(rows)))
+                    rows[g] = GroupUsage(names[g], like, around, *moved)
+                described.append(Usage(self.spelling[word], tuple(rows)))
             return described
 
-        return [
-            usage for part in thread_map(describe, slices(len(words), _BATCH)) for usage in part
-        ]
-
-    def _courses(self, means: Means) -> tuple[Array]:
-        """Return each word's change in each group from its first: (words, groups, 3)."""
-        changes, counted = self.changes, self.changes.counted[means.words]
-        courses, firsts = np.full((*counted.shape, 3), np.nan), counted.argmax(axis=1)
-        groups = np.arange(counted.shape[1])
-        courses[range(len(firsts)), firsts] = 0
-        for g in groups:
-            if (rows := counted[:, g] & (firsts < g)).any():
-                pair = (groups == g) | (groups == firsts[rows, None])
-                own = Means(*(column[rows] for column in means))
-                lengths, *found = changes.distances(own, EXCEEDANCES, 399, pair)
-                courses[rows, g] = changes.scaled(Distances(*found), lengths)
-        return (courses,)
+        return list(chain.from_iterable(thread_map(describe, slices(len(words), _BATCH))))
 
     def _neighbors(self, word: int, counted: Array, cosines: Array) -> list[Array]:
         """Among the words nearest to a group's use, and known to it, take those it leads in."""
-        candidates, found = self.profiles[0], []
+        candidates, found = self.candidates, []
         for g, cosine, lead in zip(counted, cosines, _leads(cosines), strict=True):
-            known = np.flatnonzero(self._known[g] & (candidates != word))
+            known = np.flatnonzero(self.known[g] & (candidates != word))
             near = known[best_ids(cosine[known], _NEAREST, ())] if len(known) else known
             best = np.argsort(-(cosine + lead)[near], kind="stable")[:SHOWN]
             found.append(candidates[near[best]])
         return found
-
-    @cached_property
-    def _known(self) -> Array:
-        return np.ascontiguousarray(self.study.uses.counted[self.profiles[0]].T)
 
 
 def _leads(values: Array) -> Array:
@@ -139,9 +125,6 @@ def _contexts(uses: Uses, word: int, counted: Array) -> list[Array]:
     keyness = _leads(shares) / np.sqrt(shares.sum(axis=0) + _RARE_SHARE)
     frequencies = uses.counts.take(contexts, mode="clip") / len(uses.index.places)
     keyness /= np.sqrt(1 + frequencies / _COMMON)
-    keyness[
-        (spread < _CONTEXT_CLUSTERS) | (contexts >= uses.index.contexts) | (contexts == word)
-    ] = 0
-    return [
-        contexts[np.argsort(-row, kind="stable")[: min(SHOWN, (row > 0).sum())]] for row in keyness
-    ]
+    keyness *= (spread >= _CONTEXT_CLUSTERS) & (contexts < uses.index.contexts) & (contexts != word)
+    best = np.argsort(-keyness, kind="stable")[:, :SHOWN]
+    return [contexts[own[row[own] > 0]] for row, own in zip(keyness, best, strict=True)]

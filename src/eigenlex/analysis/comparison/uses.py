@@ -2,20 +2,87 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from eigenlex.analysis.comparison.design import BLOCKS, MIN_CLUSTERS, Design
-from eigenlex.analysis.comparison.windows import Window
-from eigenlex.arrays import Array
-from eigenlex.engine.counting.index import Index, build_index
+from eigenlex.arrays import Array, unit_rows
+from eigenlex.engine.counting.index import SPARE, Index, build_index
 from eigenlex.runtime.jit import inlined, lean_kernel
 from eigenlex.runtime.simd import LANES, add_scaled_rows, prefetch
-from eigenlex.runtime.threads import slices, thread_map
+from eigenlex.runtime.threads import blas_threads, inner, matmul, slices, thread_map
 from eigenlex.text.corpus import BREAK, Corpus
+
+NEAR, WIDE, FAR_WEIGHT = 2, 10, 0.15
+"""How many words on each side are near, how many count at all, and what the others weigh."""
+_SMOOTHING = 1e-3
+"""A context with this share of the tokens counts half (Arora, Liang and Ma 2017)."""
+_WHITENING = 0.35
+
+
+class Window(NamedTuple):
+    """How to sum a use.
+
+    Attributes:
+        scales: The weight of each place around it: outwards on the left, and then on the right.
+        table: A row for each column of the index, in panels: (panels, rows, `LANES`).
+    """
+
+    scales: Array
+    table: Array
+
+
+def sense_window(index: Index, vectors: Array) -> Window:
+    """Weigh the nearest words most, which follow a word's sense more than its topic.
+
+    Only the leading principal axes are kept, and they are partly evened out: otherwise the noise
+    of the first few would drown the rest.
+    """
+    rows, counts = _centred(index, vectors), np.diff(index.starts)[: index.contexts, None]
+    weighted = rows[: index.contexts] * np.sqrt(counts / counts.sum(), dtype=np.float32)
+    with blas_threads(1):
+        variances, axes = np.linalg.eigh(inner(weighted, weighted))
+    axes *= (variances / (variances.mean() + 1e-30) + 0.05) ** -_WHITENING
+    scales = np.where(np.abs(offsets(WIDE)) <= NEAR, 1, FAR_WEIGHT).astype(np.float32)
+    return Window(scales, _panels(matmul(rows, axes[:, -LANES:].astype(np.float32))))
+
+
+def wide_window(index: Index, vectors: Array) -> Window:
+    """Weigh all words within reach alike, which gives the company that a word keeps."""
+    return Window(np.ones(2 * WIDE, np.float32), _panels(_centred(index, vectors)))
+
+
+def columns_around(index: Index, places: Array, reach: int) -> Array:
+    """Return the columns around each place; past a document's end, that of a break."""
+    columns = index.text.take(places.astype(np.int64)[:, None] + offsets(reach), mode="clip")
+    ended = np.logical_or.accumulate((columns == index.contexts).reshape(-1, 2, reach), axis=2)
+    return np.where(ended.reshape(columns.shape), index.contexts, columns).astype(np.int64)
+
+
+def use_vectors(index: Index, places: Array, window: Window) -> Array:
+    """Return the use at each of a few places, at length one."""
+    around = window.table[:, columns_around(index, places, len(window.scales) // 2)]
+    return unit_rows(np.hstack(list(window.scales @ around)))
+
+
+def offsets(reach: int) -> Array:
+    """Return the places around a use, in the order of a window's."""
+    return np.array([*range(-1, -reach - 1, -1), *range(1, reach + 1)])
+
+
+def _centred(index: Index, vectors: Array) -> Array:
+    """Return a row for each column of the index; zeros for a break, or a word without a vector."""
+    counts, unit = np.diff(index.starts)[: index.contexts], unit_rows(vectors[: index.contexts])
+    damping = unit.any(axis=1) * _SMOOTHING / (_SMOOTHING + counts / counts.sum())
+    rows = (unit - np.average(unit, axis=0, weights=damping * counts + 1e-30)) * damping[:, None]
+    return np.pad(rows.astype(np.float32), ((0, SPARE + 1), (0, 0)))
+
+
+def _panels(rows: Array) -> Array:
+    padded = np.pad(rows, ((0, 0), (0, -rows.shape[1] % LANES)))
+    return np.ascontiguousarray(padded.reshape(len(rows), -1, LANES).swapaxes(0, 1))
+
 
 CONTEXTS = 30_000
 USES, DOCUMENTS, CLUSTERS, CELLS = range(4)
@@ -45,49 +112,40 @@ def pooled(means: Means) -> tuple[Array]:
     return ((weights @ means.vectors)[:, 0] / weights.sum(axis=2),)
 
 
-@dataclass(frozen=True, eq=False)
 class Uses:
-    """A text with each cell in one piece.
+    """The documents of a design, laid out with each cell in one piece.
 
     Attributes:
-        design: The cells.
-        index: The places of each word.
         spans: The corpus's documents, in the order that they have here.
-        document_ends: Where each of those ends.
-        ends: Where each cell ends.
+        document_ends: Where each of those ends, as `ends` says for each cell.
+        index: The places of each word, whose numbers are its `counts`.
         max_uses: A word that is used more often is measured on an even sample of its uses.
+        tallies: Each word's `USES`, `DOCUMENTS`, `CLUSTERS` and `CELLS` in each group.
+        counted: For each word and group, whether enough of the group's clusters use the word.
     """
 
-    design: Design
-    index: Index
-    spans: Array
-    document_ends: Array
-    ends: Array
-    max_uses: int
-
-    @cached_property
-    def counts(self) -> Array:
-        """How often each word is used."""
-        return np.diff(self.index.starts)
-
-    @cached_property
-    def tallies(self) -> Array:
-        """Each word's `USES`, `DOCUMENTS`, `CLUSTERS` and `CELLS` in each group."""
-        index, design = self.index, self.design
-        tallies = np.zeros((len(self.counts), len(design.groups), 4), np.int64)
+    def __init__(self, corpus: Corpus, design: Design) -> None:
+        kept, words = np.flatnonzero(design.cells >= 0), len(corpus.vocabulary)
+        self.design, self.spans = design, kept[np.argsort(design.cells[kept], kind="stable")]
+        self.document_ends = np.cumsum(np.diff(corpus.breaks)[self.spans])
+        self.ends = self.document_ends[np.cumsum(np.bincount(design.cells[kept])) - 1]
+        ids = np.full(self.ends[-1] + 1, BREAK, np.uint32)
+        _gather(np.asarray(corpus.ids), corpus.breaks, self.spans, ids)
+        self.index = index = build_index(ids, words, min(words, CONTEXTS))
+        self.counts = np.diff(index.starts)
+        # The sample is so thick that the smallest group keeps thousands of a word's uses.
+        tokens = [max(group.tokens, 1) for group in design.groups]
+        doublings: int = round(np.log2(sum(tokens) / min(tokens)))
+        self.max_uses = min(_USES_IN_GROUP << doublings, _MOST_USES)
+        self.tallies = np.zeros((words, len(design.groups), 4), np.int64)
         text = (index.places, self.document_ends, self.ends, design.labels, design.clusters)
 
-        def part(span: slice) -> None:
+        def tally(span: slice) -> None:
             seen = np.empty(len(design.groups), np.int64)
-            _tally(index.starts[span.start : span.stop + 1], *text, seen, tallies[span])
+            _tally(index.starts[span.start : span.stop + 1], *text, seen, self.tallies[span])
 
-        thread_map(part, slices(len(tallies), 256))
-        return tallies
-
-    @cached_property
-    def counted(self) -> Array:
-        """For each word and group, whether enough of the group's clusters use the word."""
-        return self.tallies[:, :, CLUSTERS] >= MIN_CLUSTERS
+        thread_map(tally, slices(words, 256))
+        self.counted = self.tallies[:, :, CLUSTERS] >= MIN_CLUSTERS
 
     def places(self, word: int, max_uses: int) -> tuple[Array, Array]:
         """Return the places of an even sample of a word's uses, and the cell of each."""
@@ -130,21 +188,6 @@ class Uses:
         sampled = -(-counts // (counts // max_uses + 1))
         rows: Array = np.minimum(self.tallies[words, :, CELLS].sum(axis=1), sampled)
         return rows
-
-
-def find_uses(corpus: Corpus, design: Design) -> Uses:
-    """Lay out the documents of a design by cell."""
-    kept = np.flatnonzero(design.cells >= 0)
-    spans = kept[np.argsort(design.cells[kept], kind="stable")]
-    document_ends = np.cumsum(np.diff(corpus.breaks)[spans])
-    ends = document_ends[np.cumsum(np.bincount(design.cells[kept])) - 1]
-    ids = np.full(ends[-1] + 1, BREAK, np.uint32)
-    _gather(np.asarray(corpus.ids), corpus.breaks, spans, ids)
-    index = build_index(ids, len(corpus.vocabulary), min(len(corpus.vocabulary), CONTEXTS))
-    # A frequent word is sampled, so thickly that the smallest group keeps thousands of its uses.
-    tokens = [max(group.tokens, 1) for group in design.groups]
-    most = min(_USES_IN_GROUP * 2 ** round(np.log2(sum(tokens) / min(tokens))), _MOST_USES)
-    return Uses(design, index, spans, document_ends, ends, most)
 
 
 @lean_kernel

@@ -9,9 +9,8 @@ measures its signal alone.
 """
 
 import math
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
-from functools import cached_property
+from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 from scipy import special
@@ -22,6 +21,7 @@ from eigenlex.engine.targets.counted import CountedTarget
 from eigenlex.engine.targets.transforms import Transform
 from eigenlex.model.counts import Counts, Table
 from eigenlex.model.settings import window_weights
+from eigenlex.model.target import Target
 from eigenlex.text.corpus import Corpus
 
 PASSAGE = 10_000
@@ -31,53 +31,38 @@ _LOG_EVENTS = np.linspace(-16, 16, 2049)
 _SUMMED_EVENTS = 160
 
 
-@dataclass(frozen=True, eq=False)
-class SplitRows:
+class SplitRows(NamedTuple):
     """Rows of shape (n, contexts), from the `whole` data and from its two halves."""
 
     whole: Array
     first: Array
     second: Array
 
-    def __iter__(self) -> Iterator[Array]:
-        return iter((self.whole, self.first, self.second))
-
     def differences(self, pairs: Array) -> "SplitRows":
         """Return row b less row a for each pair (a, b) of row numbers."""
         return SplitRows(*(rows[pairs[:, 1]] - rows[pairs[:, 0]] for rows in self))
 
 
-@dataclass(frozen=True, eq=False)
 class Halves:
-    """Hands out rows, with the columns weighted as they are in the fit.
+    """Hands out rows of a target, with the columns weighted as they are in the fit.
 
-    Attributes:
-        counts: All the counts.
-        target: Their target.
-        half: The counts around half of the text, or None to divide each cell at random.
-        seed: The seed of that division.
+    `half` has the counts around half of the text; without it, each cell is divided at random.
+    `method` is then `documents` or `counts`; or `none`, if the counts are not whole numbers.
     """
 
-    counts: Counts
-    target: CountedTarget
-    half: Table | None
-    seed: int
-
-    @cached_property
-    def method(self) -> str:
-        """What is divided: `documents`, `counts`, or `none` if the counts are not whole numbers."""
-        if self.half is not None:
-            return "documents"
-        if self.counts.wide.exact:
-            return "counts"
-        values = self.counts.wide.take(np.arange(min(self.counts.contexts, 256))).values
-        return "counts" if (values == np.rint(values)).all() else "none"
-
-    @cached_property
-    def weights(self) -> Array:
-        """The weight of each context."""
-        weights = self.target.weights
-        return (np.ones(self.target.size) if weights is None else weights).astype(self.target.dtype)
+    def __init__(self, counts: Counts, target: Target, half: Table | None, seed: int) -> None:
+        assert isinstance(target, CountedTarget)
+        self.counts, self.target, self.half, self.seed = counts, target, half, seed
+        self.method = "counts" if half is None else "documents"
+        if half is None and not counts.wide.exact:
+            values = counts.wide.take(np.arange(min(counts.contexts, 256))).values
+            self.method = "counts" if (values == np.rint(values)).all() else "none"
+        weights = np.ones(target.size) if target.weights is None else target.weights
+        self.weights = weights.astype(target.dtype)
+        self._events = np.full(1, float(counts.unit))  # What one occurrence can add to its cell.
+        if counting := counts.counting:
+            self._events = window_weights(counting.window, counting.weighting).astype(float)
+        self._bias = chance_bias(target.source.transform, self._events).astype(target.dtype)
 
     def fitted(self, ids: Array) -> Array:
         """Return the rows of some words as the fit saw them, with their noise and its bias."""
@@ -100,30 +85,15 @@ class Halves:
         ratios = (cells * reciprocal(sums)[:, None]).astype(dtype) * source.column_scales
         values = source.transform.apply(ratios)
         if self.method != "none":
-            values -= self._bias[self._grid_places(sums)]
+            # Where on the grid each cell would be, if its word and context were independent.
+            step, tiny = _LOG_EVENTS[1] - _LOG_EVENTS[0], 1e-30
+            by_row = (np.log(sums / self._events.mean() + tiny) - _LOG_EVENTS[0]) / step + 0.5
+            by_column = np.log(reciprocal(source.column_scales) + tiny) / step
+            places = by_row.astype(np.float32)[:, None] + by_column.astype(np.float32)
+            values -= self._bias[places.clip(0, len(_LOG_EVENTS) - 1).astype(np.intp)]
         values[sums == 0] = 0
         values *= self.weights
         return values
-
-    def _grid_places(self, sums: Array) -> Array:
-        """Return where on the grid each cell would be if its word and context were independent."""
-        step, tiny = _LOG_EVENTS[1] - _LOG_EVENTS[0], 1e-30
-        by_row = (np.log(sums / self._events.mean() + tiny) - _LOG_EVENTS[0]) / step + 0.5
-        by_column = np.log(reciprocal(self.target.source.column_scales) + tiny) / step
-        places: Array = by_row.astype(np.float32)[:, None] + by_column.astype(np.float32)
-        return places.clip(0, len(_LOG_EVENTS) - 1).astype(np.intp)
-
-    @cached_property
-    def _events(self) -> Array:
-        """What one occurrence of a pair can add to its cell."""
-        counting = self.counts.counting
-        if counting is None:
-            return np.full(1, float(self.counts.unit))
-        return window_weights(counting.window, counting.weighting).astype(float)
-
-    @cached_property
-    def _bias(self) -> Array:
-        return chance_bias(self.target.source.transform, self._events).astype(self.target.dtype)
 
     def _thinned(self, cells: Array, ids: Array) -> Array:
         """Give each occurrence to the first half with chance ½.
@@ -146,7 +116,9 @@ def count_half(corpus: Corpus, counts: Counts, seed: int) -> Table | None:
     """Count the contexts of the words in a random half of the documents."""
     if counts.counting is None:
         return None
-    edges = np.union1d(corpus.breaks, _passage_starts(corpus.breaks))
+    breaks, long = corpus.breaks, np.flatnonzero(np.diff(corpus.breaks) >= 2 * PASSAGE)
+    starts = [np.arange(breaks[k], breaks[k + 1] - PASSAGE, PASSAGE) for k in long]
+    edges = np.unique(np.concatenate([breaks, *starts]))
     lengths = np.diff(edges, append=len(corpus.ids))
     chosen = (np.random.default_rng(seed).permutation(len(lengths)) % 2).astype(np.uint8)
     counting = replace(counts.counting, near_contexts=0)
@@ -180,12 +152,6 @@ def chance_bias(transform: Transform, events: Array) -> Array:
     return table
 
 
-def _passage_starts(breaks: Array) -> Array:
-    long = np.flatnonzero(np.diff(breaks) >= 2 * PASSAGE)
-    starts = [np.arange(breaks[k], breaks[k + 1] - PASSAGE, PASSAGE) for k in long]
-    return np.concatenate([breaks[:1], *starts])
-
-
 def _dense(table: Table, ids: Array) -> Array:
     rows = table.take(np.asarray(ids, np.int64))
     cells: Array = rows.with_values(rows.values.astype(float)).to_scipy(table.shape[1]).toarray()
@@ -197,21 +163,6 @@ MIN_RELIABILITY = 0.02
 _SHUFFLES = 20_000
 
 
-@dataclass(frozen=True)
-class Departure:
-    """The mean of ‖oᵢ - oⱼ‖² over that of ‖oᵢ‖² + ‖oⱼ‖²: 0 if additive, 1 if unrelated.
-
-    Attributes:
-        corrected: With both means freed of counting noise.
-        raw: As the rows stand.
-        noise: The share of ‖oᵢ - oⱼ‖² that is counting noise.
-    """
-
-    corrected: float
-    raw: float
-    noise: float
-
-
 def has_signal(offsets: SplitRows) -> bool:
     """Say whether the two halves agree on the offsets by more than chance allows."""
     size = _dot(offsets.first, offsets.first) + _dot(offsets.second, offsets.second)
@@ -219,27 +170,19 @@ def has_signal(offsets: SplitRows) -> bool:
     return 2 * _dot(offsets.first, offsets.second) > max(MIN_RELIABILITY, chance) * size
 
 
-def departure(offsets: SplitRows) -> Departure:
-    """Measure how far two or more offsets differ; they must have signal."""
-    whole, first, second = _centered(offsets)
-    pairs = len(whole)
-    scale = pairs / (pairs - 1)
-    signal = max(_dot(first, second), 0)
+def departure(offsets: SplitRows) -> tuple[float, float, float]:
+    """Return the mean of ‖oᵢ - oⱼ‖² over that of ‖oᵢ‖² + ‖oⱼ‖², for offsets that have signal.
+
+    It comes with both means freed of counting noise, and then as the rows stand. The third number
+    is the share of ‖oᵢ - oⱼ‖² that is noise.
+    """
+    whole, first, second = (rows - rows.mean(axis=0) for rows in offsets)
+    scale, signal = len(whole) / (len(whole) - 1), max(_dot(first, second), 0)
     size = (_dot(first, first) + _dot(second, second)) / 2
     # A half has twice the noise of the whole (the formula of Spearman and Brown).
     noise = (size - signal) / (size + signal) if size > signal else 0.0
-    return Departure(
-        min(2.0, scale * signal / _dot(offsets.first, offsets.second)),
-        scale * _dot(whole, whole) / _dot(offsets.whole, offsets.whole),
-        noise,
-    )
-
-
-def disagreement(offsets: SplitRows) -> Array:
-    """Return what each pair and context adds to the corrected departure, up to a factor."""
-    _, first, second = _centered(offsets)
-    cells: Array = first * second
-    return cells
+    corrected = min(2.0, scale * signal / _dot(offsets.first, offsets.second))
+    return corrected, scale * _dot(whole, whole) / _dot(offsets.whole, offsets.whole), noise
 
 
 def shared_energy(offsets: Array) -> Array:
@@ -261,13 +204,7 @@ def onset(offsets: Array) -> int | None:
 def pairing_score(rows: Array, pairs: Array, rng: np.random.Generator) -> float | None:
     """Say how much better the analogies of true pairs close than those of random pairings.
 
-    Args:
-        rows: The rows of the family's words.
-        pairs: Row numbers, of shape (n, 2).
-        rng: Draws the random pairings.
-
-    Returns:
-        See `advantage`; None if the pairs share so many words that either side is empty.
+    `pairs` holds places in `rows`. It is None if they share so many words that none can be judged.
     """
     left, right = np.triu_indices(len(pairs), 1)
     true = np.hstack([pairs[left], pairs[right]])
@@ -275,7 +212,8 @@ def pairing_score(rows: Array, pairs: Array, rng: np.random.Generator) -> float 
     false = np.stack([pairs[sources, 0], pairs[targets, 1]], axis=2)
     codes = np.array([len(rows), 1])
     false = false[~np.isin(false @ codes, pairs @ codes).any(axis=1)].reshape(-1, 4)
-    return advantage(rows, _all_different(true), _all_different(false))
+    # An analogy needs four different words: a shared word would agree with itself.
+    return advantage(rows, *(own[np.diff(np.sort(own)).all(axis=1)] for own in (true, false)))
 
 
 def advantage(rows: Array, true: Array, false: Array) -> float | None:
@@ -286,26 +224,11 @@ def advantage(rows: Array, true: Array, false: Array) -> float | None:
     """
     if len(true) == 0 or len(false) == 0:
         return None
-    good, bad = _gaps(rows, true), np.sort(_gaps(rows, false))
+    unit, signs = unit_rows(rows.astype(float)), np.array([-1, 1, 1, -1])
+    cosines = ((unit @ unit.T)[own[:, :, None], own[:, None]] for own in (true, false))
+    good, bad = (np.sort(np.round(among @ signs @ signs, 9)) for among in cosines)
     closer = np.searchsorted(bad, good, "left") + np.searchsorted(bad, good, "right")
     return max(0.0, float(1 - closer.mean() / len(bad)))
-
-
-def _gaps(rows: Array, analogies: Array) -> Array:
-    unit, signs = unit_rows(rows.astype(float)), np.array([-1, 1, 1, -1])
-    products = (unit @ unit.T)[analogies[:, :, None], analogies[:, None]]
-    gaps: Array = np.round(products @ signs @ signs, 9)
-    return gaps
-
-
-def _all_different(analogies: Array) -> Array:
-    """Keep analogies of four different words: a shared word would agree with itself."""
-    kept: Array = analogies[(np.diff(np.sort(analogies, axis=1), axis=1) > 0).all(axis=1)]
-    return kept
-
-
-def _centered(offsets: SplitRows) -> SplitRows:
-    return SplitRows(*(rows - rows.mean(axis=0) for rows in offsets))
 
 
 def _dot(left: Array, right: Array) -> float:

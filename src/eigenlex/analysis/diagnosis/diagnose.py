@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 
 from eigenlex.analysis.diagnosis import additivity
-from eigenlex.analysis.diagnosis.additivity import Halves, SplitRows, count_half
+from eigenlex.analysis.diagnosis.additivity import Halves, SplitRows
 from eigenlex.analysis.scoring.analogies import FamilyScore, score_analogies
 from eigenlex.analysis.scoring.questions import (
     Questions,
@@ -17,7 +17,6 @@ from eigenlex.analysis.scoring.questions import (
     rank_correlation,
 )
 from eigenlex.arrays import Array, unit_rows
-from eigenlex.engine.targets.counted import CountedTarget
 from eigenlex.engine.targets.standard import make_target
 from eigenlex.engine.training_data import Source, counts_of, provenance_of, text_of
 from eigenlex.errors import EigenlexError, require_whole
@@ -60,7 +59,6 @@ class FamilyDiagnosis:
     """One family, or one analogy. What cannot be measured is None, and `note` says why.
 
     Attributes:
-        name: The family's name.
         accuracy: The model's score, as `evaluate` gives it. Nothing else here depends on it.
         answered: The questions behind that score.
         pairs: The number of pairs whose words are known.
@@ -73,7 +71,6 @@ class FamilyDiagnosis:
         frequency: The geometric mean of the words' counts.
         breaking: The contexts that add most to the departure.
         carrying: The contexts that most favour the first words, and the second words.
-        note: Why something is missing.
     """
 
     name: str
@@ -93,10 +90,9 @@ class FamilyDiagnosis:
 
 @dataclass(frozen=True)
 class Diagnosis(Tabular):
-    """The result of `diagnose`.
+    """The result of `diagnose`, with the `families` in the order of the questions.
 
     Attributes:
-        families: Each family, in the order of the questions.
         spearman: The rank correlation of `predicted` with `accuracy`; None under five families.
         frequency_spearman: The control: that of `frequency` with `accuracy`, on the same families.
         halves: What was divided in two to measure the noise: `documents`; `counts`, if the text
@@ -140,10 +136,8 @@ class Diagnosis(Tabular):
         return f"Accuracy: {self.protocol}."
 
     def _plot(self) -> str:
-        known = [
-            (f.name, f.predicted, None, None) for f in self.families if f.predicted is not None
-        ]
-        return dot_plot(known, title="predicted")
+        bars = ((f.name, f.predicted, None, None) for f in self.families)
+        return dot_plot(bars, title="predicted")
 
 
 @dataclass(frozen=True)
@@ -256,8 +250,8 @@ class Examiner:
             margin=answers[expected[0]].score - rival.score,
             rival=rival.word,
             counts={} if counts is None else {words[i]: int(counts[i]) for i in five},
-            rival_contexts=tuple(words[k] for k in self._leading(pull * bool(expected[0]))),
-            expected_contexts=tuple(words[k] for k in self._leading(-pull)),
+            rival_contexts=tuple(self._leading(pull * bool(expected[0]))),
+            expected_contexts=tuple(self._leading(-pull)),
             nearest=answers[0].word == nearest,
             _words=tuple(words[i] for i in ids),
         )
@@ -270,36 +264,32 @@ class Examiner:
             found = replace(found, frequency=float(np.exp(np.log(counts[pairs]).mean())))
         if not additivity.has_signal(offsets):
             return replace(found, note=NO_SIGNAL)
-        departure = additivity.departure(offsets)
+        departure, raw, noise = additivity.departure(offsets)
+        pull = additivity.shared_energy(offsets.whole).clip(0) * np.sign(offsets.whole.sum(axis=0))
         return replace(
             found,
-            departure=departure.corrected,
-            raw_departure=departure.raw,
-            noise=departure.noise,
+            departure=departure,
+            raw_departure=raw,
+            noise=noise,
             dimension=additivity.onset(vectors[pairs[:, 1]] - vectors[pairs[:, 0]]),
-            breaking=self._breaking(pairs, offsets) if departure.corrected > 1e-6 else (),
-            carrying=self._carrying(offsets.whole),
+            breaking=self._breaking(pairs, offsets) if departure > 1e-6 else (),
+            carrying=(tuple(self._leading(-pull)), tuple(self._leading(pull))),
         )
 
     def _breaking(self, pairs: Array, offsets: SplitRows) -> tuple[Breaker, ...]:
-        words, cells = self.model.vocabulary.words, additivity.disagreement(offsets)
+        first, second = (rows - rows.mean(axis=0) for rows in offsets[1:])
+        words, cells = self.model.vocabulary.words, first * second  # Each adds to the departure.
         shares = cells.sum(axis=0) / np.maximum(cells.sum(axis=0), 0).sum()
         # Of two pairs, both lie as far from their mean; the one with the larger offset is named.
-        blame = np.abs(offsets.whole) if len(pairs) == 2 else cells
-        worst = pairs[blame.argmax(axis=0)]
+        worst = pairs[(np.abs(offsets.whole) if len(pairs) == 2 else cells).argmax(axis=0)]
         return tuple(
-            Breaker(words[c], float(shares[c]), (words[worst[c, 0]], words[worst[c, 1]]))
-            for c in self._leading(shares)
+            Breaker(context, float(shares[c]), (words[worst[c, 0]], words[worst[c, 1]]))
+            for context, c in self._leading(shares).items()
         )
 
-    def _carrying(self, offsets: Array) -> tuple[tuple[str, ...], tuple[str, ...]]:
-        words = self.model.vocabulary.words
-        pull = np.maximum(additivity.shared_energy(offsets), 0) * np.sign(offsets.sum(axis=0))
-        first, second = (tuple(words[c] for c in self._leading(side)) for side in (-pull, pull))
-        return first, second
-
-    def _leading(self, values: Array) -> list[int]:
-        return [c for c in np.argsort(-values, kind="stable")[: self.top] if values[c] > 0]
+    def _leading(self, values: Array) -> dict[str, int]:
+        best = np.argsort(-values, kind="stable")[: self.top]
+        return {self.model.vocabulary.words[c]: c for c in best if values[c] > 0}
 
 
 def diagnose(
@@ -327,7 +317,7 @@ def diagnose(
         seed: The seed of the halves and of the false pairs.
     """
     model = as_embedding(embedding)
-    provenance_of(model)
+    fitting = provenance_of(model).fitting
     find_rule(rule)
     require_whole("--top", top, 0)
     require_whole("--seed", seed, 0)
@@ -336,7 +326,11 @@ def diagnose(
     if analogy is not None and questions is not None:
         raise EigenlexError("Pass questions or one --analogy, not both.")
     analogies = load_analogies(questions) if analogy is None else _single(model, analogy)
-    examiner = Examiner(model.unstretched(), _halves(model, corpus, seed), max_words, top, seed)
+    text = text_of(model, corpus)
+    counts = counts_of(model, corpus if text is None else text)
+    half = None if text is None else additivity.count_half(text, counts, seed)
+    halves, text = Halves(counts, make_target(counts, fitting), half, seed), None
+    examiner = Examiner(model.unstretched(), halves, max_words, top, seed)
     with stage("evaluate"):
         score = score_analogies(model, analogies, rule=rule, max_words=max_words)
     if analogy is not None:
@@ -354,7 +348,7 @@ def diagnose(
         tuple(families),
         rank_correlation([f.predicted for f in ranked], accuracies),
         rank_correlation([f.frequency for f in ranked], accuracies),
-        examiner.halves.method,
+        halves.method,
         score.protocol,
     )
 
@@ -366,12 +360,3 @@ def _single(model: Embedding, words: Sequence[str]) -> Analogies:
         raise EigenlexError(f"An analogy needs four different words; got {' '.join(words)}.")
     a, b, c, d = words
     return Analogies([Family(f"{a} : {b} :: {c} : {d}", [Question(a, b, c, (d,))])])
-
-
-def _halves(model: Embedding, source: Source, seed: int) -> Halves:
-    """Find the counts again, and the text too if it can be had."""
-    text = text_of(model, source)
-    counts = counts_of(model, source if text is None else text)
-    target = make_target(counts, provenance_of(model).fitting)
-    assert isinstance(target, CountedTarget)
-    return Halves(counts, target, None if text is None else count_half(text, counts, seed), seed)

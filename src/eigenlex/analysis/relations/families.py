@@ -9,7 +9,6 @@ they leave close only words of the same form, which differ in something not yet 
 """
 
 import math
-from dataclasses import dataclass
 from functools import partial
 from typing import NamedTuple
 
@@ -18,17 +17,9 @@ import numpy as np
 from eigenlex.analysis.relations.hypercube import partner_table
 from eigenlex.analysis.relations.pairing import Candidates, Pairing, direction_of, pair_up
 from eigenlex.arrays import Array, unit_rows
+from eigenlex.engine.offsets import neighbors as near
 from eigenlex.engine.offsets.modes import CLOSE, MIN_PAIRS, Mode, Step, alignment_of, find_modes
-from eigenlex.engine.offsets.neighbors import (
-    distances,
-    distinct_pairs,
-    largest,
-    nearest,
-    neighbor_pairs,
-    offsets,
-    pair_cosines,
-    step_cosines,
-)
+from eigenlex.engine.offsets.neighbors import neighbor_pairs, pair_cosines, step_cosines
 from eigenlex.runtime.threads import matmul, report, silence, slices, thread_map
 
 SHRINK, STRETCH = 0.3, 3.0
@@ -61,14 +52,11 @@ _EXPLAINED = 0.75
 """A mode explains the pairs whose cosine with it is at least this share of its own pairs'."""
 
 
-@dataclass(frozen=True, eq=False)
-class Survey:
-    """What the rounds found.
+class Survey(NamedTuple):
+    """The directions that the rounds found, of which several may be of one family.
 
-    Attributes:
-        modes: The directions, with a few sure pairs each. Several may be of one family.
-        candidates: Every pair (low id, high id) that may join a family.
-        neighbors: Each word's nearest, with the directions shrunk.
+    `candidates` holds every pair (low id, high id) that may join a family, and `neighbors` each
+    word's nearest, with the directions shrunk.
     """
 
     modes: list[Mode]
@@ -79,29 +67,20 @@ class Survey:
 def survey(points: Array, rng: np.random.Generator) -> Survey:
     """Search some unit rows, which come by falling frequency."""
     modes: list[Mode] = []
-    candidates = []
+    candidates, seek = [], partial(find_modes, steps=_STEPS, rng=rng, beats_decoys=_beats_decoys)
     for number, (words, scale, seeds, close, depth) in enumerate(_SURVEY_ROUNDS, 1):
         with silence():
             for _ in range(_MAX_STRETCHES if scale == STRETCH else 1):
                 part = points[:words]
-                neighbors = nearest(rescaled(part, modes, scale), depth)
+                neighbors = near.nearest(rescaled(part, modes, scale), depth)
                 unexplained = partial(_unexplained, points=points, modes=modes)
-                found = find_modes(
-                    part,
-                    neighbors,
-                    seeds,
-                    _STEPS,
-                    rng,
-                    close=close,
-                    beats_decoys=_beats_decoys,
-                    unexplained=unexplained,
-                )
+                found = seek(part, neighbors, seeds, close=close, unexplained=unexplained)
                 modes = [*modes, *found]
                 candidates.append(neighbor_pairs(neighbors[:, : words and close]))
                 if not any(4 * len(mode.pairs) > min(len(part) // 4, 512) for mode in found):
                     break
         report(number / (len(_SURVEY_ROUNDS) + 2))
-    return Survey(modes, distinct_pairs(np.vstack(candidates)), neighbors)
+    return Survey(modes, near.distinct_pairs(np.vstack(candidates)), neighbors)
 
 
 def rescaled(points: Array, modes: list[Mode], scale: float) -> Array:
@@ -124,7 +103,7 @@ def _beats_decoys(mode: Mode) -> bool:
 def _unexplained(pairs: Array, points: Array, modes: list[Mode]) -> Array:
     if not modes:
         return pairs
-    typical = np.array([np.median(offsets(points, m.pairs) @ m.direction) for m in modes])
+    typical = np.array([np.median(near.offsets(points, m.pairs) @ m.direction) for m in modes])
     used = points[: pairs.max(initial=0) + 1]
     cosines = step_cosines(used, pairs, np.array([mode.direction for mode in modes]))
     rest: Array = pairs[(np.abs(cosines) < _EXPLAINED * typical).all(axis=1)]
@@ -156,7 +135,7 @@ class RandomDirections:
         self._close = np.sort(np.abs(step_cosines(points, close, topical)), axis=None)[::-1]
         sample = found.candidates[:: self._step]
         cosines = np.abs(step_cosines(points, sample, directions(anywhere))).reshape(1, -1)
-        places, self._general = (row[0] for row in largest(cosines, min(_KEPT, cosines.size)))
+        places, self._general = (row[0] for row in near.largest(cosines, min(_KEPT, cosines.size)))
         self._alike = pair_cosines(points, sample)[places // _DIRECTIONS]
 
     def reached(self, pairs: Array, share: float) -> float:
@@ -246,12 +225,10 @@ _SPREAD = 0.22
 _BLOCK_PAIRS = 2048
 
 
-@dataclass(frozen=True, eq=False)
-class Family:
+class Family(NamedTuple):
     """A family as word ids.
 
     Attributes:
-        pairing: Its pairs.
         candidates: The pairs that lie along it, and along no other family better.
         gate: The cosine with its direction that a candidate needs.
         alignment: The median cosine of a pair's offset with the mean of the others.
@@ -263,12 +240,6 @@ class Family:
     gate: float
     alignment: float
     chance: float
-
-    @property
-    def right_pairs(self) -> float:
-        """The estimated number of pairs that are right."""
-        pairs, false_share = self.pairing.cut()
-        return len(pairs) * (1 - false_share)
 
 
 def grow(points: Array, found: Survey, rng: np.random.Generator) -> list[Family]:
@@ -293,16 +264,13 @@ def grow(points: Array, found: Survey, rng: np.random.Generator) -> list[Family]
     passed, gates = _passing(points, field, sure, chance)
     owned = _claimed(field, passed)
     pairings = pair_up(points, sure, owned, known=[pairing.pairs for pairing in pairings])
-    families = (
-        Family(
-            p, among.pairs, gate, alignment_of(points, p.pairs), chance.reached(p.pairs, _CHANCE)
-        )
-        for p, among, gate in zip(pairings, owned, gates.tolist(), strict=True)
-        if len(p.pairs) >= MIN_PAIRS
-    )
-    return [
-        family for family in families if _odds(family.alignment) > _MARGIN * _odds(family.chance)
-    ]
+    families = []
+    for pairing, among, gate in zip(pairings, owned, gates.tolist(), strict=True):
+        if len(pairs := pairing.pairs) >= MIN_PAIRS:
+            alignment, reached = alignment_of(points, pairs), chance.reached(pairs, _CHANCE)
+            if _odds(alignment) > _MARGIN * _odds(reached):
+                families.append(Family(pairing, among.pairs, gate, alignment, reached))
+    return families
 
 
 def _odds(cosine: float) -> float:
@@ -310,18 +278,16 @@ def _odds(cosine: float) -> float:
     return cosine / math.sqrt(max(1 - cosine**2, 1e-9))
 
 
-def _gate(points: Array, sure: Array, chance: RandomDirections) -> float:
-    """Return the cosine that a candidate needs: the larger a family, the lower it can be."""
-    alignment = alignment_of(points, sure)
-    low, high = (share * alignment for share in _GATES)
-    return max(low, alignment - _SPREAD, min(high, chance.reached(sure, _STRAYS)), 0.1)
-
-
 def _passing(
     points: Array, field: Candidates, sure: list[Array], chance: RandomDirections
 ) -> tuple[list[tuple[Array, Array]], Array]:
-    """Return the places and steps of the candidates that pass each family's gate, and the gates."""
-    gates = np.array([_gate(points, pairs, chance) for pairs in sure])
+    """Return the places and steps of the candidates that pass each family's gate, and the gates.
+
+    A gate is the cosine that a candidate needs: the larger a family, the lower it can be.
+    """
+    alignments = np.array([alignment_of(points, pairs) for pairs in sure])
+    gates = np.minimum(_GATES[1] * alignments, [chance.reached(pairs, _STRAYS) for pairs in sure])
+    gates = np.max([gates, _GATES[0] * alignments, alignments - _SPREAD], axis=0).clip(0.1)
     directions = np.array([direction_of(points, pairs) for pairs in sure])
     heights = matmul(points, (directions.T / gates).astype(np.float32))
 
@@ -329,7 +295,7 @@ def _passing(
         steps = heights.take(field.pairs[rows, 1], axis=0)
         steps -= heights.take(field.pairs[rows, 0], axis=0)
         np.abs(steps, out=steps)
-        cells = np.flatnonzero(steps > distances(field.cosines[rows])[:, None])
+        cells = np.flatnonzero(steps > near.distances(field.cosines[rows])[:, None])
         places, families = np.divmod(cells, len(gates))
         return rows.start + places, families.astype(np.int16), steps.ravel()[cells]
 
@@ -337,9 +303,7 @@ def _passing(
     places, families, steps = map(np.concatenate, zip(*blocks, strict=True))
     ends = np.bincount(families, minlength=len(gates)).cumsum()[:-1]
     groups = np.split(np.argsort(families, kind="stable"), ends)
-    return [
-        (places[own], steps[own] * gate) for own, gate in zip(groups, gates, strict=True)
-    ], gates
+    return [(places[own], steps[own] * gates[k]) for k, own in enumerate(groups)], gates
 
 
 def _claimed(field: Candidates, passed: list[tuple[Array, Array]]) -> list[Candidates]:

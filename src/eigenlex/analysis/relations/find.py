@@ -7,6 +7,7 @@ to see that two families are one.
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import compress, pairwise
+from os.path import commonprefix
 from typing import NamedTuple
 
 import numpy as np
@@ -17,15 +18,9 @@ from eigenlex.analysis.relations.hypercube import diagonals
 from eigenlex.analysis.relations.pairing import Candidates, direction_of, pair_up
 from eigenlex.analysis.relations.results import LIKELY, Composition, Relation, Relations
 from eigenlex.arrays import Array, row_norms, unit_rows
+from eigenlex.engine.offsets import neighbors
 from eigenlex.engine.offsets.modes import MIN_PAIRS
-from eigenlex.engine.offsets.neighbors import (
-    centred,
-    distances,
-    levelling,
-    pair_cosines,
-    principal_axes,
-    viewed,
-)
+from eigenlex.engine.offsets.neighbors import centred, viewed
 from eigenlex.engine.training_data import Source, text_of
 from eigenlex.errors import EigenlexError, require_number, require_whole, warn
 from eigenlex.formats.storage.atomic import StrPath
@@ -40,10 +35,8 @@ _SHARED = 0.25
 """A change of spelling names a family if this share of its pairs have it, and at least four."""
 _JUDGED_PAIRS, _NAMING_PAIRS = 200, 20
 
-Pair = tuple[str, str]
 
-
-def spelt(pairs: Array, words: Sequence[str]) -> list[Pair]:
+def spelt(pairs: Array, words: Sequence[str]) -> list[tuple[str, str]]:
     """Return pairs of word ids as words."""
     return [(words[first], words[second]) for first, second in pairs.tolist()]
 
@@ -82,20 +75,14 @@ def change_of(first: str, second: str) -> str:
     """Return a change such as `+s`, `un+`, `-ed/-ing` or `case`; none for unlike words."""
     if first.casefold() == second.casefold():
         return "case"
-    head = _common(first, second)
-    tail = _common(first[head:][::-1], second[head:][::-1])
+    head = len(commonprefix([first, second]))  # noqa: RUF071
+    tail = len(commonprefix([first[head:][::-1], second[head:][::-1]]))  # noqa: RUF071
     if 2 * (head + tail) < min(len(first), len(second)) + 1:
         return ""
     old, new = (word[head : len(word) - tail] for word in (first, second))
     if not old and not (head and tail):
         return f"+{new}" if head else f"{new}+"
     return "/".join(f"{'-' * bool(head)}{part}{'-' * bool(tail)}" for part in (old, new))
-
-
-def _common(first: str, second: str) -> int:
-    """Return how many letters two words start with alike."""
-    differing = (k for k, (a, b) in enumerate(zip(first, second, strict=False)) if a != b)
-    return next(differing, min(len(first), len(second)))
 
 
 MAX_FAMILIES = 200
@@ -113,7 +100,7 @@ def search(vectors: Array, seed: int) -> tuple[list[Family], Array]:
         return [], np.eye(vectors.shape[1])
     points = centred(vectors)
     found = [(_families(viewed(points, view), seed), view) for view in _views(points, seed)]
-    return max(found, key=lambda result: sum(family.right_pairs**2 for family in result[0]))
+    return max(found, key=lambda result: sum(family.pairing.right**2 for family in result[0]))
 
 
 def _views(points: Array, seed: int) -> Iterator[Array]:
@@ -123,8 +110,8 @@ def _views(points: Array, seed: int) -> Iterator[Array]:
     products, and can hide every partner. So these are also searched alone, made equal in size: the
     axes before a gap in the spectrum, and two-valued directions that tell most words apart.
     """
-    variances, axes = principal_axes(points)
-    yield levelling(variances, axes)
+    variances, axes = neighbors.principal_axes(points)
+    yield neighbors.levelling(variances, axes)
     ratios = (variances / np.append(variances[1:], 1e-9) * (variances > 1e-6))[:_GAP_AXES]
     for last in np.argsort(-ratios, kind="stable")[:_MAX_GAPS]:
         if last > 1 and ratios[last] > _GAP:
@@ -148,9 +135,6 @@ def _families(points: Array, seed: int) -> list[Family]:
     crossing = diagonals(points, [f.pairing.pairs for f in families]) if families else set()
     kept = [family for k, family in enumerate(families) if k not in crossing]
     return sorted(kept, key=lambda f: -len(f.pairing.sure) * f.alignment**2)[:MAX_FAMILIES]
-
-
-DEFAULT_FALSE = 0.1
 
 
 class Listed(NamedTuple):
@@ -180,36 +164,27 @@ def listed(families: Sequence[Family], words: Sequence[str], false: float) -> li
 def joined(found: Sequence[Listed], white: Array, words: Sequence[str]) -> list[Listed]:
     """Move the pairs that repeat a better family's change of spelling into it, as `greek:greeks`.
 
-    If most of a family's pairs are others, as `poet:poetry` is, those remain a family.
+    If most of a family's pairs are others, as `poet:poetry` is, those remain a family. The whitened
+    offsets must agree, as those of the plural and the third person do not; but a few pairs have a
+    direction that is mostly their topic's, so less is asked of them.
     """
     kept: list[tuple[str, Listed]] = []
     for each in found:
         pairs, change = each.pairs, name_and_change(each.pairs, white, words)[1]
         for k, (named, parent) in enumerate(kept):
-            if change and change == named and _one_relation(white, parent.pairs, pairs):
+            least = 0.08 + min(len(pairs) / len(parent.pairs), 0.5) / 2
+            if not change or change != named:
+                continue
+            if direction_of(white, parent.pairs) @ direction_of(white, pairs) > least:
                 same = np.array([change_of(*pair) == change for pair in spelt(pairs, words)])
                 new = pairs[same & ~np.isin(pairs, parent.pairs).any(axis=1)]
-                shares, sizes = (
-                    (parent.false_share, each.false_share),
-                    (len(parent.pairs), len(new)),
-                )
-                share = float(np.average(shares, weights=sizes))
-                kept[k] = (
-                    named,
-                    parent._replace(pairs=np.vstack([parent.pairs, new]), false_share=share),
-                )
+                shares = parent.false_share, each.false_share
+                share = float(np.average(shares, weights=(len(parent.pairs), len(new))))
+                grown = parent._replace(pairs=np.vstack([parent.pairs, new]), false_share=share)
+                kept[k] = named, grown
                 pairs, change = pairs[~same & (same.mean() < 0.5)], ""
         kept += [(change, each._replace(pairs=pairs))] * (len(pairs) >= MIN_PAIRS)
     return [each for _, each in kept]
-
-
-def _one_relation(white: Array, parent: Array, pairs: Array) -> bool:
-    """Say whether whitened offsets agree, as those of the plural and the third person do not.
-
-    A few pairs have a direction that is mostly their topic's, so less is asked of them.
-    """
-    least = 0.08 + min(len(pairs) / len(parent), 0.5) / 2
-    return bool(direction_of(white, parent) @ direction_of(white, pairs) > least)
 
 
 _ADJACENT = 0.25
@@ -255,21 +230,16 @@ MAX_RESAMPLES = 8
 
 
 def _paired_again(points: Array, families: Sequence[Family], false: float) -> Array:
-    """Fit each direction anew to other vectors, and return the pairs that are then listed."""
+    """Fit each direction anew to other vectors, and return the codes of the pairs then listed."""
     sure = [family.pairing.sure for family in families]
     heights = matmul(points, np.array([direction_of(points, pairs) for pairs in sure]).T)
     passing = []
     for family, height in zip(families, heights.T, strict=True):
-        among = Candidates(family.candidates, pair_cosines(points, family.candidates))
+        among = Candidates(family.candidates, neighbors.pair_cosines(points, family.candidates))
         steps = np.abs(np.diff(height[among.pairs]))[:, 0]
-        passing.append(among.take(steps > family.gate * distances(among.cosines)))
+        passing.append(among.take(steps > family.gate * neighbors.distances(among.cosines)))
     again = pair_up(points, sure, passing, known=[family.pairing.pairs for family in families])
-    return np.vstack([pairing.cut(false)[0] for pairing in again])
-
-
-def _share_among(pairs: Array, others: Array) -> float:
-    codes = [np.sort(each, axis=1) @ [MAX_WORDS, 1] for each in (pairs, others)]
-    return float(np.isin(*codes).mean())
+    return np.sort(np.vstack([pairing.cut(false)[0] for pairing in again])) @ [MAX_WORDS, 1]
 
 
 DEFAULT_WORDS, MAX_WORDS = 20_000, 100_000
@@ -281,7 +251,7 @@ def relations(
     embedding: Embedding | StrPath,
     *,
     max_words: int | None = None,
-    false: float = DEFAULT_FALSE,
+    false: float = 0.1,
     corpus: Source = None,
     seed: int = 0,
 ) -> Relations:
@@ -344,7 +314,8 @@ def relations(
         model.vocabulary.take(searched),
         bool(model.provenance and model.provenance.fitting.spelling),
         checked,
-        values,
+        np.where(np.abs(values) >= LIKELY, np.sign(values), 0).astype(np.int8),
+        np.abs(values),
     )
 
 
@@ -352,6 +323,7 @@ def _relation(
     each: Listed, values: Array, rows: Array, white: Array, words: list[str], again: list[Array]
 ) -> Relation:
     family, pairs, false_share, _ = each
+    kept = [np.isin(np.sort(pairs) @ [MAX_WORDS, 1], codes).mean() for codes in again]
     order = np.argsort(-np.abs(values), kind="stable")
     first, second = (order[side * values[order] >= LIKELY] for side in (-1, 1))
     return Relation(
@@ -361,7 +333,7 @@ def _relation(
         family.alignment,
         family.chance,
         false_share,
-        float(np.mean([_share_among(pairs, others) for others in again])) if again else None,
+        float(np.mean(kept)) if again else None,
         tuple(words[i] for i in first),
         tuple(words[i] for i in second),
     )

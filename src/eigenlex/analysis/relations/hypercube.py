@@ -53,10 +53,7 @@ def diagonals(points: Array, families: Sequence[Array]) -> set[int]:
     Their offset is the sum of those of larger families that all compose with each other.
     """
     means = np.array([np.diff(points[pairs], axis=1).mean(axis=(0, 1)) for pairs in families])
-    sizes, composes = (
-        np.array([len(pairs) for pairs in families]),
-        np.zeros((len(means),) * 2, bool),
-    )
+    sizes, composes = np.array(list(map(len, families))), np.zeros((len(means),) * 2, bool)
     for (j, k), _, _ in squares(families, len(points)):
         composes[j, k] = composes[k, j] = True
     found: set[int] = set()

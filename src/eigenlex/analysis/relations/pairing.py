@@ -89,6 +89,11 @@ class Pairing:
         """The pairs that the search works with, wherever a user's list is cut."""
         return self.cut()[0]
 
+    @property
+    def right(self) -> float:
+        """The estimated number of those that are right."""
+        return len(self.pairs) * (1 - self.cut()[1])
+
 
 def direction_of(points: Array, pairs: Array) -> Array:
     """Return the mean of some pairs' unit offsets, as a unit vector."""
@@ -116,7 +121,6 @@ def pair_up(
     """
     frames = np.array([_frame(points, pairs) for pairs in sure])
     places = matmul(points, frames.reshape(-1, points.shape[1]).T).reshape(len(points), -1, 4)
-
     closing = third_sides(known, len(points)) if known else []
 
     def pairing(k: int) -> Pairing:
@@ -158,8 +162,7 @@ def _chosen(pairs: Array, scores: Array, along: Array, words: int) -> Pairing:
 def matching(pairs: Array, scores: Array, words: int) -> tuple[Array, Array]:
     """Join words that are each other's best, and then those that are left, for a few rounds.
 
-    Returns:
-        Which pairs won, and the score of the pair that holds each word.
+    Return which pairs won, and the score of the pair that holds each word.
     """
     ranks = np.empty(len(scores), np.intp)
     ranks[np.argsort(-scores, kind="stable")] = np.arange(len(scores))
@@ -197,9 +200,8 @@ def _scored(
     pairs = np.where(backwards[:, None], candidates[:, ::-1], candidates)
     (first, second), typical = pairs.T, np.median(np.diff(height[sure]))
     rest = np.sqrt(np.maximum(1 - (plane**2).sum(axis=0), 1e-4))
-    alike = (
-        (cosines - (plane[:, first] * plane[:, second]).sum(axis=0)) / rest[first] / rest[second]
-    )
+    shared = (plane[:, first] * plane[:, second]).sum(axis=0)
+    alike = (cosines - shared) / rest[first] / rest[second]
     steps = height[second] - height[first]
     unlike = np.maximum(sizes - places[2:], 0) / (sizes + _FAINT_CLASS)
     scores = alike - _STEP_WEIGHT * np.maximum(1 - steps / max(typical, 1e-6), 0)

@@ -1,21 +1,15 @@
 """What `relations` finds."""
 
-import csv
-import io
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import numpy as np
-
 from eigenlex.arrays import Array
 from eigenlex.errors import EigenlexError
-from eigenlex.formats.files.cells import guarded
-from eigenlex.formats.storage.atomic import StrPath, check_folder, replacing, writing_to
+from eigenlex.formats.storage.atomic import StrPath, check_folder, replacing
 from eigenlex.model.analogies import Analogies, Family
-from eigenlex.model.results import Block, Listing, Tabular, TextTable
+from eigenlex.model.results import Block, Listing, Tabular, TextTable, csv_text
 from eigenlex.text.vocabulary import Vocabulary
 
 ASKED_PAIRS = 50
@@ -99,6 +93,8 @@ class Relations(Tabular):
         spelling: Whether training pulled together words that are spelt alike. If so, a family of
             endings may come from that, and not from the text.
         names_checked: Whether the text was at hand, to leave out families that are only names.
+        values: For each word (rows) and family (columns): -1 if first, +1 if second, 0 if neutral.
+        probabilities: Likewise, the probability of the likelier of -1 and +1.
     """
 
     families: tuple[Relation, ...]
@@ -107,7 +103,8 @@ class Relations(Tabular):
     vocabulary: Vocabulary
     spelling: bool
     names_checked: bool
-    _signed: Array
+    values: Array
+    probabilities: Array
 
     def __repr__(self) -> str:
         return f"Relations({len(self.families)} families among {self.words:,} words)"
@@ -116,17 +113,6 @@ class Relations(Tabular):
     def words(self) -> int:
         """The number of words that were searched."""
         return len(self.vocabulary)
-
-    @cached_property
-    def values(self) -> Array:
-        """For each word (rows) and family (columns): -1 if first, +1 if second, 0 if neutral."""
-        return np.where(self.probabilities >= LIKELY, np.sign(self._signed), 0).astype(np.int8)
-
-    @cached_property
-    def probabilities(self) -> Array:
-        """Like `values`: the probability of the likelier of -1 and +1."""
-        probabilities: Array = np.abs(self._signed)
-        return probabilities
 
     def partners(self, word: str) -> Listing[Partner]:
         """Return a word's partner in each family that it is in."""
@@ -148,26 +134,19 @@ class Relations(Tabular):
         if not self.families:
             raise EigenlexError(f"No family was found, so there is nothing to write to {folder}.")
         check_folder(folder := Path(folder), [QUESTIONS_FILE], overwrite=overwrite)
-        text = io.StringIO()
-        table = csv.writer(text, lineterminator="\n")
-        table.writerow(_PAIR_COLUMNS)
+        rows = []
         for family in self.families:
             # In a question file, a slash parts several answers.
             pairs = [pair for pair in family.pairs if "/" not in pair[1]][:ASKED_PAIRS]
-            table.writerows(map(guarded, (family.name, *pair)) for pair in pairs)
-        with writing_to(folder):
-            folder.mkdir(parents=True, exist_ok=True)
+            rows += [{"family": family.name, "word1": a, "word2": b} for a, b in pairs]
         with replacing(folder / QUESTIONS_FILE) as file:
-            file.write(text.getvalue().encode())
+            file.write(csv_text(rows, _PAIR_COLUMNS).encode())
 
     def _rows(self) -> Iterator[dict[str, object]]:
         for family in self.families:
             row = {name: value for name, value in vars(family).items() if name not in _LONG}
-            yield {
-                **row,
-                "pairs": len(family.pairs),
-                "best": tuple(map(":".join, family.pairs[:5])),
-            }
+            best = tuple(map(":".join, family.pairs[:5]))
+            yield row | {"pairs": len(family.pairs), "best": best}
 
     def _csv(self) -> tuple[Sequence[str], Iterable[Any]]:
         rows = ((family.name, *pair) for family in self.families for pair in family.pairs)

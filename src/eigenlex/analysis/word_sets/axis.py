@@ -69,9 +69,7 @@ def find_seeds(pairs: Pairs, vocabulary: Vocabulary) -> Seeds:
         missing += [word for side in sides for word in side if word not in vocabulary]
         a, b = (tuple(i for i in side if i is not None) for side in ids)
         if shared := [vocabulary.words[i] for i in a if i in b]:
-            raise EigenlexError(
-                f"A pair has one word twice, {shared[0]!r}. Its sides must contrast."
-            )
+            raise EigenlexError(f"A pair has one word twice, {shared[0]!r}. Its sides must differ.")
         if a and b:
             found[a, b] = None
     if not found:
@@ -145,8 +143,7 @@ class Axis(Tabular):
         words: By falling position: from the side of the b words to that of the a words.
         pairs: The seed pairs.
         agreement: The mean cosine between two pairs' offsets (OCS); None for a single pair.
-        low: The lower end of the 95% interval of `agreement`; None without resamples.
-        high: Its upper end.
+        low: With `high`, its 95% interval; None without resamples.
         missing: The words that were asked for, or given as seeds, but are unknown.
         own_share: With a background, the share of the seeds' vectors that the text gave. Each
             word has its own too.
@@ -224,7 +221,8 @@ def axis(
     offsets = seeds.checked_offsets(embedding.vectors)
     missing: tuple[str, ...] = ()
     if words is None:
-        ids = _extremes(embedding, offsets, seeds.ids, top, max_words)
+        along = cosines(offsets.sum(axis=0, keepdims=True), embedding.vectors[:max_words])[0]
+        ids = np.union1d(*(best_ids(sign * along, top, seeds.ids) for sign in (1, -1)))
     else:
         ids, missing = find_words(vocabulary, words)
     needed = np.append(seeds.ids, ids)
@@ -247,13 +245,6 @@ def _measure(seeds: Seeds, rows: Array) -> Array:
     offsets = seeds.offsets(rows[: len(seeds.ids)])
     positions = cosines(offsets.sum(axis=0, keepdims=True), rows[len(seeds.ids) :])[0]
     return np.append(positions.astype(float), concentration(offsets) or 0.0)
-
-
-def _extremes(
-    embedding: Embedding, offsets: Array, seeds: Array, top: int, max_words: int | None
-) -> Array:
-    positions = cosines(offsets.sum(axis=0, keepdims=True), embedding.vectors[:max_words])[0]
-    return np.union1d(*(best_ids(sign * positions, top, seeds) for sign in (1, -1)))
 
 
 def _judge_pairs(seeds: Seeds, offsets: Array) -> tuple[SeedPair, ...]:

@@ -1,9 +1,9 @@
 """The word-embedding association test of Caliskan, Bryson and Narayanan (2017)."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from itertools import combinations
+from itertools import chain, combinations
 from typing import Any
 
 import numpy as np
@@ -42,10 +42,8 @@ class Weat(Tabular):
             both together. It is positive if X leans to A and Y to B.
         p: The share of the splits of X and Y with a difference at least as large; one-sided. It
             covers the choice of words, not that of documents.
-        low: The lower end of the effect's 95% interval over documents; None without resamples.
-        high: Its upper end.
-        splits: How many splits were counted.
-        exact: Whether those are all that there are.
+        low: With `high`, the effect's 95% interval over documents; None without resamples.
+        splits: How many splits were counted; if `exact`, all that there are.
         words: The targets, by falling association.
         sizes: How many words of `x`, `y`, `a` and `b` are known.
         missing: The unknown words.
@@ -110,7 +108,7 @@ def weat(
     """
     embedding = as_embedding(embedding).unstretched()
     resamples = resamples_for(embedding.resamples, intervals)
-    sets, missing = find_sets(embedding.vocabulary, x, y, a, b)
+    sets, _, missing = find_sets(embedding.vocabulary, embedding.vocabulary, x, y, a, b)
     first, second = associations([embedding.vectors[ids] for ids in sets])
     if math.isnan(effect := _effect(first, second)):
         raise EigenlexError("All targets lean alike, so there is no effect size. Check the sets.")
@@ -127,14 +125,17 @@ def weat(
     return Weat(effect, p, low, high, splits, exact, ranked, sizes, missing, own)
 
 
-def find_sets(vocabulary: Vocabulary, *sets: Iterable[str]) -> tuple[list[Array], tuple[str, ...]]:
-    """Return the ids of the known words of X, Y, A and B, and the unknown words."""
-    found = [find_words(vocabulary, s, f"--{name}") for name, s in zip("xyab", sets, strict=True)]
-    ids = [known for known, _ in found]
+def find_sets(
+    targets: Vocabulary, attributes: Vocabulary, *sets: Iterable[str]
+) -> tuple[tuple[Array, ...], list[list[str]], tuple[str, ...]]:
+    """Return the known words of X, Y, A and B, as ids and as spelt, and the unknown words."""
+    known = targets, targets, attributes, attributes
+    ids, lacking = zip(*map(find_words, known, sets, ("--x", "--y", "--a", "--b")), strict=True)
+    names = [[words.words[i] for i in own] for words, own in zip(known, ids, strict=True)]
     for (i, one), (j, other) in combinations(enumerate("xyab"), 2):
-        if shared := [repr(vocabulary.words[k]) for k in np.intersect1d(ids[i], ids[j])]:
+        if shared := [repr(word) for word in names[i] if word in names[j]]:
             warn(f"--{one} and --{other} both hold {', '.join(shared)}, which distorts the test.")
-    return ids, tuple(dict.fromkeys(word for _, unknown in found for word in unknown))
+    return ids, names, tuple(dict.fromkeys(chain(*lacking)))
 
 
 def associations(rows: list[Array]) -> tuple[Array, Array]:
@@ -166,7 +167,7 @@ def _p_value(first: Array, second: Array) -> tuple[float, int, bool]:
     return (matched + 1) / (SPLITS + 1), SPLITS, False
 
 
-def _interval(targets: Array, sets: list[Array], resamples: Resamples | None) -> tuple[Any, Any]:
+def _interval(targets: Array, sets: Sequence[Array], resamples: Resamples | None) -> Any:
     """Find the effect again in each resample, on the words that it holds."""
     sizes = list(map(len, sets))
 
@@ -184,7 +185,5 @@ def _interval(targets: Array, sets: list[Array], resamples: Resamples | None) ->
     ids = np.concatenate(sets)
     (ends,) = interval(targets, again, resamples, ids, (-most, most), summary=effect).ends
     if resamples is not None and ends[0] is None:
-        warn(
-            "Most resamples lack a whole set of words, so there is no interval. Use commoner ones."
-        )
+        warn("Most resamples lack a whole set, so there is no interval. Use commoner words.")
     return ends

@@ -1,15 +1,18 @@
-"""`eigenlex attributes`, `diagnose`, `ablate` and `geometry`: the theory, on a user's data."""
+"""`eigenlex attributes`, `diagnose`, `ablate`, `geometry` and `relations`: the theory, on data."""
 
 from pathlib import Path
 from typing import Literal
 
+import eigenlex
+from eigenlex.analysis.word_sets.lookup import split_words
 from eigenlex.cli import flags
 from eigenlex.cli.flags import given
 from eigenlex.cli.render import Form, Reply, extended, verb, working
-from eigenlex.errors import EigenlexError, require_whole, warn
-from eigenlex.formats.storage.atomic import refuse_existing
+from eigenlex.errors import EigenlexError, require_whole, suppress_warnings, warn
+from eigenlex.formats.storage.atomic import check_folder, refuse_existing
 from eigenlex.model.embedding import Embedding
-from eigenlex.model.results import Tabular
+from eigenlex.model.results import Tabular, TextTable
+from eigenlex.report.plots import check_plot
 
 
 @verb(csv=True)
@@ -42,7 +45,6 @@ def attributes(
         read_as: `vectors` uses a model's vectors and not its counts; either says what a file is.
         seed: The seed of the search (default 0).
     """
-    from eigenlex.analysis.attributes import from_source
     from eigenlex.analysis.attributes.results import POLE_WORDS
 
     if form == "csv" and held_out:
@@ -54,7 +56,7 @@ def attributes(
         refuse_existing(output, overwrite=overwrite)
     options = {"corpus": corpus, "read_as": read_as, **given(text, counting)}
     with working(**given(resources)):
-        found = from_source.attributes(source, count=count, seed=seed, held_out=held_out, **options)
+        found = eigenlex.attributes(source, count=count, seed=seed, held_out=held_out, **options)
     wrote = []
     if output is not None:
         found.save(output, overwrite=overwrite)
@@ -86,11 +88,9 @@ def diagnose(
         rule: The rule by which accuracy is scored, as in `evaluate` (default `add`).
         seed: The seed of the halves and of the false pairs (default 0).
     """
-    from eigenlex.analysis.diagnosis import diagnose as diagnosis
-
     with working(**given(resources)):
-        found = diagnosis.diagnose(
-            Embedding.load(model),
+        found = eigenlex.diagnose(
+            model,
             questions,
             corpus=corpus,
             analogy=analogy,
@@ -133,10 +133,8 @@ def ablate(
         rule: The rule by which accuracy is scored, as in `evaluate` (default `add`).
         seed: The seed of the controls (default 0).
     """
-    from eigenlex.paper import ablation
-
     with working(**given(resources)):
-        found = ablation.ablate(
+        found = eigenlex.ablate(
             corpus,
             questions,
             level=level,
@@ -180,13 +178,10 @@ def geometry(
         corpus: The model's text or stored counts, if they have moved.
         seed: The seed of the shuffles (default 0).
     """
-    from eigenlex.paper.geometry import geometry as shapes
-    from eigenlex.report.plots import check_plot
-
     if plot is not None:
         check_plot(plot, overwrite=overwrite)
     with working(**given(resources)):
-        found = shapes.geometry(
+        found = eigenlex.geometry(
             vectors,
             table,
             columns=columns and ",".join(columns),
@@ -199,3 +194,78 @@ def geometry(
     if plot is not None:
         found.plot(plot, overwrite=overwrite)
     return extended(found, after=[f"Wrote {plot}."] * (plot is not None))
+
+
+_VALUES = {
+    "word": "{word}",
+    "value": "{value:+}",
+    "probability": "{probability:.2f}",
+    "partner": "{partner}",
+    "family": "{family}",
+}
+
+
+@verb(csv=True)
+def relations(
+    vectors: flags.Vectors,
+    /,
+    *,
+    output: flags.OptionalOutput = None,
+    max_words: int | None = None,
+    words: list[str] | None = None,
+    false: float = 0.1,
+    corpus: flags.Paths = None,
+    top: int = 50,
+    seed: int = 0,
+    threads: flags.Threads = None,
+    memory: str | None = None,
+    overwrite: flags.Overwrite = False,
+) -> Reply:
+    """Find the families of word pairs that share an offset, such as the plural.
+
+    Args:
+        output: A folder for the best 50 pairs of each family, as questions for `evaluate`.
+        max_words: Search this many of the most frequent words (default 20,000, at most 100,000).
+        words: Show these words' values and partners in place of the families; commas between.
+        false: Cut each list where this share of its pairs is estimated to be false (default 0.1).
+        corpus: The model's text, if it has moved. It shows which families are only names.
+        top: How many families to list (default 50). --json and --csv give all, with every pair.
+        seed: The seed of the search (default 0).
+        memory: The most memory to take, such as `2G`. A search that needs more is refused.
+    """
+    from eigenlex.analysis.relations import find
+    from eigenlex.analysis.relations.results import QUESTIONS_FILE
+
+    require_whole("--top", top)
+    if output is not None:
+        check_folder(output, [QUESTIONS_FILE], overwrite=overwrite)
+    model = Embedding.load(vectors)
+    asked = split_words(words or (), model.vocabulary)
+    with suppress_warnings():
+        searched = find.frequent_words(model, max_words) if asked else ()
+    for word in asked:
+        if model.vocabulary.index(word) not in searched:
+            raise EigenlexError(f"{word!r} is too rare to be searched. Raise --max-words.")
+    with working(**given({"threads": threads, "memory": memory})):
+        found = find.relations(model, max_words=max_words, false=false, corpus=corpus, seed=seed)
+    wrote = []
+    if output is not None and found.families:
+        found.save(output, overwrite=overwrite)
+        wrote = [f"Wrote {output / QUESTIONS_FILE}: questions in {len(found.families)} families."]
+    elif output is not None:
+        warn(f"No family was found, so nothing was written to {output}.")
+    if not asked:
+        return extended(found, found._text(top), after=wrote)
+    rows = []
+    for word in asked:
+        row = found.vocabulary.index(word)
+        partners = {partner.family: partner.word for partner in found.partners(word)}
+        for k in found.values[row].nonzero()[0]:
+            name, value = found.families[k].name, int(found.values[row, k])
+            known = {"word": word, "family": name, "value": value, "partner": partners.get(name)}
+            rows.append(known | {"probability": float(found.probabilities[row, k])})
+    alone = [word for word in asked if all(row["word"] != word for row in rows)]
+    notes = [f"In no family: {', '.join(alone)}."] if alone else []
+    table = ("word", "family", "value", "partner", "probability"), rows
+    text = [TextTable(rows, _VALUES), *notes, *wrote]
+    return Reply(found._json() | {"partners": rows}, text, table)

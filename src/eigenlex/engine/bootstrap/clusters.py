@@ -1,7 +1,7 @@
-"""Which documents are not independent of each other, such as the speeches of one president."""
+"""Which documents are not independent, such as one president's, and the units of resampling."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -9,7 +9,7 @@ import numpy as np
 from eigenlex.arrays import Array, unit_rows
 from eigenlex.errors import EigenlexError, warn
 from eigenlex.text.account import counted
-from eigenlex.text.corpus import Corpus
+from eigenlex.text.corpus import BREAK, Corpus
 from eigenlex.text.documents import GROUPING, Documents, Field
 
 DOCUMENT = "document"
@@ -23,14 +23,10 @@ _PAIRS, _TOKENS, _WORDS = 3000, 1000, 500
 _LEAST_Z, _LEAST_LIKENESS, _WIDER_LIKENESS = 3.5, 0.005, 0.3
 
 
-@dataclass(frozen=True, eq=False)
-class Clusters:
-    """The cluster of each document that has a span of the corpus.
+class Clusters(NamedTuple):
+    """The number of each span's cluster, which may skip some, and the `field` that they follow.
 
-    Attributes:
-        field: The field that they follow, which may be `file`; None if documents stand alone.
-        codes: The clusters' numbers, which may skip some.
-        copies: How many documents repeat another. Each lies in the cluster of the first.
+    That may be `file`, or None if documents stand alone. `copies` counts those that repeat another.
     """
 
     field: str | None
@@ -171,3 +167,87 @@ def _likeness(corpus: Corpus, first: Array, second: Array) -> float:
     mean = float(cosines.mean())
     is_sure = mean > max(_LEAST_Z * cosines.std() / np.sqrt(len(cosines)), _LEAST_LIKENESS)
     return mean if is_sure else 0
+
+
+MIN_UNITS, MIN_EFFECTIVE = 5, 3
+"""The fewest units that give an interval, and how many of one size they must weigh as."""
+_FEW_UNITS, _BLOCKS = 10, 64
+
+
+class Units:
+    """The clusters that are dealt into halves. Each document with a word reaches to the next such.
+
+    Attributes:
+        name: `documents`, `blocks`, or `clusters by` a field.
+        lengths: How many positions each document takes; they add up to all of them.
+        owners: The unit of each, numbered from 0.
+        effective: How many units of one size would weigh as these do (Kish).
+    """
+
+    def __init__(self, corpus: Corpus, clusters: Clusters, plain: str = "documents") -> None:
+        self.corpus, filled = corpus, np.diff(corpus.breaks) > 1
+        self.name = plain if clusters.field is None else f"clusters by {clusters.field}"
+        self.lengths = np.diff(corpus.breaks[:-1][filled][1:], prepend=0, append=len(corpus.ids))
+        self.owners = np.unique(clusters.codes[filled], return_inverse=True)[1]
+        self.sizes = np.bincount(self.owners, self.lengths)
+        self.effective = round(float(self.sizes.sum() ** 2 / np.square(self.sizes).sum()))
+        self.enough = len(self) >= MIN_UNITS and self.effective >= MIN_EFFECTIVE
+
+    def __len__(self) -> int:
+        return len(self.sizes)
+
+    def __str__(self) -> str:
+        unequal = f", which weigh as {self.effective}" * (self.effective < len(self))
+        return f"{len(self):,} {self.name}{unequal}"
+
+    def deal(self, groups: int, rng: np.random.Generator) -> Array:
+        """Deal the units into groups at random, the largest first; return each position's group."""
+        order = np.lexsort((rng.random(len(self)), -self.sizes))
+        hands = np.arange(min(groups, len(self)), dtype=np.uint8)
+        dealt = rng.permuted(np.tile(hands, (-(-len(self) // groups), 1)), axis=1).ravel()
+        return np.repeat(dealt[np.argsort(order)][self.owners], self.lengths)
+
+
+def find_units(corpus: Corpus, cluster: str | None = None) -> Units:
+    """Return the clusters; else the documents; or blocks, if a few hold most of the text."""
+    units = Units(corpus, clusters := find_clusters(corpus, cluster))
+    if clusters.field is not None and not units.enough:
+        if cluster is not None:
+            raise EigenlexError(
+                f"There are only {units}, and resampling needs {MIN_UNITS} that weigh as"
+                f" {MIN_EFFECTIVE}. Choose a field with more values, or pass --cluster=document."
+            )
+        warn(
+            f"There are only {units}, so documents are resampled. The intervals miss"
+            " differences between the clusters."
+        )
+        units = Units(corpus, find_clusters(corpus, DOCUMENT))
+    if not units.enough:
+        return _blocks(units)
+    if units.effective < _FEW_UNITS:
+        shards = units.name == "clusters by file" and cluster is None
+        advice = " If a file's lines are unrelated, pass --cluster=document." * shards
+        warn(f"There are only {units}, so the intervals are wide and rough.{advice}")
+    return units
+
+
+def _blocks(documents: Units) -> Units:
+    """Cut the documents into blocks, long ones, since a text keeps to a topic for a while."""
+    corpus = documents.corpus
+    sizes = np.diff(corpus.breaks) - 1
+    if (size := int(sizes.sum()) // _BLOCKS) < 2:
+        raise EigenlexError(
+            f"The corpus is too small to resample: it has {sizes.sum():,} tokens, and needs"
+            f" {2 * _BLOCKS} or {MIN_UNITS} documents. Add text, or leave out --bootstrap."
+        )
+    long = np.flatnonzero(sizes > size)
+    cuts = [corpus.breaks[k] + 1 + np.arange(size, sizes[k], size) for k in long]
+    ids = np.insert(corpus.ids, np.concatenate([np.zeros(0, int), *cuts]), BREAK)
+    cut = replace(corpus, ids=ids, documents=None)
+    units = Units(cut, Clusters(None, np.arange(len(cut.breaks) - 1)), "blocks")
+    warn(
+        f"Too few documents to resample ({documents}), so {len(units):,} blocks of up to"
+        f" {size:,} tokens are resampled. The intervals miss differences between documents;"
+        " put one document on each line if the text has more."
+    )
+    return units

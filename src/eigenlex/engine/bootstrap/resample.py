@@ -7,14 +7,15 @@ matrix over groups of the text, as in balanced repeated replication (McCarthy 19
 
 import tempfile
 import zlib
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
 from eigenlex.arrays import Array, reciprocal
+from eigenlex.engine.bootstrap.clusters import Units
 from eigenlex.engine.bootstrap.halves import GROUPS, SPLITS, Halves
-from eigenlex.engine.bootstrap.units import Units
 from eigenlex.engine.counting.count import count_corpus
 from eigenlex.engine.counting.plan import index_bytes
 from eigenlex.engine.fitting.draft import Step
@@ -43,8 +44,7 @@ _COLUMNS = [0, 1, 2, 4, 8, 15, 7, 11, 13, 14, 3, 5, 6, 9, 10, 12]
 _BLOCK_CELLS, _ROW_CELLS, _CHUNK = 1 << 20, 2048, 1 << 20
 
 
-@dataclass(frozen=True, eq=False)
-class _Dealing:
+class _Dealing(NamedTuple):
     """The wide and the near table by group, which words each half holds, and the main fit."""
 
     tables: list[Halves]

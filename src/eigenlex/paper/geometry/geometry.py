@@ -107,11 +107,9 @@ class Geometry(Fits, Tabular):
         """The kernel and the overlap, in sentences."""
         first = "The counts are not at hand, so the kernel is fitted to the cosines."
         if (kernel := self.kernel) is not None:
-            width = (
-                kernel.width
-                and f", with a width of {kernel.width:,.4g}{_UNITS.get(self.shape, '')}"
-            )
-            first = f"Distance explains {kernel.explained:.0%} of the words' block{width or ''}."
+            unit = _UNITS.get(self.shape, "")
+            width = f", with a width of {kernel.width:,.4g}{unit}" if kernel.width else ""
+            first = f"Distance explains {kernel.explained:.0%} of the words' block{width}."
         some = f" of {len(self.axes):,} words" * (len(self.axes) < self.words)
         lines = [first, f"The first {len(self.axes[0]['predicted'])} axes{some} overlap those of"]
         lines[1] += f" this {self.shape} by {_overlap(self)}."

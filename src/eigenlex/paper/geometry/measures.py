@@ -85,12 +85,10 @@ class ColumnFit:
     """How well one column is read from the vectors, each word being predicted from the others.
 
     Attributes:
-        name: The column's.
         words: How many known words have a value in it.
         r: Pearson's correlation of predicted with true values. On a cycle it is pooled over the
             cosine and the sine, and for categories over their indicators.
-        low: The lower end of its 95% interval.
-        high: The upper end.
+        low: With `high`, its 95% interval.
         p: The share of shuffles of the labels, the true order among them, that do as well.
         error: The mean distance from the true value; for categories, the share that are wrong.
     """

@@ -43,12 +43,9 @@ class Picture:
 
     def _words(self, panel: Any, points: Array) -> None:
         """Draw a dot for each word, and name the commonest that leave each other room."""
-        first, shape = (
-            (self.scales.globe or self.scales.columns)[-bool(self.scales.globe)],
-            self.scales.shape,
-        )
+        first = self.scales.globe[-1] if self.scales.globe else self.scales.columns[0]
         values = first.values[self.chosen]
-        colors = {"tree": "tab20", "cycle": "hsv"}.get(shape, "viridis")
+        colors = {"tree": "tab20", "cycle": "hsv"}.get(self.scales.shape, "viridis")
         top = first.period and values.min() + first.period
         panel.scatter(*points.T, c=values, cmap=colors, vmax=top, s=12, zorder=3)
         named = np.zeros((0, 2))

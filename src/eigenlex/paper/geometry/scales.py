@@ -105,10 +105,8 @@ class Scales:
         gaps = [c.gaps(c.values[rows, None], c.values[rows]) for c in self.columns]
         if self.shape != "space":
             return np.asarray(sum(gaps))
-        spreads = (np.nanstd(column.values) for column in self.columns)
-        return np.asarray(
-            np.sqrt(sum((gap / s) ** 2 for gap, s in zip(gaps, spreads, strict=True)))
-        )
+        spreads = np.array([np.nanstd(column.values) for column in self.columns])
+        return np.asarray(np.linalg.norm(gaps / spreads[:, None, None], axis=0))
 
 
 def read_scales(
