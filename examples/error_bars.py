@@ -28,7 +28,7 @@ model = eigenlex.train(text, bootstrap=25, **small)
 # %% Stability is the chance that a new text keeps a neighbour in the top ten.
 neighbors = model.neighbors(word)
 show(neighbors)
-print("Stable neighbours:", ", ".join(m.word for m in neighbors if m.stability >= 0.8), "\n")
+print("The most stable:", max(neighbors, key=lambda match: match.stability).word, "\n")
 
 # %% One similarity, with its 95% interval.
 show(model.similarity_interval(word, others[0]))

@@ -28,8 +28,8 @@ def test_error_bars(example):
     names, shown = example("error_bars")
     assert {"handler", "handled", "raise", "raised"} & {match.word for match in names["neighbors"]}
     assert "stability" in shown
-    assert "of 25 resamples" in shown
-    assert "25 bootstrap resamples" in Path("error_bars.html").read_text(encoding="utf-8")
+    assert shown.count("estimate") == 2
+    assert "25 resamples from" in Path("error_bars.html").read_text(encoding="utf-8")
 
 
 def test_the_paper(example):
