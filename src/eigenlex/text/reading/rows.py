@@ -6,7 +6,6 @@ Each reader finds its columns in the first rows, and `choose_columns` says which
 import json
 import re
 import tempfile
-from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
@@ -297,6 +296,7 @@ BY_LINE_SUFFIXES = frozenset({".jsonl", ".ndjson"})
 ASSIGNMENT = re.compile(rb'\s*(?:(?:var|let|const) )?[\w.$]+ *= *(?=\s*\[\s*\{\s*")')
 """What stands before the JSON in a script that only holds data, such as Twitter's `tweets.js`."""
 
+Flat = dict[str, Any]
 _SAMPLE_RECORDS = 200
 _NESTING = {dict, list}
 _MISSING = {"nan", "<NA>", "NaT", "None"}
@@ -435,7 +435,7 @@ def _parquet_rows(stream: Stream, needed: list[str]) -> Iterator[dict[str, Any]]
 
 
 def _documents(
-    records: Iterable[Mapping[str, Any]], columns: Columns, source: str, request: Request
+    records: Iterable[Flat], columns: Columns, source: str, request: Request
 ) -> Iterator[Record]:
     """Yield the text and the wanted fields of flat records."""
     chosen = columns.text_names
@@ -450,26 +450,34 @@ def _documents(
         yield text, {name: _field(value) for name, value in fields if wants(name)}
 
 
-def _flattened(record: Any, *, lists: bool = True) -> dict[str, Any]:
+def _flattened(record: Any, *, lists: bool = True, prefix: str = "", depth: int = 0) -> Flat:
     """Name a field inside another `outer.inner`. With `lists`, gather those inside lists too."""
-    if isinstance(record, dict) and _NESTING.isdisjoint(map(type, record.values())):
+    if not isinstance(record, dict):
+        return _gathered(record, "", 1) if lists and _nests(record) else {"text": record}
+    if not prefix and _NESTING.isdisjoint(map(type, record.values())):
         return record
-    fields, gathered = dict[str, Any](), defaultdict[str, list[Any]](list)
-
-    def add(name: str, value: Any, depth: int, listed: bool) -> None:
-        if isinstance(value, dict) and depth <= limits.MAX_NESTING:
-            for key, inner in value.items():
-                add(f"{name}.{key}" if name else f"{key}", inner, depth + 1, listed)
-        elif lists and _nests(value) and depth <= limits.MAX_NESTING:
-            for item in value:
-                add(name, item, depth + isinstance(item, list), True)
-        elif listed:
-            gathered[name or "text"] += value if isinstance(value, list) else [value]
+    fields: Flat = {}
+    for name, value in record.items():
+        if isinstance(value, dict) and depth < limits.MAX_NESTING:
+            fields |= _flattened(value, lists=lists, prefix=f"{prefix}{name}.", depth=depth + 1)
+        elif lists and isinstance(value, list) and depth < limits.MAX_NESTING and _nests(value):
+            fields |= _gathered(value, f"{prefix}{name}", depth + 1)
         else:
-            fields[name if depth else "text"] = value
+            fields[f"{prefix}{name}"] = value
+    return fields
 
-    add("", record, 0, False)
-    return fields | gathered
+
+def _gathered(items: list[Any], name: str, depth: int) -> Flat:
+    """Return the fields of a list's items, each with the values of all the items."""
+    fields: Flat = {}
+    for item in items:
+        if isinstance(item, dict):
+            inner = _flattened(item, prefix=name and f"{name}.", depth=depth)
+        else:
+            inner = _flattened({name or "text": item}, depth=depth)
+        for key, value in inner.items():
+            fields.setdefault(key, []).extend(value if isinstance(value, list) else [value])
+    return fields
 
 
 def _nests(value: object) -> bool:
