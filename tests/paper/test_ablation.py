@@ -8,7 +8,7 @@ import eigenlex
 from eigenlex.analysis.scoring.questions import every_pair
 from eigenlex.model.analogies import Analogies, Family
 from eigenlex.model.settings import choose_recipe
-from eigenlex.paper.ablation import _prepare, ablate
+from eigenlex.paper.ablation import CorpusRemoval, MatrixRemoval, ablate
 from eigenlex.paper.theory.attributes import AttributeModel
 from eigenlex.text.tokenizing.sentences import MAX_SENTENCE, find_sentences
 
@@ -48,8 +48,9 @@ def files(documents, tmp_path):
 
 
 def prepared(documents, level):
-    removal, model = _prepare(written(documents), CAPITALS, level, choose_recipe("plain", SETTINGS))
-    return removal, every_pair(CAPITALS, model.vocabulary)
+    given = written(documents), choose_recipe("plain", SETTINGS)
+    removal = MatrixRemoval(*given) if level == "matrix" else CorpusRemoval(*given, CAPITALS)
+    return removal, every_pair(CAPITALS, removal.model.vocabulary)
 
 
 def products(model, words):

@@ -186,7 +186,7 @@ def test_the_block_is_the_models_matrix_for_rare_words_too(few_contexts):
     found = eigenlex.block(model, [words[i] for i in order])
     assert found.words == tuple(words[i] for i in order) == tuple(found.to_frame().columns)
     values = np.asarray(found)[np.ix_(*[np.argsort(order)] * 2)]
-    data = TrainingData.of(model, None)
+    data = TrainingData(model, None)
     np.testing.assert_allclose(values[:, :30], data.target.rows(np.arange(len(words))), atol=1e-4)
     counts = sparse.csr_array(eigenlex.count(path, window=5, contexts="all").to_scipy()).toarray()
     damping = data.target.source.damping

@@ -38,7 +38,7 @@ def test_words_can_be_found_read_and_shared(rows, visiting, cli, tmp_path):
     with visiting(path) as page:
         assert page.title() == "</title><b>A & B · eigenlex"
         assert set(listed(page)) == {w["word"] for w in result["words"] if w["q"] <= 0.05}
-        assert page.inner_text("#paragraph") == result["methods"]
+        assert page.inner_text("#methods-text") == result["methods"]
         page.get_by_role("button", name=AWKWARD).first.click()
         page.wait_for_selector("#detail h2:has-text('script')")
         assert set(page.locator("mark").all_inner_texts()) == {AWKWARD}
@@ -53,7 +53,7 @@ def test_words_can_be_found_read_and_shared(rows, visiting, cli, tmp_path):
             page.click("#csv")
         table = list(csv.DictReader(io.StringIO(saved.value.path().read_text("utf-8-sig"))))
         assert [row["word"] for row in table] == [word["word"] for word in result["words"]]
-        page.click("#copy")
+        page.click("#methods-copy")
         assert page.evaluate("getSelection().toString()").strip() == result["methods"]
         page.fill("#search", " MILL,")
         page.press("#search", "Enter")

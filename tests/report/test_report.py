@@ -166,7 +166,7 @@ def test_the_explorer_keeps_to_its_budget(topical_text, monkeypatch, budget):
     model = eigenlex.train(topical_text, preset="plain", bootstrap=10, **SMALL)
     monkeypatch.setattr(explorer, "BUDGET", budget)
     rarest = model.vocabulary.words[-1]
-    data = explorer.explorer_data(model, explorer.plan_explorer(model, [rarest]))
+    data = explorer.Explorer(model, [rarest]).data()
     assert len(explorer.as_json(data)) < budget + 1000  # The names of its fields come on top.
     assert rarest in data["words"]
     assert (data["candidates"] == 240) == (budget > 60_000)

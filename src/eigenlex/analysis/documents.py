@@ -9,7 +9,7 @@ import tempfile
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import combinations, islice
+from itertools import chain, combinations, islice
 from typing import IO, Any, Unpack
 
 import numpy as np
@@ -61,9 +61,7 @@ def source_reading(source: Sources, settings: Mapping[str, Any]) -> Reading:
         )
     reading = Reading(**{name: value for name, value in settings.items() if value is not None})
     if (kind := input_kind(source, reading)) != "text":
-        raise EigenlexError(
-            f"The corpus must be text, not {kind}. Pass the vectors, then the text."
-        )
+        raise EigenlexError(f"The corpus must be text, not {kind}. Pass vectors, then the text.")
     return reading
 
 
@@ -93,10 +91,8 @@ class Hits(Listing[Hit]):
 
     def _rows(self) -> Iterable[Any]:
         for hit in self:
-            fields = {
-                f"{k}_field" if k in {"query", *self._OWN} else k: v for k, v in hit.fields.items()
-            }
-            yield {name: getattr(hit, name) for name in self._OWN} | fields
+            own, taken = {name: getattr(hit, name) for name in self._OWN}, {"query", *self._OWN}
+            yield own | {f"{k}_field" if k in taken else k: v for k, v in hit.fields.items()}
 
     def _csv(self) -> tuple[Sequence[str], Iterable[Any]]:
         return self._OWN, self._rows()
@@ -125,7 +121,10 @@ def search(
     texts = list(query) if isinstance(query, Iterable) and not isinstance(query, str) else [query]
     if wrong := [text for text in texts if not isinstance(text, str)]:
         raise EigenlexError(f"--query must be a word or a text; got {wrong[0]!r:.60}.")
-    queries, places = [Query.of(text, model._encoder) for text in texts], []
+    encoder, places = model._encoder, []
+    queries = [encoder.tokenizer.split(text.lower() if encoder.lowers else text) for text in texts]
+    with suppress_warnings():  # The model may lack their words.
+        asked = list(zip(queries, map(encoder.encode, texts), strict=True))
     with (
         Workspace() as folder,
         writing_to(folder),
@@ -144,11 +143,11 @@ def search(
             text, fields = json.loads(kept.readline())
             return Hit(number, min(similarity, 1.0), text, fields, score)
 
-        index = Index.of(documents(), queries, model._encoder, vectors)
-        ranked = thread_map(lambda one: index.best(one, top), queries)
+        index = Index(documents(), chain(*queries), encoder, vectors)
+        ranked = thread_map(lambda one: index.best(*one, top), asked)
         found = [Hits(hit(*row) for row in rows) for rows in ranked]
-    missing = list(dict.fromkeys(w for one in queries for w in one.words if index.lacks(w)))
-    if isinstance(query, str) and len(missing) == len(set(queries[0].words)):
+    missing = list(dict.fromkeys(filter(index.lacks, chain(*queries))))
+    if isinstance(query, str) and len(missing) == len(set(queries[0])):
         if len(query.split()) == 1:
             model.vocabulary.index(query.strip())  # Its error says why, and offers other words.
         raise EigenlexError(
@@ -218,27 +217,11 @@ def other_forms(words: Iterable[str], encoder: Encoder) -> dict[str, dict[str, f
     }
 
 
-@dataclass(frozen=True, eq=False)
-class Query:
-    """The words of a query, and its vector."""
-
-    words: list[str]
-    vector: Array
-
-    @classmethod
-    def of(cls, text: str, encoder: Encoder) -> "Query":
-        """Split and encode a query, whose words the model may lack."""
-        words = encoder.tokenizer.split(text.lower() if encoder.lowers else text)
-        with suppress_warnings():
-            return cls(words, encoder.encode(text))
-
-
-@dataclass(frozen=True, eq=False)
 class Index:
-    """What some queries need of a corpus.
+    """What some words need of a corpus, which is read once. Its vectors go to a `file`.
 
     Attributes:
-        terms: The column of each word of a query.
+        terms: The column of each word.
         scores: Documents by terms, sparse: what a term adds to BM25.
         weights: The inverse document frequency of each term; 0 if no document has a form of it.
         known: How well the model knows each term, from 0 to 1.
@@ -246,26 +229,16 @@ class Index:
         empty: The documents that have none.
     """
 
-    terms: dict[str, int]
-    scores: Any
-    weights: Array
-    known: Array
-    vectors: Array
-    empty: Array
-
-    @classmethod
-    def of(
-        cls, documents: Iterable[str], queries: Sequence[Query], encoder: Encoder, file: IO[bytes]
-    ) -> "Index":
-        """Read the documents once. Their vectors go to `file`."""
+    def __init__(
+        self, documents: Iterable[str], words: Iterable[str], encoder: Encoder, file: IO[bytes]
+    ) -> None:
         from scipy import sparse
 
-        forms = other_forms((word for query in queries for word in query.words), encoder)
+        forms = other_forms(words, encoder)
         terms, ids = {word: k for k, word in enumerate(forms)}, dict(encoder.ids)
         size, counts, cells = len(encoder.vectors), encoder.vocabulary.counts, []
-        uses = np.array(
-            [0 if w not in ids else 1e9 if counts is None else counts[ids[w]] for w in terms]
-        )
+        uses = [0 if w not in ids else 1e9 if counts is None else counts[ids[w]] for w in terms]
+        self.terms, self.known = terms, np.divide(uses, np.add(uses, HALF_KNOWN))
         for word, k in terms.items():  # A term has a second column, for its exact spelling.
             for form, column, weight in [
                 *((form, k, weight) for form, weight in forms[word].items() if weight),
@@ -287,38 +260,32 @@ class Index:
         file.write(b"\0")  # An empty file cannot be mapped.
         file.flush()
         scores = sparse.vstack(parts, "coo")
-        weights = _to_bm25(scores, np.concatenate(lengths))
-        shape = scores.shape[0], encoder.vectors.shape[1]
-        both = scores.tocsc()
-        return cls(
-            terms,
-            both[:, : len(terms)] + EXACT * both[:, len(terms) :],
-            weights[: len(terms)],
-            uses / (uses + HALF_KNOWN),
-            np.asarray(np.memmap(file, np.float32, "r", shape=shape)),
-            np.concatenate(empty),
-        )
+        self.weights = _to_bm25(scores, np.concatenate(lengths))[: len(terms)]
+        both, shape = scores.tocsc(), (scores.shape[0], encoder.vectors.shape[1])
+        self.scores = both[:, : len(terms)] + EXACT * both[:, len(terms) :]
+        self.vectors = np.asarray(np.memmap(file, np.float32, "r", shape=shape))
+        self.empty = np.concatenate(empty)
 
     def lacks(self, word: str) -> bool:
         """Say whether a word of a query is in neither the corpus nor the model."""
         return not (self.weights[self.terms[word]] or self.known[self.terms[word]])
 
-    def best(self, query: Query, top: int) -> list[tuple[int, float, float]]:
+    def best(self, query: list[str], vector: Array, top: int) -> list[tuple[int, float, float]]:
         """Return the number, cosine and score of the best documents."""
-        terms = np.array([self.terms[word] for word in query.words], int)
+        terms = np.array([self.terms[word] for word in query], int)
         by_words = self.scores[:, terms].sum(axis=1)
-        fit = np.flatnonzero((by_words > 0) | (~self.empty & query.vector.any()))
+        fit = np.flatnonzero((by_words > 0) | (~self.empty & vector.any()))
         if len(fit) == 0:
             return []
         # A query's vector speaks only for those of its words that the model knows.
         weight = MEANING * np.average(self.known[terms], weights=self.weights[terms] + 1e-9)
-        cosines = np.einsum("ij,j->i", self.vectors, query.vector)
+        cosines = np.einsum("ij,j->i", self.vectors, vector)
         words = _standard(by_words)
         first = (words + weight * _standard(cosines))[fit]
         leading = best_ids(first, FEEDBACK, ())
         shares = np.exp(4 * first[leading] / max(np.abs(first[leading]).max(), 1e-9))
         toward = unit_rows(np.einsum("i,ij->j", shares, self.vectors[fit[leading]])[None])[0]
-        moved = (query.vector + FEEDBACK_WEIGHT * toward).astype(np.float32)
+        moved = (vector + FEEDBACK_WEIGHT * toward).astype(np.float32)
         scores = words + weight * _standard(np.einsum("ij,j->i", self.vectors, moved))
         found = fit[best_ids(scores[fit], top, ())].tolist()
         return [(k, float(cosines[k]), float(scores[k])) for k in found]

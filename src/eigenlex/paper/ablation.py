@@ -7,7 +7,7 @@ shape (n, 2), the rarer word first.
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import partial
 from typing import Any, Unpack
 
 import numpy as np
@@ -27,8 +27,7 @@ from eigenlex.model.counts import Counts
 from eigenlex.model.embedding import Embedding
 from eigenlex.model.results import Block, Tabular, TextTable
 from eigenlex.model.search.rules import find_rule
-from eigenlex.model.settings import Provenance, Recipe, TrainKeywords, takes
-from eigenlex.model.target import Target
+from eigenlex.model.settings import Recipe, TrainKeywords, takes
 from eigenlex.paper.perturb import remove_pairs
 from eigenlex.runtime.resources import current
 from eigenlex.runtime.threads import report, silence, stage
@@ -40,14 +39,16 @@ _LIKE_ENTRIES = 5
 """A matched entry is drawn from this many of its row, those nearest in value to the true one."""
 
 
-@dataclass(frozen=True, eq=False)
 class MatrixRemoval:
     """The parts are entries (word, context), which get the value of two independent words."""
 
-    counts: Counts
-    target: Target
-    made: Provenance
     nothing = "none of its pairs has an entry in the matrix"
+
+    def __init__(self, source: Sources | Corpus | Counts, recipe: Recipe) -> None:
+        self.counts = counts = to_counts(source, recipe, models_in_memory=2)
+        self.target = make_target(counts, recipe.fitting)
+        self.model = fit(counts, recipe.fitting, preset=recipe.preset, target=self.target).embedding
+        self.made = provenance_of(self.model)
 
     def holding(self, pairs: Array) -> Array:
         """Return the pairs that have an entry, which takes one word that is a context."""
@@ -87,17 +88,24 @@ class MatrixRemoval:
         return fit(self.counts, fitting, preset=self.made.preset, target=edited).embedding
 
 
-@dataclass(frozen=True, eq=False)
 class CorpusRemoval:
     """The parts are sentences, by number. The vocabulary stays, so the questions do too."""
 
-    counts: Counts
-    corpus: Corpus
-    sentences: Sentences
-    made: Provenance
-    words: Array
-    """The rising ids of all the words that may be in a pair."""
     nothing = "no sentence holds both words of a pair"
+
+    def __init__(self, source: Sources | Corpus | Counts, recipe: Recipe, asked: Analogies) -> None:
+        self.corpus, self.sentences = _text(source, recipe)
+        self.counts = to_counts(self.corpus, recipe, models_in_memory=2)
+        self.model = fit(self.counts, recipe.fitting, preset=recipe.preset).embedding
+        self.made, known = provenance_of(self.model), self.corpus.vocabulary
+        # Find the rising numbers of the sentences that hold each word of a pair.
+        words, ids, size = np.unique(every_pair(asked, known)), self.corpus.ids, len(self.sentences)
+        wanted = np.isin(np.arange(len(known) + 1), words)
+        places = np.flatnonzero(wanted[np.minimum(ids, len(known))])
+        numbers = np.searchsorted(self.sentences.starts, places, "right") - 1
+        owners, numbers = np.divmod(np.unique(ids[places].astype(np.int64) * size + numbers), size)
+        runs = np.split(numbers, np.searchsorted(owners, words[1:]))
+        self._by_word = dict(zip(words.tolist(), runs, strict=False))
 
     def holding(self, pairs: Array) -> Array:
         """Return the sentences that hold both words of some pair."""
@@ -147,21 +155,9 @@ class CorpusRemoval:
     def _shared(self, pair: Array) -> Array:
         return np.intersect1d(self._by_word[pair[0]], self._by_word[pair[1]], assume_unique=True)
 
-    @cached_property
-    def _by_word(self) -> dict[int, Array]:
-        """The rising numbers of the sentences that hold each word."""
-        ids, total = self.corpus.ids, len(self.sentences)
-        wanted = np.isin(np.arange(len(self.corpus.vocabulary) + 1), self.words)
-        places = np.flatnonzero(wanted[np.minimum(ids, len(wanted) - 1)])
-        numbers = np.searchsorted(self.sentences.starts, places, "right") - 1
-        codes = np.unique(ids[places].astype(np.int64) * total + numbers)
-        owners, numbers = np.divmod(codes, total)
-        runs = np.split(numbers, np.searchsorted(owners, self.words[1:]))
-        return dict(zip(self.words.tolist(), runs, strict=False))
-
 
 Removal = MatrixRemoval | CorpusRemoval
-"""Chooses the parts of the data that hold some pairs, or as much other data, and fits without."""
+"""Trains its `model` on all the data, chooses parts that hold some pairs, and fits without."""
 
 
 LEVELS = ("matrix", "corpus")
@@ -279,9 +275,10 @@ def ablate(
     find_rule(rule)
     analogies = load_analogies(questions)
     with configured(preset, settings) as recipe:
-        removal, model = _prepare(source, analogies, level, recipe)
+        kind = MatrixRemoval if level == "matrix" else partial(CorpusRemoval, asked=analogies)
+        removal = kind(source, recipe)
         with stage("evaluate"):
-            before = score_analogies(model, analogies, rule=rule)
+            before = score_analogies(removal.model, analogies, rule=rule)
         scores = before.families
         families = [FamilyAblation(s.name, s.answered, s.accuracy, note=_UNASKED) for s in scores]
         asked = [k for k, family in enumerate(families) if family.answered]
@@ -299,23 +296,6 @@ def ablate(
     whole = [row for row in rows if None not in row]
     means = dict(zip(names, np.mean(whole, axis=0).tolist(), strict=True)) if whole else {}
     return Ablation(level, together, tuple(families), before.protocol, **means)
-
-
-def _prepare(
-    source: Sources | Corpus | Counts, analogies: Analogies, level: str, recipe: Recipe
-) -> tuple[Removal, Embedding]:
-    """Train on all the data, and keep what it takes to remove some."""
-    fitting, preset = recipe.fitting, recipe.preset
-    if level == "matrix":
-        counts = to_counts(source, recipe, models_in_memory=2)
-        target = make_target(counts, fitting)
-        model = fit(counts, fitting, preset=preset, target=target).embedding
-        return MatrixRemoval(counts, target, provenance_of(model)), model
-    corpus, sentences = _text(source, recipe)
-    counts = to_counts(corpus, recipe, models_in_memory=2)
-    model = fit(counts, fitting, preset=preset).embedding
-    words = np.unique(every_pair(analogies, corpus.vocabulary))
-    return CorpusRemoval(counts, corpus, sentences, provenance_of(model), words), model
 
 
 def _text(source: Sources | Corpus | Counts, recipe: Recipe) -> tuple[Corpus, Sentences]:

@@ -101,11 +101,13 @@ def _changes(found: Comparison) -> dict[str, Any]:
 def _positions(found: Placements) -> dict[str, Any]:
     """List the words by their p-values, with the difference in their relative positions."""
     words = zip(found.words[:: len(found.groups)], found._differences[:, :3], strict=True)
-    rows = sorted(((w.word, *gap, w.p, w.q) for w, gap in words), key=lambda row: row[-2])
+    rows: list[Any] = sorted(
+        ((w.word, *gap, w.p, w.q) for w, gap in words), key=lambda row: row[-2]
+    )
     series, overview = found._series(), found._overview()
     return {
         "rows": rows,
-        "series": [list(map(_rounded, series[word])) for word, *_ in rows],
+        "series": [list(map(_rounded, series[row[0]])) for row in rows],
         "lists": [],
         "overview": [(title, list(map(_rounded, points))) for title, points in overview.items()],
         "poles": found.poles,

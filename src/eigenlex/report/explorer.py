@@ -6,7 +6,6 @@ page carries the vectors; and the resamples too, if all fit. `assets/vectors.js`
 
 from base64 import b64encode
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -19,8 +18,6 @@ from eigenlex.model.search.word_vectors import STABLE_TOP
 from eigenlex.report.render import as_json
 from eigenlex.runtime.threads import silence, slices, thread_map
 
-_TOP_CODE = 255
-
 
 def as_text(values: Array, dtype: str) -> str:
     """Return an array's bytes in base64."""
@@ -32,7 +29,7 @@ def pack_rows(rows: Array, absent: Array | None = None) -> dict[str, Any]:
 
     An entry is (code - 127.5) times its row's step. A step of -1 marks a row as `absent`.
     """
-    middle = _TOP_CODE / 2
+    middle = 127.5
     codes = np.rint(rows * (middle * reciprocal(np.abs(rows).max(axis=1)))[:, None] + middle)
     steps = np.linalg.norm(rows, axis=1) / row_norms(codes - middle)
     if absent is not None:
@@ -53,44 +50,92 @@ _SCALE = 10_000
 _BLOCK = 256
 
 
-@dataclass(frozen=True, eq=False)
-class ExplorerPlan:
-    """What the page carries.
+class Explorer:
+    """What the page carries. The budget goes to words first, and then to resamples.
 
     Attributes:
-        ids: The words: first the `candidates` most frequent, then those that were asked for.
-        candidates: How many words can be neighbours and answers.
+        ids: The words: first the most frequent, then those that were asked for.
+        candidates: How many of the first can be neighbours and answers.
+        reach: How many of the model's words those span, counting any without a vector.
         carried: How many resamples serve analogies: all or none.
     """
 
-    ids: Array
-    candidates: int
-    carried: int
+    def __init__(self, model: Embedding, words: Sequence[str] = ()) -> None:
+        if isinstance(words, str) or len(words) > MAX_EXTRA_WORDS:
+            raise EigenlexError(f"words must be a list of at most {MAX_EXTRA_WORDS:,} words.")
+        asked = np.unique([model.vocabulary.index(word) for word in words]).astype(int)
+        resamples = len(model.resamples or ())
+        most = MAX_RESAMPLED_WORDS if resamples else MAX_WORDS
+        first = np.flatnonzero(model.vectors[:most].any(axis=1))
+        left = BUDGET - _costs(model, asked).sum()
+        candidates = int(np.searchsorted(_costs(model, first).cumsum(), left, "right"))
+        if candidates < 2:
+            raise EigenlexError(
+                f"The explorer needs two words, and has room for {candidates} of {model.dim:,}"
+                " dimensions. Pass vectors with more words, or fewer --words."
+            )
+        self.model, self.candidates = model, candidates
+        self.ids, self.reach = np.union1d(first[:candidates], asked), int(first[candidates - 1]) + 1
+        self.carried = resamples if _costs(model, self.ids, resamples).sum() <= BUDGET else 0
 
-    @property
-    def reach(self) -> int:
-        """How many of the model's first words the candidates span; those without a vector count."""
-        return int(self.ids[self.candidates - 1]) + 1
+    def data(self) -> dict[str, Any]:
+        """Return it all, ready for JSON."""
+        model, tokenizer = self.model, self.model.vocabulary.tokenizer
+        units = unit_rows(model.vectors[self.ids].astype(np.float32))
+        data = {
+            "words": [model.vocabulary.words[i] for i in self.ids],
+            "language": tokenizer and tokenizer.language,
+            "phrases": bool(tokenizer and tokenizer.phrases),
+            "candidates": self.candidates,
+            "dim": model.dim,
+            "vectors": pack_rows(units),
+        }
+        if (resamples := model.resamples) is None:
+            return data
+        carried = (unit_rows(resamples.vectors(k, self.ids)) for k in range(self.carried))
+        return data | {
+            "neighbors": self._neighbors(units, resamples),
+            "samples": [pack_rows(rows, absent=~rows.any(axis=1)) for rows in carried],
+            "reach": reach(resamples),
+        }
 
+    def _neighbors(self, units: Array, resamples: Resamples) -> dict[str, Any]:
+        """Return what `Embedding.neighbors` gives, for every word at once."""
+        from eigenlex.engine.fitting.links import pair_cosines  # These load Numba.
+        from eigenlex.runtime.products import RoundedRows
 
-def plan_explorer(model: Embedding, words: Sequence[str] = ()) -> ExplorerPlan:
-    """Spend the budget on words first, then on resamples."""
-    if isinstance(words, str) or len(words) > MAX_EXTRA_WORDS:
-        raise EigenlexError(f"words must be a list of at most {MAX_EXTRA_WORDS:,} words.")
-    asked = np.unique([model.vocabulary.index(word) for word in words]).astype(int)
-    resamples = len(model.resamples or ())
-    most = MAX_RESAMPLED_WORDS if resamples else MAX_WORDS
-    first = np.flatnonzero(_present(model.vectors[:most]))
-    left = BUDGET - _costs(model, asked).sum()
-    candidates = int(np.searchsorted(_costs(model, first).cumsum(), left, "right"))
-    if candidates < 2:
-        raise EigenlexError(
-            f"The explorer needs two words, and has room for {candidates} of {model.dim:,}"
-            " dimensions. Pass vectors with more words, or fewer --words."
-        )
-    ids = np.union1d(first[:candidates], asked)
-    fits = _costs(model, ids, resamples).sum() <= BUDGET
-    return ExplorerPlan(ids, candidates, resamples if fits else 0)
+        rivals, blocks = min(_RIVALS, self.candidates - 1), slices(len(units), _BLOCK)
+        top, asking = min(STABLE_TOP, rivals), np.arange(len(units)).repeat(rivals)
+
+        def nearest(block: slice) -> tuple[Array, Array]:
+            table = units[block] @ units[: self.candidates].T
+            own = np.arange(block.start, min(block.stop, self.candidates))
+            table[own - block.start, own] = -np.inf
+            ids = np.sort(np.argpartition(table, -rivals)[:, -rivals:])
+            order = np.argsort(-np.take_along_axis(table, ids, 1), stable=True)
+            ids = np.take_along_axis(ids, order, 1)
+            return ids, np.take_along_axis(table, ids, 1)
+
+        with silence():
+            found, scores = map(np.concatenate, zip(*thread_map(nearest, blocks), strict=True))
+        ranked, kept = [], resamples.reliability(self.ids)
+
+        def measure(rows: Array) -> Array:
+            rounded, present = RoundedRows.of(rows), rows.any(axis=1)
+            again = pair_cosines(rounded, rounded, asking, found.ravel()).reshape(found.shape)
+            ranked.append(np.where(present[found] & present[:, None], again, np.nan))
+            return again[:, :top]
+
+        def stable(block: slice) -> Array:
+            again = np.array([table[block] for table in ranked])
+            both = kept[block, None] * kept[found[block]]
+            return stability(scores[block], again, both, resamples, top)[:, :top]
+
+        spread = interval(scores[:, :top], measure, resamples, self.ids)
+        stays = np.concatenate(thread_map(stable, blocks))
+        numbers = np.stack([scores[:, :top], spread.low, spread.high, stays], axis=2)
+        ids, rounded = as_text(found[:, :top], "<u2"), as_text(np.rint(numbers * _SCALE), "<i2")
+        return {"top": top, "scale": _SCALE, "ids": ids, "numbers": rounded}
 
 
 def _costs(model: Embedding, ids: Array, carried: int = 0) -> Array:
@@ -99,74 +144,3 @@ def _costs(model: Embedding, ids: Array, carried: int = 0) -> Array:
     spellings = np.array([len(as_json(model.vocabulary.words[i])) + 1 for i in ids])
     costs: Array = spellings + packed * 4 / 3
     return costs
-
-
-def explorer_data(model: Embedding, plan: ExplorerPlan) -> dict[str, Any]:
-    """Return the explorer's data, ready for JSON."""
-    units = unit_rows(model.vectors[plan.ids].astype(np.float32))
-    tokenizer = model.vocabulary.tokenizer
-    data = {
-        "words": [model.vocabulary.words[i] for i in plan.ids],
-        "language": tokenizer and tokenizer.language,
-        "phrases": bool(tokenizer and tokenizer.phrases),
-        "candidates": plan.candidates,
-        "dim": model.dim,
-        "vectors": pack_rows(units),
-    }
-    if (resamples := model.resamples) is None:
-        return data
-    carried = (unit_rows(resamples.vectors(k, plan.ids)) for k in range(plan.carried))
-    return data | {
-        "neighbors": _neighbors(units, resamples, plan),
-        "samples": [pack_rows(rows, absent=~_present(rows)) for rows in carried],
-        "reach": reach(resamples),
-    }
-
-
-def _present(rows: Array) -> Array:
-    """Say which words have a vector."""
-    return np.asarray(rows.any(axis=1))
-
-
-def _neighbors(units: Array, resamples: Resamples, plan: ExplorerPlan) -> dict[str, Any]:
-    """Return what `Embedding.neighbors` gives, for every word at once."""
-    from eigenlex.engine.fitting.links import pair_cosines  # These load Numba.
-    from eigenlex.runtime.products import RoundedRows
-
-    rivals, blocks = min(_RIVALS, plan.candidates - 1), slices(len(units), _BLOCK)
-    top, asking = min(STABLE_TOP, rivals), np.arange(len(units)).repeat(rivals)
-
-    def nearest(block: slice) -> tuple[Array, Array]:
-        table = units[block] @ units[: plan.candidates].T
-        own = np.arange(block.start, min(block.stop, plan.candidates))
-        table[own - block.start, own] = -np.inf
-        ids = np.sort(np.argpartition(table, -rivals)[:, -rivals:])
-        order = np.argsort(-np.take_along_axis(table, ids, 1), stable=True)
-        ids = np.take_along_axis(ids, order, 1)
-        return ids, np.take_along_axis(table, ids, 1)
-
-    with silence():
-        found, scores = map(np.concatenate, zip(*thread_map(nearest, blocks), strict=True))
-    ranked, kept = [], resamples.reliability(plan.ids)
-
-    def measure(rows: Array) -> Array:
-        rounded, present = RoundedRows.of(rows), _present(rows)
-        again = pair_cosines(rounded, rounded, asking, found.ravel()).reshape(found.shape)
-        ranked.append(np.where(present[found] & present[:, None], again, np.nan))
-        return again[:, :top]
-
-    def stable(block: slice) -> Array:
-        again = np.array([table[block] for table in ranked])
-        return stability(
-            scores[block], again, kept[block, None] * kept[found[block]], resamples, top
-        )[:, :top]
-
-    spread = interval(scores[:, :top], measure, resamples, plan.ids)
-    stays = np.concatenate(thread_map(stable, blocks))
-    numbers = np.stack([scores[:, :top], spread.low, spread.high, stays], axis=2)
-    return {
-        "top": top,
-        "scale": _SCALE,
-        "ids": as_text(found[:, :top], "<u2"),
-        "numbers": as_text(np.rint(numbers * _SCALE), "<i2"),
-    }

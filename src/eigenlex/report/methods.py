@@ -24,10 +24,8 @@ _FILES_NAMED = 4
 def settings(made: Provenance) -> dict[str, str]:
     """Return the settings in use, by the names of their flags."""
     stages = (made.origin and made.origin.reading, made.counting, made.fitting)
-    values: dict[str, Any] = {
-        "preset": " without ".join(filter(None, (made.preset, " or ".join(made.skipped))))
-    }
-    values["background"] = made.background
+    preset = " without ".join(filter(None, (made.preset, " or ".join(made.skipped))))
+    values: dict[str, Any] = {"preset": preset, "background": made.background}
     for stage in stages:
         values |= asdict(stage) if stage else {}
     return {
@@ -162,14 +160,9 @@ def _reading(origin: Origin, vocabulary: Vocabulary) -> Iterator[str]:
     yield f"The vocabulary is the {words:,} {kept}{seen}{without}."
     if tokenizer and tokenizer.phrases:
         held = len(vocabulary.ids.keys() & tokenizer.spellings.values())
-        ways = {
-            "taken from a list": reading.phrase_list,
-            "found by normalised PMI": reading.phrases,
-        }
-        yield (
-            f"It holds {counted(held, 'phrase')},"
-            f" {' or '.join(way for way in ways if ways[way])}; a phrase counts as one token."
-        )
+        ways = ["taken from a list"] * bool(reading.phrase_list)
+        how = " or ".join(ways + ["found by normalised PMI"] * bool(reading.phrases))
+        yield f"It holds {counted(held, 'phrase')}, {how}; a phrase counts as one token."
 
 
 def _factoring(fitting: Fitting, pairs: int) -> str:
@@ -182,18 +175,13 @@ def _factoring(fitting: Fitting, pairs: int) -> str:
         "mstar": "2(M − 1)/(M + 1)",
     }[fitting.target]
     damped = f"Words above {fitting.damping:g} of the tokens were down-weighted. "
-    weighted = (
-        f", its rows and columns weighted by frequency to the power {fitting.frequency_power:g}"
-    )
-    power = fitting.eigenvalue_power
-    scales = (
-        "the roots of their eigenvalues"
-        if power == 0.5
-        else f"their eigenvalues to the power {power:g}"
-    )
+    weights, power = fitting.frequency_power, fitting.eigenvalue_power
+    weighted = f", its rows and columns weighted by frequency to the power {weights:g}"
+    raised = f"their eigenvalues to the power {power:g}"
+    scales = "the roots of their eigenvalues" if power == 0.5 else raised
     return (
         f"{damped if fitting.damping else ''}With M the ratio of observed to expected counts, the"
-        f" matrix {matrix} was factored{weighted if fitting.frequency_power else ''}, and the"
+        f" matrix {matrix} was factored{weighted if weights else ''}, and the"
         f" {pairs} leading eigenvectors were scaled by {scales}."
     )
 

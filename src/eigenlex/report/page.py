@@ -2,17 +2,17 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from eigenlex.analysis.attributes.from_source import recover
-from eigenlex.analysis.attributes.results import Attributes
-from eigenlex.analysis.diagnosis.diagnose import Diagnosis, diagnose
+from eigenlex.analysis.diagnosis.diagnose import diagnose
 from eigenlex.analysis.relations.find import relations
-from eigenlex.analysis.relations.results import Relation, Relations
-from eigenlex.analysis.scoring.analogies import AnalogyScore, FamilyScore, score_analogies
+from eigenlex.analysis.relations.results import Relation
+from eigenlex.analysis.scoring.analogies import FamilyScore, score_analogies
 from eigenlex.analysis.scoring.questions import Questions, known_pairs, load_analogies
 from eigenlex.arrays import Array, unit_rows
 from eigenlex.engine.offsets.modes import MIN_PAIRS
@@ -22,10 +22,16 @@ from eigenlex.formats.storage.atomic import StrPath, refuse_existing, replacing
 from eigenlex.model.analogies import Analogies
 from eigenlex.model.embedding import Embedding, as_embedding
 from eigenlex.report import methods
-from eigenlex.report.explorer import ExplorerPlan, explorer_data, plan_explorer
+from eigenlex.report.explorer import Explorer
 from eigenlex.report.render import render_page
 from eigenlex.runtime.threads import inner, matmul, stage
 
+MAX_WORDS = 30_000
+MAX_FAMILIES = 200
+"""The most families that are shown one by one; all of them count in the totals."""
+MAX_RELATIONS = 60
+_EXAMPLES = 3
+_SCRIPTS = "charts address spelling queries vectors drawings sections relations explorer navigation"
 _CURVE_POINTS = 8
 _NO_RESAMPLES = (
     "These vectors have no resamples, so nothing here has an error bar. To get them, run"
@@ -37,80 +43,94 @@ _FOREIGN = (
 )
 
 
-@dataclass(frozen=True, eq=False)
 class Findings:
-    """The content of each section; None where `missing` says, under its name, what to pass.
+    """Measures all that can be. `missing` says what to pass for each section that is empty.
 
     Attributes:
         eigenvalues: Those of the factored matrix; for another tool's vectors W, those of WᵀW.
         curve: The scores at rising dimensions. The last is the whole model's, with intervals.
-        diagnosis: Each family's additivity.
-        relations: The families of pairs that share an offset.
-        attributes: The attributes in the vectors.
-        missing: Advice, by section.
+        families: Those that get a chart, by their places among all.
     """
 
-    eigenvalues: Array
-    curve: list[AnalogyScore] | None
-    diagnosis: Diagnosis | None
-    relations: Relations | None
-    attributes: Attributes | None
-    missing: dict[str, str]
+    def __init__(self, plan: Explorer, analogies: Analogies, corpus: Source, words: int) -> None:
+        self.plan, self.analogies, model = plan, analogies, plan.model
+        missing = {} if model.resamples else {"intervals": _NO_RESAMPLES}
+        if model.provenance is None:
+            missing |= {"methods": _FOREIGN, "diagnosis": _FOREIGN}
+        with stage("evaluate"):
+            score = score_analogies(model, analogies, max_words=words, intervals=None)
+        if not score.answered:
+            more = ", or raise `--max-words`" if score.candidates < len(model) else ""
+            missing["analogies"] = (
+                f"None of the {score.total:,} questions has all its words among the first"
+                f" {score.candidates:,}. Pass `--questions FILE` with lines of four words, a b c"
+                f" d{more}."
+            )
+            advice = "It needs questions in this vocabulary: pass `--questions`."
+            missing.setdefault("diagnosis", advice)
+        self.missing, self.diagnosis = missing, None
+        text = text_of(model, corpus) or corpus  # Read once, for two sections.
+        try:
+            if "diagnosis" not in missing:
+                self.diagnosis = diagnose(model, analogies, corpus=text, max_words=words)
+        except EigenlexError as error:
+            if corpus is not None:  # The wrong text was passed, which is a mistake and not a lack.
+                raise
+            missing["diagnosis"] = methods.without_folders(for_command(error), provenance_of(model))
+        with stage("evaluate"):
+            self.eigenvalues, ordered = _ordered(model, words)
+            cuts = map(ordered.truncate, _dims(model.dim) if score.answered else [])
+            self.curve = [score_analogies(cut, analogies, max_words=words) for cut in cuts]
+        self.curve += [score] * bool(score.answered)
+        answered = [(k, family) for k, family in enumerate(score.families) if family.answered]
+        self.families, enough = dict(answered[:MAX_FAMILIES]), plan.reach >= 2 * MIN_PAIRS
+        self.relations = relations(model, max_words=plan.reach, corpus=text) if enough else None
+        if not (self.relations and self.relations.families):
+            missing["relations"] = (
+                f"No family of pairs stands above chance among the first {plan.reach:,} words. More"
+                " text may show some, or `eigenlex relations MODEL --max-words N` with more words."
+            )
+        self.attributes = recover(model)
+        if not self.attributes.count:
+            missing["attributes"] = (
+                "No attribute stands out from noise in these vectors. To fit some to the counts,"
+                " run `eigenlex attributes MODEL -o TABLE.csv --count 10`."
+            )
 
+    def charts(self) -> dict[str, Any]:
+        """Return what the scripts draw."""
 
-def gather(
-    model: Embedding, analogies: Analogies, corpus: Source, max_words: int, explorable: int
-) -> Findings:
-    """Measure all that can be. Relations are sought among the first `explorable` words."""
-    missing = {} if model.resamples else {"intervals": _NO_RESAMPLES}
-    if model.provenance is None:
-        missing |= {"methods": _FOREIGN, "diagnosis": _FOREIGN}
-    with stage("evaluate"):
-        score = score_analogies(model, analogies, max_words=max_words, intervals=None)
-    if not score.answered:
-        more = ", or raise `--max-words`" if score.candidates < len(model) else ""
-        missing["analogies"] = (
-            f"None of the {score.total:,} questions has all its words among the first"
-            f" {score.candidates:,}. Pass `--questions FILE` with lines of four words, a b c"
-            f" d{more}."
-        )
-        missing.setdefault(
-            "diagnosis", "It needs questions in this vocabulary: pass `--questions`."
-        )
-    diagnosis, text = None, text_of(model, corpus) or corpus  # Read once, for two sections.
-    try:
-        if "diagnosis" not in missing:
-            diagnosis = diagnose(model, analogies, corpus=text, max_words=max_words)
-    except EigenlexError as error:
-        if corpus is not None:  # The wrong text was passed, which is a mistake and not a lack.
-            raise
-        missing["diagnosis"] = methods.without_folders(for_command(error), provenance_of(model))
-    with stage("evaluate"):
-        eigenvalues, ordered = _ordered(model, max_words)
-        dims = _dims(model.dim) if score.answered else []
-        curve = [score_analogies(ordered.truncate(d), analogies, max_words=max_words) for d in dims]
-    enough = explorable >= 2 * MIN_PAIRS
-    related = relations(model, max_words=explorable, corpus=text) if enough else None
-    if related is None or not related.families:
-        related = None
-        missing["relations"] = (
-            f"No family of pairs stands above chance among the first {explorable:,} words. More"
-            " text may show some, or `eigenlex relations MODEL --max-words N` with more words."
-        )
-    found = recover(model)
-    if not found.count:
-        missing["attributes"] = (
-            "No attribute stands out from noise in these vectors. To fit some to the counts, run"
-            " `eigenlex attributes MODEL -o TABLE.csv --count 10`."
-        )
-    return Findings(
-        eigenvalues,
-        [*curve, score] if score.answered else None,
-        diagnosis,
-        related,
-        found if found.count else None,
-        missing,
-    )
+        def series(scores: Sequence[FamilyScore]) -> dict[str, Any]:
+            last, accuracy = scores[-1], [round(score.accuracy or 0, 4) for score in scores]
+            return {"name": last.name, "accuracy": accuracy, "low": last.low, "high": last.high}
+
+        curve, diagnosed = self.curve, self.diagnosis
+        return {
+            "eigenvalues": [float(f"{value:.5g}") for value in self.eigenvalues],
+            "dims": [score.dim for score in curve],
+            "pooled": series([score.pooled for score in curve]) if curve else None,
+            "families": [series([score.families[k] for score in curve]) for k in self.families],
+            "predictions": [
+                (family.name, family.predicted, family.accuracy)
+                for family in (diagnosed.families[:MAX_FAMILIES] if diagnosed else ())
+                if family.predicted is not None and family.accuracy is not None
+            ],
+        }
+
+    def examples(self, asked: Sequence[str]) -> list[list[str]]:
+        """Return queries to offer: an analogy from each of the best families, and a few words."""
+        known, scores = self.plan.model.vocabulary, self.families
+        shown, classic = known.take(self.plan.ids[: self.plan.candidates]), ["man", "king", "woman"]
+        words, triples = shown.words, [classic] * all(word in shown for word in classic)
+        for k in sorted(scores, key=lambda k: -(scores[k].accuracy or 0)):
+            pairs = known_pairs(self.analogies.families[k].pairs, shown)
+            if len(triples) < _EXAMPLES and len(pairs) > 1:
+                commonest = pairs[pairs.max(axis=1).argsort()[:2]]
+                triples.append([words[i] for i in commonest.ravel()[:3]])
+        offered = [known.words[known.index(word)] for word in asked[:_EXAMPLES]]
+        offered += [w for pole in self.attributes.poles for w in pole.positive[:1] if w in shown]
+        lone = [[word] for word in dict.fromkeys([*offered, words[len(words) // 10]])][:_EXAMPLES]
+        return lone + triples if asked else triples + lone
 
 
 def _ordered(model: Embedding, max_words: int) -> tuple[Array, Embedding]:
@@ -149,14 +169,8 @@ def arrows(model: Embedding, relation: Relation) -> list[dict[str, Any]]:
     for k in range(1, len(pairs)):  # Unless an end of its arrow is level with that of one taken.
         if np.abs(heights[taken] - heights[k]).min() > np.ptp(heights) / _ROWS:
             taken.append(k)
-    return [
-        {
-            "pair": pairs[k],
-            "query": pair_query(model, relation, k),
-            "ends": places[k].astype(float).round(3).tolist(),
-        }
-        for k in taken
-    ]
+    points, query = places.astype(float).round(3).tolist(), partial(pair_query, model, relation)
+    return [{"pair": pairs[k], "query": query(k), "ends": points[k]} for k in taken]
 
 
 def pair_query(model: Embedding, relation: Relation, k: int) -> str:
@@ -172,23 +186,11 @@ def as_query(words: list[str]) -> str:
     return (", " if any(" " in word for word in words) else " ").join(words)
 
 
-MAX_WORDS = 30_000
-MAX_FAMILIES = 200
-"""The most families that are shown one by one; all of them count in the totals."""
-MAX_RELATIONS = 60
-_EXAMPLES = 3
-_SCRIPTS = "charts address spelling queries vectors drawings sections relations explorer navigation"
-
-
 @dataclass(frozen=True)
 class Report:
-    """A page that was written.
+    """A page that was written, with its size and the number of `words` in its explorer.
 
-    Attributes:
-        path: Where it is.
-        bytes: Its size.
-        words: How many words its explorer has.
-        missing: What to pass for each section that lacked its input.
+    `missing` says what to pass for each section that lacked its input.
     """
 
     path: str
@@ -226,33 +228,26 @@ def write_report(
     require_whole("--max-words", max_words)
     if corpus is not None:
         provenance_of(model)
-    analogies, plan = load_analogies(questions), plan_explorer(model, words)
-    findings = gather(model, analogies, corpus, max_words, plan.reach)
+    analogies, plan = load_analogies(questions), Explorer(model, words)
+    findings = Findings(plan, analogies, corpus, max_words)
     relations = findings.relations.families[:MAX_RELATIONS] if findings.relations else ()
     measured = model.unstretched()
-    charts = _charts(findings) | {"arrows": [arrows(measured, family) for family in relations]}
+    charts = findings.charts() | {"arrows": [arrows(measured, family) for family in relations]}
     with stage("explorer"):
-        explorer = explorer_data(model, plan)
-    made = model.provenance
+        explorer = plan.data()
     page = render_page(
         "page",
         _SCRIPTS,
         title=title,
         model=model,
-        plan=plan,
         findings=findings,
         max_words=min(max_words, len(model)),
-        families=_families(findings),
         relations=relations,
         max_families=MAX_FAMILIES,
         built_in=questions is None,
-        examples=_examples(model, plan, analogies, findings, words),
+        examples=findings.examples(words),
         explorable=set(explorer["words"]),
-        facts=made and made.origin and methods.corpus_facts(made.origin),
-        settings=made and methods.settings(made),
-        paragraph=made and methods.methods_paragraph(model, made),
-        origin=made and made.origin,
-        reference=methods.REFERENCE,
+        methods=methods,
         as_query=as_query,
         pair_query=pair_query,
         data={"section-data": charts, "explorer-data": explorer},
@@ -260,55 +255,3 @@ def write_report(
     with replacing(path, overwrite=overwrite) as file:
         file.write(page)
     return Report(str(path), len(page), len(plan.ids), findings.missing)
-
-
-def _families(findings: Findings) -> dict[int, FamilyScore]:
-    """Return the families that get a chart, by their places among all."""
-    scores = findings.curve[-1].families if findings.curve else ()
-    return dict([(k, family) for k, family in enumerate(scores) if family.answered][:MAX_FAMILIES])
-
-
-def _charts(findings: Findings) -> dict[str, Any]:
-    def series(scores: Sequence[FamilyScore]) -> dict[str, Any]:
-        last, accuracy = scores[-1], [round(score.accuracy or 0, 4) for score in scores]
-        return {"name": last.name, "accuracy": accuracy, "low": last.low, "high": last.high}
-
-    curve, diagnosed = findings.curve or [], findings.diagnosis
-    return {
-        "eigenvalues": [float(f"{value:.5g}") for value in findings.eigenvalues],
-        "dims": [score.dim for score in curve],
-        "pooled": series([score.pooled for score in curve]) if curve else None,
-        "families": [series([score.families[k] for score in curve]) for k in _families(findings)],
-        "predictions": [
-            (family.name, family.predicted, family.accuracy)
-            for family in (diagnosed.families[:MAX_FAMILIES] if diagnosed else ())
-            if family.predicted is not None and family.accuracy is not None
-        ],
-    }
-
-
-def _examples(
-    model: Embedding,
-    plan: ExplorerPlan,
-    analogies: Analogies,
-    findings: Findings,
-    asked: Sequence[str],
-) -> list[list[str]]:
-    """Return queries to offer: an analogy from each of the best families, and a few words."""
-    shown = model.vocabulary.take(plan.ids[: plan.candidates])
-    words = shown.words
-    scores = _families(findings)
-    triples = (
-        [["man", "king", "woman"]] if all(w in shown for w in ("man", "king", "woman")) else []
-    )
-    for k in sorted(scores, key=lambda k: -(scores[k].accuracy or 0)):
-        pairs = known_pairs(analogies.families[k].pairs, shown)
-        if len(triples) < _EXAMPLES and len(pairs) > 1:
-            commonest = pairs[pairs.max(axis=1).argsort()[:2]]
-            triples.append([words[i] for i in commonest.ravel()[:3]])
-    poles = findings.attributes.poles if findings.attributes else ()
-    singles = [model.vocabulary.words[model.vocabulary.index(word)] for word in asked[:_EXAMPLES]]
-    offered = [word for pole in poles for word in pole.positive[:1] if word in shown]
-    offered = list(dict.fromkeys([*singles, *offered, words[plan.candidates // 10]]))[:_EXAMPLES]
-    lone = [[word] for word in offered]
-    return lone + triples if asked else triples + lone

@@ -228,7 +228,7 @@ def compare(
             raise EigenlexError(f"No word can be tested: {study.needs}. Add text, or join groups.")
         style = changes.of_style()
     names, numbers = [g.name for g in study.design.groups], np.c_[numbers, q_values(numbers[:, 3])]
-    tallies = uses.tallies.take(ids, axis=0)[:, :, :CELLS].swapaxes(1, 2).tolist()
+    tallies = uses.tallies[ids, :, :CELLS].swapaxes(1, 2).tolist()
     rows = (
         WordChange(spelling[i], *row, *(dict(zip(names, counts, strict=True)) for counts in tally))
         for i, row, tally in zip(ids.tolist(), numbers.tolist(), tallies, strict=True)

@@ -8,7 +8,7 @@ from typing import Any, Unpack
 import numpy as np
 
 from eigenlex.analysis.documents import source_reading
-from eigenlex.analysis.word_sets.axis import Pairs, find_seeds
+from eigenlex.analysis.word_sets.axis import Pairs, Seeds
 from eigenlex.analysis.word_sets.lookup import find_words
 from eigenlex.arrays import Array, unit_rows
 from eigenlex.errors import EigenlexError
@@ -50,18 +50,13 @@ class Scores(Listing[Score]):
         return {"documents": list(self._rows())}
 
     def _text(self) -> Iterator[Block]:
-        ranked = sorted(
-            (row for row in self if row.score is not None), key=lambda r: -(r.score or 0)
-        )
-        ends = ranked if len(ranked) <= ROWS_SHOWN else ranked[:10] + ranked[-10:]
-        rows = (
-            {"document": row.document, "score": row.score, "fields": shortened(told, 80)}
-            for row in ends
-            for told in [", ".join(v for k, v in row.fields.items() if v and k != "folder")]
-        )
-        yield TextTable(
-            rows, {"document": "{document}", "score": "{score:+.3f}", "fields": "{fields}"}
-        )
+        ranked = sorted((r for r in self if r.score is not None), key=lambda r: -(r.score or 0))
+        ends, rows = ranked if len(ranked) <= ROWS_SHOWN else ranked[:10] + ranked[-10:], []
+        for row in ends:
+            told = ", ".join(value for k, value in row.fields.items() if value and k != "folder")
+            rows.append({"document": row.document, "score": row.score, "told": shortened(told, 80)})
+        columns = {"document": "{document}", "score": "{score:+.3f}", "fields": "{told}"}
+        yield TextTable(rows, columns)
         if len(ends) < len(self):
             yield f"\nThese are {len(ends)} of {len(self):,} documents, by score. --csv gives all."
 
@@ -106,7 +101,7 @@ def score_documents(
             direction = unit[find_words(model.vocabulary, b or (), "--b")[0]].mean(axis=0)
             direction = direction - weights @ unit
         else:
-            direction = find_seeds(pairs, model.vocabulary).checked_offsets(unit).sum(axis=0)
+            direction = Seeds(pairs, model.vocabulary).checked_offsets(unit).sum(axis=0)
         positions = unit @ unit_rows(direction[None].astype(unit.dtype))[0]
         centre = weights @ positions
     values = centre + (positions - centre) * damping / (damping * shares).sum()

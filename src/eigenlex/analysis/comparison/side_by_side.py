@@ -20,7 +20,7 @@ from eigenlex.analysis.comparison.flips import q_values
 from eigenlex.analysis.comparison.regression import Estimates, Regression, satterthwaite
 from eigenlex.analysis.comparison.study import Study, studying
 from eigenlex.analysis.comparison.uses import USES, WIDE, Means, pooled, wide_window
-from eigenlex.analysis.word_sets.axis import POSITION_COLUMNS, Pairs, find_seeds, poles
+from eigenlex.analysis.word_sets.axis import POSITION_COLUMNS, Pairs, Seeds, poles
 from eigenlex.analysis.word_sets.lookup import find_words, set_offset
 from eigenlex.analysis.word_sets.weat import find_sets
 from eigenlex.arrays import Array, reciprocal, unit_rows
@@ -267,7 +267,7 @@ def axis_by_group(
         **settings: The keywords below.
     """
     with studying(source, by, settings, corpus, models=True) as study, stage("test"):
-        seeds = find_seeds(pairs, study.space.vocabulary)
+        seeds = Seeds(pairs, study.space.vocabulary)
         offsets = seeds.checked_offsets(study.space.vectors)
         direction = unit_rows(offsets.sum(axis=0, keepdims=True))[0]
         asked, missing = find_words(study.vocabulary, words)

@@ -18,8 +18,7 @@ from eigenlex.model.analogies import Analogies, Family, backwards, by_pair
 from eigenlex.model.embedding import Embedding
 from eigenlex.model.results import INTERVAL, Block, Tabular, TextTable, dot_plot, percent
 from eigenlex.model.search.resamples import interval, resamples_for
-from eigenlex.model.search.rules import Rule, find_rule
-from eigenlex.text.vocabulary import Vocabulary
+from eigenlex.model.search.rules import find_rule
 
 _OPTIONAL = ("low", "high", "ocs", "pcs")
 ANSWERED = {"answered": "{answered:,} of {total:,}"}
@@ -56,20 +55,15 @@ class AnalogyScore(Tabular):
     """The result of `evaluate` on analogies.
 
     Attributes:
-        rule: The name of the rule.
         accuracy: Right answers over `answered`, pooled over all questions; None if there is none.
-        answered: The questions whose words are all among the candidates.
-        total: All questions.
+        answered: Those of the `total` questions whose words are all among the candidates.
         overall: Right answers over `total`, as if the unanswered were wrong.
         family_mean: The mean accuracy of the families that have one.
-        families: The same by family.
         exclude: Whether a, b and c were excluded from the candidates.
         candidates: How many words could be asked about and could be answers.
-        dim: The number of dimensions used.
         missing: The words that kept questions from being answered.
-        low: The lower end of the 95% interval of `accuracy`; None without resamples.
-        high: Its upper end.
-        principal_axes: Whether the dimensions were principal axes, not the vectors' own.
+        low: With `high`, the 95% interval of `accuracy`; None without resamples.
+        principal_axes: Whether the `dim` dimensions were principal axes, not the vectors' own.
     """
 
     rule: str
@@ -112,9 +106,8 @@ class AnalogyScore(Tabular):
             yield f"With the unanswered counted as wrong: {percent(self.overall)}."
 
     def _plot(self) -> str:
-        return dot_plot(
-            ((f.name, f.accuracy, f.low, f.high) for f in self.families), title="accuracy"
-        )
+        bars = ((f.name, f.accuracy, f.low, f.high) for f in self.families)
+        return dot_plot(bars, title="accuracy")
 
     def _caption(self) -> str:
         share = "undefined" if self.accuracy is None else f"{self.accuracy:.1%}"
@@ -140,7 +133,13 @@ def score_analogies(
     vectors = embedding.vectors[:max_words]
     ask = {"pairs": by_pair, "reverse": backwards}.get(chosen.asks)
     families = list(map(ask, analogies) if ask else analogies)
-    posed, labels = _pose(families, chosen, embedding.vocabulary, len(vectors))
+    sizes = [len(family.questions) for family in families]
+    posed = pose([q for f in families for q in f.questions], embedding.vocabulary, len(vectors))
+    labels = np.searchsorted(np.cumsum(sizes, dtype=int), posed.asked, side="right")
+    if chosen.asks == "pairs":
+        kept = np.bincount(labels)[labels] > 1  # A lone pair has no examples to learn from.
+        asked, queries, answers = posed.asked[kept], posed.queries[kept], posed.answers[kept]
+        posed, labels = replace(posed, asked=asked, queries=queries, answers=answers), labels[kept]
 
     def accuracies(posed: Posed, rows: Array) -> list[float | None]:
         """Score each family, and last all questions."""
@@ -150,8 +149,7 @@ def score_analogies(
     estimates, resamples = accuracies(posed, vectors), resamples if len(labels) else None
     ids, fewer = among_rivals(vectors, posed) if resamples else (labels, posed)
     spans = interval(estimates, partial(accuracies, fewer), resamples, ids, (0.0, 1.0)).ends
-    answered = np.bincount(labels, minlength=len(families)).tolist()
-    total = sum(len(family.questions) for family in families)
+    answered, total = np.bincount(labels, minlength=len(families)).tolist(), sum(sizes)
     return AnalogyScore(
         rule=rule,
         accuracy=estimates[-1],
@@ -160,7 +158,7 @@ def score_analogies(
         overall=(estimates[-1] or 0.0) * (len(labels) / total) if total else None,
         family_mean=_mean(np.array([value for value in estimates[:-1] if value is not None])),
         families=tuple(
-            FamilyScore(family.name, estimates[k], answered[k], len(family.questions), *spans[k])
+            FamilyScore(family.name, estimates[k], answered[k], sizes[k], *spans[k])
             for k, family in enumerate(families)
         ),
         exclude=exclude,
@@ -170,20 +168,6 @@ def score_analogies(
         low=spans[-1][0],
         high=spans[-1][1],
     )
-
-
-def _pose(
-    families: list[Family], rule: Rule, vocabulary: Vocabulary, limit: int
-) -> tuple[Posed, Array]:
-    """Return the questions that can be answered, and the number of each one's family."""
-    posed = pose([q for family in families for q in family.questions], vocabulary, limit)
-    ends = np.cumsum([len(family.questions) for family in families], dtype=int)
-    labels = np.searchsorted(ends, posed.asked, side="right")
-    if rule.asks != "pairs":
-        return posed, labels
-    kept = np.bincount(labels)[labels] > 1  # A lone pair has no examples to learn from.
-    asked, queries, answers = posed.asked[kept], posed.queries[kept], posed.answers[kept]
-    return replace(posed, asked=asked, queries=queries, answers=answers), labels[kept]
 
 
 def _mean(values: Array) -> float | None:
@@ -213,12 +197,8 @@ def unit_offsets(pairs: Array) -> Array:
 
 def concentration(offsets: Array) -> float | None:
     """Return the mean cosine between two different offsets (OCS); None for fewer than two."""
-    count = len(offsets)
-    if count < 2:
-        return None
-    return float(
-        (np.square(offsets.sum(axis=0)).sum() - np.square(offsets).sum()) / (count**2 - count)
-    )
+    products = np.square(offsets.sum(axis=0)).sum() - np.square(offsets).sum()
+    return float(products / (len(offsets) ** 2 - len(offsets))) if len(offsets) > 1 else None
 
 
 def _pairing(vectors: Array, pairs: Array) -> float | None:

@@ -88,12 +88,9 @@ def among_rivals(vectors: Array, posed: Posed) -> tuple[Array, Posed]:
         )
         ids = np.unique(np.concatenate([own, *map(np.ravel, nearest)]))
     place, asked = ids.searchsorted, set(posed.queries.ravel().tolist())
-    cased = {
-        int(place(word)): place(row).tolist() for word, row in posed.cased.items() if word in asked
-    }
-    return ids, replace(
-        posed, queries=place(posed.queries), answers=place(posed.answers), cased=cased
-    )
+    cased = {int(place(w)): place(row).tolist() for w, row in posed.cased.items() if w in asked}
+    queries, answers = place(posed.queries), place(posed.answers)
+    return ids, replace(posed, queries=queries, answers=answers, cased=cased)
 
 
 def credits(

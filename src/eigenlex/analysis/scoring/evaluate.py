@@ -74,9 +74,13 @@ def score_pairs(
     found = case_variants(embedding.vocabulary, words, limit)
     known = [pair for pair in pairs.pairs if found[pair[0]] and found[pair[1]]]
     ids = np.array([found[word][0] for pair in known for word in pair[:2]], int)
-    cosines, ratings = _cosines(embedding.vectors[ids]), np.array([pair[2] for pair in known])
+
+    def paired(rows: Array) -> Array:
+        return np.asarray((unit_rows(rows[::2]) * unit_rows(rows[1::2])).sum(axis=1))
+
+    cosines, ratings = paired(embedding.vectors[ids]), np.array([pair[2] for pair in known])
     rank = spearman(cosines, ratings)
-    ((low, high),) = interval(rank, lambda v: spearman(_cosines(v), ratings), resamples, ids).ends
+    ((low, high),) = interval(rank, lambda v: spearman(paired(v), ratings), resamples, ids).ends
     return PairScore(
         spearman=rank,
         pearson=pearson(cosines, ratings),
@@ -88,13 +92,6 @@ def score_pairs(
         low=low,
         high=high,
     )
-
-
-def _cosines(rows: Array) -> Array:
-    """Return the cosine of each even row with the next."""
-    unit = unit_rows(rows)
-    cosines: Array = (unit[::2] * unit[1::2]).sum(axis=1)
-    return cosines
 
 
 def on_principal_axes(embedding: Embedding, max_words: int | None = None) -> Embedding:
@@ -155,10 +152,8 @@ class Scores(Listing[Score]):
             if isinstance(score, PairScore):
                 rows.append({"dim": score.dim, **without(score, hidden)})
             else:
-                for family in (*score.families, score.pooled):
-                    rows.append(
-                        {"dim": score.dim, "family": family.name, **without(family, hidden)}
-                    )
+                own = (*score.families, score.pooled)
+                rows += [{"dim": score.dim, "family": f.name, **without(f, hidden)} for f in own]
         return (), rows
 
     def _json(self) -> dict[str, Any]:

@@ -24,21 +24,46 @@ Pairs = Iterable[str | Sequence[Side]]
 _POLE_WORDS = 3
 
 
-@dataclass(frozen=True, eq=False)
 class Seeds:
-    """The pairs that the vocabulary knows.
+    """Seed pairs, looked up. An unknown word is left out, and so is a pair that loses a side.
 
     Attributes:
         names: The two sides of each pair, as text.
-        ids: The words of all sides, one side after another.
-        sizes: How many words each side has.
-        missing: The unknown words.
+        ids: The words of all sides, one side after another, of which each has its `sizes`.
     """
 
-    names: tuple[tuple[str, str], ...]
-    ids: Array
-    sizes: Array
-    missing: tuple[str, ...]
+    def __init__(self, pairs: Pairs, vocabulary: Vocabulary) -> None:
+        found: dict[tuple[tuple[int, ...], ...], None] = {}
+        missing: list[str] = []
+        for pair in [pairs] if isinstance(pairs, str) else pairs:
+            both = _split(pair, vocabulary) if isinstance(pair, str) else tuple(pair)
+            sides = [split_words(side, vocabulary) for side in both]
+            if len(sides) != 2 or not all(sides):
+                raise EigenlexError(
+                    "A seed pair is two words, as in he:she, or two sets, as in he,man:she,woman;"
+                    f" got {pair!r}."
+                )
+            ids = [dict.fromkeys(map(vocabulary.find, side)) for side in sides]
+            missing += [word for side in sides for word in side if word not in vocabulary]
+            a, b = (tuple(i for i in side if i is not None) for side in ids)
+            if shared := [vocabulary.words[i] for i in a if i in b]:
+                raise EigenlexError(f"A pair has one word twice, {shared[0]!r}. Use it once.")
+            if a and b:
+                found[a, b] = None
+        if not found:
+            if missing:
+                vocabulary.index(missing[-1])  # Raises, with near matches.
+            raise EigenlexError("Give at least one seed pair, as in he:she.")
+        self.missing = tuple(dict.fromkeys(missing))
+        if unknown := ", ".join(map(repr, self.missing)):
+            warn(
+                f"These seed words are not in the vocabulary: {unknown}. They are left out, and so"
+                " is a pair that has no other word on their side."
+            )
+        known = [side for pair in found for side in pair]
+        names = [", ".join(vocabulary.words[i] for i in side) for side in known]
+        self.names = tuple(zip(names[::2], names[1::2], strict=True))
+        self.ids, self.sizes = np.concatenate(known), list(map(len, known))
 
     def offsets(self, rows: Array) -> Array:
         """Return each pair's direction from a to b, given the vectors of `ids`."""
@@ -51,41 +76,6 @@ class Seeds:
         if np.linalg.norm(offsets.mean(axis=0)) < 1e-6:
             raise EigenlexError("The pairs cancel out. Put the same side first in every pair.")
         return offsets
-
-
-def find_seeds(pairs: Pairs, vocabulary: Vocabulary) -> Seeds:
-    """Look the seeds up. An unknown word is left out, and so is a pair that loses a side."""
-    found: dict[tuple[tuple[int, ...], ...], None] = {}
-    missing: list[str] = []
-    for pair in [pairs] if isinstance(pairs, str) else pairs:
-        both = _split(pair, vocabulary) if isinstance(pair, str) else tuple(pair)
-        sides = [split_words(side, vocabulary) for side in both]
-        if len(sides) != 2 or not all(sides):
-            raise EigenlexError(
-                f"A seed pair is two words, as in he:she, or two sets, as in he,man:she,woman;"
-                f" got {pair!r}."
-            )
-        ids = [dict.fromkeys(map(vocabulary.find, side)) for side in sides]
-        missing += [word for side in sides for word in side if word not in vocabulary]
-        a, b = (tuple(i for i in side if i is not None) for side in ids)
-        if shared := [vocabulary.words[i] for i in a if i in b]:
-            raise EigenlexError(f"A pair has one word twice, {shared[0]!r}. Its sides must differ.")
-        if a and b:
-            found[a, b] = None
-    if not found:
-        if missing:
-            vocabulary.index(missing[-1])  # Raises, with near matches.
-        raise EigenlexError("Give at least one seed pair, as in he:she.")
-    missing = list(dict.fromkeys(missing))
-    if missing:
-        warn(
-            f"These seed words are not in the vocabulary: {', '.join(map(repr, missing))}. They are"
-            " left out, and so is a pair that has no other word on their side."
-        )
-    known = [side for pair in found for side in pair]
-    names = [", ".join(vocabulary.words[i] for i in side) for side in known]
-    paired = tuple(zip(names[::2], names[1::2], strict=True))
-    return Seeds(paired, np.concatenate(known), np.array(list(map(len, known))), tuple(missing))
 
 
 def poles(names: Iterable[tuple[str, str]]) -> tuple[str, str]:
@@ -217,7 +207,7 @@ def axis(
         warn(UNUSED_SEARCH)
     embedding = as_embedding(embedding).unstretched()
     vocabulary, resamples = embedding.vocabulary, resamples_for(embedding.resamples, intervals)
-    seeds = find_seeds(pairs, vocabulary)
+    seeds = Seeds(pairs, vocabulary)
     offsets = seeds.checked_offsets(embedding.vectors)
     missing: tuple[str, ...] = ()
     if words is None:

@@ -11,7 +11,7 @@ from eigenlex.cli.render import Form, Reply, extended, verb, working
 from eigenlex.errors import EigenlexError, require_whole, suppress_warnings, warn
 from eigenlex.formats.storage.atomic import check_folder, refuse_existing
 from eigenlex.model.embedding import Embedding
-from eigenlex.model.results import Tabular, TextTable
+from eigenlex.model.results import Block, Tabular, TextTable
 from eigenlex.report.plots import check_plot
 
 
@@ -267,5 +267,5 @@ def relations(
     alone = [word for word in asked if all(row["word"] != word for row in rows)]
     notes = [f"In no family: {', '.join(alone)}."] if alone else []
     table = ("word", "family", "value", "partner", "probability"), rows
-    text = [TextTable(rows, _VALUES), *notes, *wrote]
+    text: list[Block] = [TextTable(rows, _VALUES), *notes, *wrote]
     return Reply(found._json() | {"partners": rows}, text, table)

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property, partial
 from itertools import chain, pairwise
-from typing import Any, TypeGuard
+from typing import Any, NamedTuple, TypeGuard
 
 import numpy as np
 
@@ -72,8 +72,7 @@ _SUMMED_ROWS = 1 << 12
 _LEAST_KNOWN = 0.5
 
 
-@dataclass(frozen=True, eq=False)
-class Encoded:
+class Encoded(NamedTuple):
     """The vectors of some documents, the id of each token or -1, and where each document starts."""
 
     vectors: Array

@@ -15,7 +15,7 @@ from eigenlex.engine.training_data import Source, counts_of, provenance_of, text
 from eigenlex.errors import EigenlexError, suppress_warnings, warn
 from eigenlex.formats.storage.atomic import StrPath
 from eigenlex.formats.storage.disk_array import unmapped
-from eigenlex.model.counts import Counts, Rows, Table
+from eigenlex.model.counts import Rows, Table
 from eigenlex.model.embedding import Embedding, as_embedding
 from eigenlex.model.settings import NEAR_OFFSETS, window_weights
 from eigenlex.model.target import require_dense
@@ -57,29 +57,21 @@ def block(
     model = as_embedding(model)
     ids = find_words(model.vocabulary, words)[0]
     require_dense(len(ids), "The block")
-    values = TrainingData.of(model, corpus).among(ids)
+    values = TrainingData(model, corpus).among(ids)
     return Block(tuple(model.vocabulary.words[i] for i in ids), values)
 
 
-@dataclass(frozen=True, eq=False)
 class TrainingData:
-    """A model with its counts, its matrix, and its text if that can be had."""
+    """A model's counts and its matrix, found again; and its text, if that can be had."""
 
-    model: Embedding
-    counts: Counts
-    target: CountedTarget
-    text: Corpus | None
-
-    @classmethod
-    def of(cls, model: Embedding, corpus: Source) -> "TrainingData":
-        """Find them again."""
-        text = text_of(model, corpus)
-        counts = counts_of(model, corpus if text is None else text)
-        if list(counts.vocabulary) != list(model.vocabulary):
+    def __init__(self, model: Embedding, corpus: Source) -> None:
+        self.made, self.text = provenance_of(model), text_of(model, corpus)
+        self.counts = counts_of(model, corpus if self.text is None else self.text)
+        if list(self.counts.vocabulary) != list(model.vocabulary):
             raise EigenlexError("The model's words are no longer those of its text. Train it anew.")
-        target = make_target(counts, provenance_of(model).fitting)
+        target = make_target(self.counts, self.made.fitting)
         assert isinstance(target, CountedTarget)
-        return cls(model, counts, target, text)
+        self.target = target
 
     def among(self, ids: Array) -> Array:
         """Return the matrix among some different words."""
@@ -116,7 +108,7 @@ class TrainingData:
 
     def without(self, ids: Array) -> Embedding:
         """Fit by the model's recipe, as if some words were independent and never adjacent."""
-        made, counts = provenance_of(self.model), self.counts
+        made, counts = self.made, self.counts
         if np.count_nonzero(ids < counts.contexts) > counts.contexts - 2:
             raise EigenlexError("--remove would leave nothing, as the table has all the contexts.")
         pairs = np.stack(np.broadcast_arrays(ids[:, None], ids), axis=2).reshape(-1, 2)

@@ -168,7 +168,7 @@ def geometry(
         if model.provenance or remove or corpus is not None:
             from eigenlex.paper.geometry.block import TrainingData  # It loads Numba.
 
-            data = TrainingData.of(model, corpus)
+            data = TrainingData(model, corpus)
     except EigenlexError:
         if remove or corpus is not None:
             raise

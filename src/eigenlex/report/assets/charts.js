@@ -124,6 +124,23 @@ function readable(root, marks) {
   });
 }
 
+/** Returns a dot on its interval, in a track that runs from `least` to `most`. */
+function track([value, low, high], [least, most], attributes = {}, ...marks) {
+  const place = (number) => `${(100 * (number - least)) / (most - least || 1)}%`;
+  return html("div", { class: "track", ...attributes },
+    marks.map((mark) => html("u", { style: { left: place(mark) } })),
+    html("i", { style: { left: place(Math.min(low, high)), width: place(least + Math.abs(high - low)) } }),
+    html("b", { style: { left: place(value) } }));
+}
+
+// A page with methods has a button that copies them, or else selects them.
+document.getElementById("methods-copy")?.addEventListener("click", async ({ target }) => {
+  const text = document.getElementById("methods-text");
+  getSelection().selectAllChildren(text);
+  const isCopied = await navigator.clipboard?.writeText(text.innerText).then(() => true, () => false);
+  target.textContent = isCopied ? "Copied" : "Selected: now copy it";
+});
+
 function evenTicks(low, high) {
   const power = 10 ** Math.floor(Math.log10((high - low) / 4));
   const step = power * [1, 2, 5, 10].find((m) => (high - low) / (m * power) <= 5);

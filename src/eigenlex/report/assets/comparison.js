@@ -63,16 +63,12 @@ function drawList() {
   const found = listed();
   const shown = found.slice(0, limit);
   const [least, most] = [Math.min(0, ...shown.map(({ low }) => low)), Math.max(0.01, ...shown.map(({ high }) => high))];
-  const across = (value) => (100 * (value - least)) / (most - least);
   document.getElementById("scale").replaceChildren(html("span", {}, fixed(least)), html("span", {}, fixed(most)));
   table.tBodies[0].replaceChildren(...shown.map(({ word, value, low, high, q, differs }) =>
     html("tr", differs ? {} : { class: "chance" },
       html("th", { scope: "row" }, button(word, { "data-word": word })),
       html("td", {}, size(value)),
-      html("td", {}, html("div", { class: "track", role: "img", title: bounded([value, low, high]) },
-        html("u", { style: { left: `${across(0)}%` } }),
-        html("i", { style: { left: `${across(low)}%`, right: `${100 - across(high)}%` } }),
-        html("b", { style: { left: `${across(value)}%` } }))),
+      html("td", {}, track([value, low, high], [least, most], { role: "img", title: bounded([value, low, high]) }, 0)),
       html("td", {}, chance(q)))));
   message.textContent = explain(found.length);
   table.hidden = !found.length;
@@ -245,12 +241,6 @@ more.onclick = () => {
   table.querySelectorAll("button")[limit - STEP].focus();
 };
 document.getElementById("csv").onclick = () => save("words.csv", "text/csv", `\ufeff${data.csv}`);
-document.getElementById("copy").onclick = async ({ target }) => {
-  const paragraph = document.getElementById("paragraph");
-  getSelection().selectAllChildren(paragraph);
-  const isCopied = await navigator.clipboard?.writeText(paragraph.textContent).then(() => true, () => false);
-  target.textContent = isCopied ? "Copied" : "Selected: now copy it";
-};
 addEventListener("hashchange", () => {
   if (addressed() === shownText) return;
   drawDetail();

@@ -81,19 +81,14 @@ function list(matches, action) {
   const ranked = "stability" in matches[0];
   const bounded = "low" in matches[0];
   const ends = matches.flatMap(({ score, low = 0, high = score }) => [low, high]);
-  const [least, most] = [Math.min(...ends), Math.max(...ends)];
-  const place = (value) => (100 * (value - least)) / (most - least || 1);
-  const rows = matches.map(({ id, score, low = 0, high = score, stability }) => {
-    const [from, to] = [place(Math.min(low, high)), place(Math.max(low, high))];
-    const span = html("i", { style: { left: `${from}%`, width: `${to - from}%` } });
-    const track = html("div", { class: "track" }, span, html("b", { style: { left: `${place(score)}%` } }));
-    return html("tr", {},
+  const range = [Math.min(...ends), Math.max(...ends)];
+  const rows = matches.map(({ id, score, low = 0, high = score, stability }) =>
+    html("tr", {},
       html("th", { scope: "row" }, html("button", { type: "button", ...action(id) }, spelt(id))),
-      html("td", { class: "bar" }, track),
+      html("td", { class: "bar" }, track([score, low, high], range)),
       html("td", { class: "score" }, fixed(score)),
       bounded ? html("td", { class: "interval" }, `${fixed(low)} to ${fixed(high)}`) : null,
-      ranked ? html("td", { class: stability < 0.5 ? "stability shaky" : "stability" }, percent(stability)) : null);
-  });
+      ranked ? html("td", { class: stability < 0.5 ? "stability shaky" : "stability" }, percent(stability)) : null));
   const heads = ["word", "", "cosine", bounded && "95% interval", ranked && "top ten"].filter((name) => name !== false);
   const head = html("tr", {}, heads.map((name) => html("th", { scope: "col", class: name ? "" : "bar" }, name)));
   piece("matches").classList.toggle("bounded", bounded);

@@ -1,4 +1,4 @@
-// The charts of the report's sections, and the button that copies its methods.
+// The charts of the report's sections.
 
 const findings = readData("section-data");
 
@@ -63,15 +63,4 @@ inBox("spectrum-chart", (box) => {
   const marks = values.map((value, k) => [at(k + 1, value), `λ${k + 1} = ${plain(value)}`]);
   root.append(...marks.map(([point], k) => dot(point, k < 30 ? 3.5 : 2.2, "blue")));
   readable(root, marks);
-});
-
-document.getElementById("methods-copy")?.addEventListener("click", async ({ target }) => {
-  const text = document.getElementById("methods-text");
-  try {
-    await navigator.clipboard.writeText(text.innerText);
-    target.textContent = "Copied";
-  } catch {
-    getSelection().selectAllChildren(text);
-    target.textContent = "Selected: now copy it";
-  }
 });
