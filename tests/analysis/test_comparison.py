@@ -100,6 +100,18 @@ def test_a_control_takes_a_confounder_out():
         assert found.words[0].low < 0 < found.words[0].high < 0.5
 
 
+def test_a_control_of_zeros_and_ones_is_refused_only_if_it_tells_the_group(rows):
+    rows = [
+        {**row, "late": int(k >= 36), "whip": int(row["party"] == "right" or k % 2)}
+        | {"side": int(row["party"] == "right")}
+        for k, row in enumerate(rows)
+    ]
+    assert design(rows, "party", control="whip").controls == ("whip",)
+    assert design(rows, "year", control="late").controls == ("late",)
+    with pytest.raises(eigenlex.EigenlexError, match="'side' decides 'party'"):
+        design(rows, "party", control="side")
+
+
 def test_filler_in_one_group_is_drift(rows):
     rng = np.random.default_rng(0)
 

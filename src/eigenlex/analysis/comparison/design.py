@@ -32,7 +32,7 @@ flipped in only 16 ways that differ, so no p-value could be under 0.05."""
 BLOCKS = 64
 """More clusters than this are joined into so many blocks, which are as independent as they are."""
 _TREND_PERIODS, _MAX_COLUMNS, _FEW_CLUSTERS = 6, 400, 18
-_LEAST_LEFT = 0.01
+_LEAST_LEFT, _MOST_FREEDOM = 0.01, 7
 
 Values = Iterable[str | float] | str | float | None
 
@@ -370,7 +370,7 @@ def _trend(numbers: Array) -> Term:
 def _control(field: Field, documents: Documents, kept: Array, clusters: Array) -> Term:
     """Return a category's levels, or a natural cubic spline of a number. Missing is a level."""
     values, codes = np.unique(span_codes(field, documents)[kept], return_inverse=True)
-    freedom = int(np.clip(math.ceil((clusters.max() + 1) ** (1 / 3)), 2, 7))
+    freedom = int(np.clip(math.ceil((clusters.max() + 1) ** (1 / 3)), 2, _MOST_FREEDOM))
     if field.type == "category" or np.count_nonzero(values >= 0) <= freedom + 1:
         if len(values) > _MAX_COLUMNS:
             raise EigenlexError(
@@ -391,7 +391,8 @@ def _control(field: Field, documents: Documents, kept: Array, clusters: Array) -
 def _require_overlap(design: Design, field: Field, codes: Array, labels: Array) -> None:
     """Refuse a control whose value tells the group, since no two groups then compare under it."""
     labels, codes = labels[codes >= 0], codes[codes >= 0]
-    if field.type != "category" and field.name != design.cluster:
+    is_curve = field.type != "category" and len(np.unique(codes)) > _MOST_FREEDOM + 1
+    if is_curve and field.name != design.cluster:
         order = np.lexsort((labels, field.numeric()[codes]))
         decides = int(np.count_nonzero(np.diff(labels[order]))) < len(np.unique(labels))
     else:
