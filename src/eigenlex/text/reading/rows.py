@@ -297,6 +297,7 @@ ASSIGNMENT = re.compile(rb'\s*(?:(?:var|let|const) )?[\w.$]+ *= *(?=\s*\[\s*\{\s
 """What stands before the JSON in a script that only holds data, such as Twitter's `tweets.js`."""
 
 Flat = dict[str, Any]
+_JSON = json.JSONDecoder(strict=False)
 _SAMPLE_RECORDS = 200
 _NESTING = {dict, list}
 _MISSING = {"nan", "<NA>", "NaT", "None"}
@@ -376,7 +377,7 @@ def _is_one_value(stream: Stream) -> bool:
 
 def _parsed(text: str | bytes, source: str, line: int) -> Any:
     try:
-        return json.loads(text, strict=False)
+        return _JSON.decode(text if isinstance(text, str) else text.decode(errors="surrogatepass"))
     except json.JSONDecodeError as error:
         line, problem = line + (error.lineno - 1) * isinstance(text, bytes), error.msg
     except (ValueError, RecursionError) as error:
