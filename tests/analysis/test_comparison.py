@@ -112,6 +112,13 @@ def test_a_control_of_zeros_and_ones_is_refused_only_if_it_tells_the_group(rows)
         design(rows, "party", control="side")
 
 
+def test_a_year_that_is_both_cluster_and_control_gets_a_curve(rows):
+    rows = [{"party": r["party"], "year": k // 3, "text": r["text"]} for k, r in enumerate(rows)]
+    found = eigenlex.compare(rows, "party", control="year", words="bank,mill")
+    assert (found.cluster, found.controls) == ("year", ("year",))
+    assert [word.p <= 0.05 for word in found.words] == [True, False]
+
+
 def test_filler_in_one_group_is_drift(rows):
     rng = np.random.default_rng(0)
 
@@ -181,9 +188,12 @@ def test_the_lines_of_a_file_are_one_cluster(cli, rows, tmp_path):
     for k, row in enumerate(rows[:36]):
         (folder := tmp_path / row["party"]).mkdir(exist_ok=True)
         (folder / f"{k}.txt").write_text(row["text"].replace(". ", ".\n"))
+    (tmp_path / "left" / "private.png").write_bytes(b"\x89PNG\r\n\x1a\n" + bytes(99))
     command = ("compare", tmp_path / "left", tmp_path / "right", "--by", "folder", "--json")
     result = cli(*command, "--documents", "line", "--words", "bank").json
     assert (result["cluster"], result["groups"][0]["clusters"]) == ("file", 18)
+    assert "1 file" in result["methods"]
+    assert "private" not in result["methods"]
     lines = cli(*command, "--documents", "line", "--words", "bank", "--cluster", "document").json
     assert (lines["cluster"], lines["groups"][0]["clusters"]) == (None, 18 * 30)
     two = (tmp_path / "left" / "0.txt", tmp_path / "right" / "3.txt", "--documents", "line")

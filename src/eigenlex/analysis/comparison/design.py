@@ -114,7 +114,8 @@ class Design(Layout):
         clusters: Its cluster. The cells of one cluster are neighbours.
         blocks: Its block.
         predictor: What is tested: a column for each group but the first, or the trend's number.
-        nuisance: The constant, and the controls but for one that is the cluster itself.
+        nuisance: The constant, and the controls but for one that is held `within`.
+        within: Whether the clusters are a control, so that only differences within them count.
     """
 
     cells: Array
@@ -123,6 +124,7 @@ class Design(Layout):
     blocks: Array
     predictor: Term
     nuisance: tuple[Term, ...]
+    within: bool = False
 
     @property
     def unit(self) -> str:
@@ -141,7 +143,7 @@ class Design(Layout):
             return self
         shown = replace(self, trend=False, predictor=_levels(self.labels))
         if self.controls and _shares_left(shown).min() < _LEAST_LEFT:
-            return replace(shown, controls=(), nuisance=self.nuisance[:1])
+            return replace(shown, controls=(), nuisance=self.nuisance[:1], within=False)
         return shown
 
     @property
@@ -203,7 +205,10 @@ def find_design(
     labels, tokens, owners = labels[kept], tokens[kept], _ranks(clusters.codes[kept])
     numbers = None if kind == "groups" else field.numeric()[codes[kept]]
     predictor = _trend(numbers) if numbers is not None and kind == "trend" else _levels(labels)
-    held = [_control(c, documents, kept, owners) for c in controls if c.name != clusters.field]
+    # Years that are clusters, each in one group, have no difference within them. They get a curve.
+    nested = kind != "trend" and _joint(owners, labels).max() == owners.max()
+    own = [c for c in controls if c.name == clusters.field and (c.type == "category" or not nested)]
+    held = [_control(c, documents, kept, owners) for c in controls if c not in own]
     terms = [predictor, Term(np.zeros(len(kept), int), np.ones((1, 1))), *held]
     blocks, cells = _blocks(owners, tokens, seed), np.full(len(codes), -1)
     cells[kept] = _joint(blocks, owners, *(term.codes for term in terms))
@@ -223,6 +228,7 @@ def find_design(
         blocks[firsts],
         predictor,
         tuple(nuisance),
+        bool(own),
     )
     for held_field in controls:
         _require_overlap(design, held_field, span_codes(held_field, documents)[kept], labels)
@@ -392,7 +398,7 @@ def _require_overlap(design: Design, field: Field, codes: Array, labels: Array) 
     """Refuse a control whose value tells the group, since no two groups then compare under it."""
     labels, codes = labels[codes >= 0], codes[codes >= 0]
     is_curve = field.type != "category" and len(np.unique(codes)) > _MOST_FREEDOM + 1
-    if is_curve and field.name != design.cluster:
+    if is_curve and not (design.within and field.name == design.cluster):
         order = np.lexsort((labels, field.numeric()[codes]))
         decides = int(np.count_nonzero(np.diff(labels[order]))) < len(np.unique(labels))
     else:

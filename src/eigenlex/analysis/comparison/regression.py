@@ -108,7 +108,7 @@ class Regression:
         firsts[:: counts.shape[1]] = True
         self._runs = np.cumsum(firsts) - 1
         self._firsts = np.flatnonzero(firsts)
-        variance = _FIXED if design.cluster in design.controls else CLUSTER_SHARE
+        variance = _FIXED if design.within else CLUSTER_SHARE
         totals = np.add.reduceat(self._own.ravel(), self._firsts)[self._runs].reshape(counts.shape)
         self._shared = self._own / (totals + 1 / variance)
         self.weights = self._own - self._shared * totals

@@ -118,7 +118,8 @@ class Study:
             for group in design.groups
         )
         chosen = f" that have {' and '.join(reading.where)}" if reading.where else ""
-        left_out = [*design.left_out, *map(str, origin.account.left_out if origin.account else ())]
+        omitted = origin.account.left_out if origin.account else ()  # A page shows no path of them.
+        left_out = [*design.left_out, *(str(replace(each, first="")) for each in omitted)]
         left_out += [f"the unknown words {', '.join(missing)}"] * bool(missing)
         sentences = (
             f"The text was {listed(names) or 'given in memory'}: {origin.documents:,} documents"
