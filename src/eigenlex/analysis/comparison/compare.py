@@ -221,7 +221,7 @@ def compare(
         changes = Changes(study, study.design)
         ids = asked[changes.counted[asked].sum(axis=1) >= 2]
         numbers = changes.of_words(ids) if len(ids) else np.empty((0, 4))
-        ids, numbers = (values[~np.isnan(numbers[:, 0])] for values in (ids, numbers))
+        ids, numbers = ids[kept := ~np.isnan(numbers[:, 0])], numbers[kept]
         if words is not None:
             study.leave_untested(asked, ids)
         elif not len(ids):
