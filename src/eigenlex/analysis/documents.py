@@ -302,5 +302,4 @@ def _to_bm25(counts: Any, lengths: Array) -> Array:
 
 def _standard(values: Array) -> Array:
     """Return standard scores, which put BM25 and cosines on one scale."""
-    standard: Array = (values - values.mean(dtype=float)) / max(values.std(dtype=float), 1e-6)
-    return standard
+    return np.asarray((values - values.mean(dtype=float)) / max(values.std(dtype=float), 1e-6))

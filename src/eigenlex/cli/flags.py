@@ -59,9 +59,8 @@ _READING, _RESOURCES, _COUNTING, _FITTING = (
 def inherit_help(settings: type, *bases: type) -> None:
     """Describe the inherited keys too, since the parser reads only a class's own docstring."""
     docs = (inspect.cleandoc(group.__doc__ or "") for group in (*bases, settings))
-    settings.__doc__ = "Flags.\n\nAttributes:" + "".join(
-        d.partition("Attributes:")[2] for d in docs
-    )
+    described = "".join(doc.partition("Attributes:")[2] for doc in docs)
+    settings.__doc__ = f"Flags.\n\nAttributes:{described}"
 
 
 class _Text(TextSettings, total=False):

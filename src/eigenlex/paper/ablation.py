@@ -52,8 +52,7 @@ class MatrixRemoval:
 
     def holding(self, pairs: Array) -> Array:
         """Return the pairs that have an entry, which takes one word that is a context."""
-        entries: Array = pairs[pairs[:, 1] < self.target.size]
-        return entries
+        return np.asarray(pairs[pairs[:, 1] < self.target.size])
 
     def at_random(self, parts: Array, rng: np.random.Generator) -> Array:
         """Return as many entries of the core, off its diagonal."""

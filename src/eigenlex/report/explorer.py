@@ -24,16 +24,14 @@ def as_text(values: Array, dtype: str) -> str:
     return b64encode(np.ascontiguousarray(values, dtype).tobytes()).decode()
 
 
-def pack_rows(rows: Array, absent: Array | None = None) -> dict[str, Any]:
+def pack_rows(rows: Array) -> dict[str, Any]:
     """Round each row to a byte a number, keeping its length.
 
-    An entry is (code - 127.5) times its row's step. A step of -1 marks a row as `absent`.
+    An entry is (code - 127.5) times its row's step. A row of zeros has the step 0.
     """
     middle = 127.5
     codes = np.rint(rows * (middle * reciprocal(np.abs(rows).max(axis=1)))[:, None] + middle)
     steps = np.linalg.norm(rows, axis=1) / row_norms(codes - middle)
-    if absent is not None:
-        steps[absent] = -1
     return {"codes": as_text(codes, "u1"), "steps": as_text(steps, "<f4")}
 
 
@@ -95,7 +93,7 @@ class Explorer:
         carried = (unit_rows(resamples.vectors(k, self.ids)) for k in range(self.carried))
         return data | {
             "neighbors": self._neighbors(units, resamples),
-            "samples": [pack_rows(rows, absent=~rows.any(axis=1)) for rows in carried],
+            "samples": [pack_rows(rows) for rows in carried],
             "reach": reach(resamples),
         }
 
@@ -121,7 +119,7 @@ class Explorer:
         ranked, kept = [], resamples.reliability(self.ids)
 
         def measure(rows: Array) -> Array:
-            rounded, present = RoundedRows.of(rows), rows.any(axis=1)
+            rounded, present = RoundedRows.of(rows), np.asarray(rows.any(axis=1))
             again = pair_cosines(rounded, rounded, asking, found.ravel()).reshape(found.shape)
             ranked.append(np.where(present[found] & present[:, None], again, np.nan))
             return again[:, :top]
@@ -142,5 +140,4 @@ def _costs(model: Embedding, ids: Array, carried: int = 0) -> Array:
     """Return the bytes of the page that each word takes."""
     packed = (1 + carried) * (model.dim + 4) + STABLE_TOP * _NEIGHBOR_BYTES * bool(model.resamples)
     spellings = np.array([len(as_json(model.vocabulary.words[i])) + 1 for i in ids])
-    costs: Array = spellings + packed * 4 / 3
-    return costs
+    return np.asarray(spellings + packed * 4 / 3)

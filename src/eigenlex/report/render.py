@@ -14,10 +14,7 @@ _ASSETS = Path(__file__).parent / "assets"
 def render_page(name: str, scripts: str = "", /, **values: Any) -> str:
     """Fill in `assets/NAME.html.j2`. Every value is escaped, and the page can fetch nothing.
 
-    Args:
-        name: The template, which extends `base.html.j2`.
-        scripts: The names of its scripts, with spaces between. A browser runs no other.
-        **values: What the template shows. Each needs a `title`.
+    `scripts` names its scripts, with spaces between; a browser runs no other. It needs a `title`.
     """
     import jinja2
 

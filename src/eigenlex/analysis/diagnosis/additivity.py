@@ -66,8 +66,7 @@ class Halves:
 
     def fitted(self, ids: Array) -> Array:
         """Return the rows of some words as the fit saw them, with their noise and its bias."""
-        rows: Array = self.target.rows(ids) * self.weights
-        return rows
+        return np.asarray(self.target.rows(ids) * self.weights)
 
     def rows(self, ids: Array) -> SplitRows:
         """Return the rows of some words."""
@@ -148,8 +147,7 @@ def chance_bias(transform: Transform, events: Array) -> Array:
     # Beyond the sums, the bias falls with the noise: its variance, or for a kink its root.
     rate = 0.5 if transform.name == "ppmi" else 1
     fading = np.exp(-rate * np.maximum(_LOG_EVENTS - logs[-1], 0))
-    table: Array = np.interp(_LOG_EVENTS, logs, bias) * fading
-    return table
+    return np.asarray(np.interp(_LOG_EVENTS, logs, bias) * fading)
 
 
 def _dense(table: Table, ids: Array) -> Array:
@@ -189,8 +187,7 @@ def shared_energy(offsets: Array) -> Array:
     """Return, for each column, the mean product of two different offsets: what they share."""
     pairs = len(offsets)
     offsets = offsets.astype(float)
-    shared: Array = (offsets.sum(axis=0) ** 2 - (offsets**2).sum(axis=0)) / (pairs * (pairs - 1))
-    return shared
+    return np.asarray((offsets.sum(axis=0) ** 2 - (offsets**2).sum(axis=0)) / (pairs * (pairs - 1)))
 
 
 def onset(offsets: Array) -> int | None:

@@ -106,8 +106,7 @@ def _unexplained(pairs: Array, points: Array, modes: list[Mode]) -> Array:
     typical = np.array([np.median(near.offsets(points, m.pairs) @ m.direction) for m in modes])
     used = points[: pairs.max(initial=0) + 1]
     cosines = step_cosines(used, pairs, np.array([mode.direction for mode in modes]))
-    rest: Array = pairs[(np.abs(cosines) < _EXPLAINED * typical).all(axis=1)]
-    return rest
+    return np.asarray(pairs[(np.abs(cosines) < _EXPLAINED * typical).all(axis=1)])
 
 
 _DIRECTIONS, _SUMMED = 64, 16

@@ -239,8 +239,7 @@ def _paired_again(points: Array, families: Sequence[Family], false: float) -> Ar
         steps = np.abs(np.diff(height[among.pairs]))[:, 0]
         passing.append(among.take(steps > family.gate * neighbors.distances(among.cosines)))
     again = pair_up(points, sure, passing, known=[family.pairing.pairs for family in families])
-    codes: Array = np.sort(np.vstack([each.cut(false)[0] for each in again])) @ [MAX_WORDS, 1]
-    return codes
+    return np.asarray(np.sort(np.vstack([each.cut(false)[0] for each in again])) @ [MAX_WORDS, 1])
 
 
 DEFAULT_WORDS, MAX_WORDS = 20_000, 100_000

@@ -146,8 +146,7 @@ def side_probabilities(white: Array, pairs: Array) -> Array:
     for _ in range(_STEPS):
         weights *= densities @ (1 / (weights @ densities)) / len(white)
         weights[:2] = np.minimum(weights[:2], most)
-    probabilities: Array = weights[:2, None] * densities[:2] / (weights @ densities)
-    return probabilities
+    return np.asarray(weights[:2, None] * densities[:2] / (weights @ densities))
 
 
 Shortlist = tuple[Array, float]

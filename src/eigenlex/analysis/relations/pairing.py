@@ -39,8 +39,7 @@ class _Cut(NamedTuple):
     lead: float
 
     def merits(self, scores: Array, rivals: Array) -> Array:
-        merits: Array = scores + np.minimum(scores - rivals, self.lead)
-        return merits
+        return np.asarray(scores + np.minimum(scores - rivals, self.lead))
 
     def size(self, decoys: Array) -> int:
         """Return the length of a list whose first k pairs come with `decoys[k]`."""
@@ -97,8 +96,7 @@ class Pairing:
 
 def direction_of(points: Array, pairs: Array) -> Array:
     """Return the mean of some pairs' unit offsets, as a unit vector."""
-    direction: Array = unit_rows(offsets(points, pairs).sum(axis=0, keepdims=True))[0]
-    return direction
+    return np.asarray(unit_rows(offsets(points, pairs).sum(axis=0, keepdims=True))[0])
 
 
 def pair_up(

@@ -228,5 +228,4 @@ def _pairing(vectors: Array, pairs: Array) -> float | None:
 def _agreements(pairs: Array) -> Array:
     """Return the cosine of every two offsets, rounded so that equal ones tie."""
     offsets = unit_offsets(pairs)
-    cosines: Array = (offsets @ offsets.T)[np.triu_indices(len(offsets), 1)].round(6)
-    return cosines
+    return np.asarray((offsets @ offsets.T)[np.triu_indices(len(offsets), 1)].round(6))

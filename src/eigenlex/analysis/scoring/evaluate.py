@@ -5,7 +5,7 @@ Our dimensions come in order of importance. Most tools' do not, and need princip
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, overload
+from typing import Any, TypedDict, Unpack, overload
 
 import numpy as np
 
@@ -178,36 +178,26 @@ class Scores(Listing[Score]):
             yield f"Missing words ({len(missing):,}): {shown}"
 
 
+class _Options(TypedDict, total=False):
+    rule: str
+    max_words: int | None
+    principal_axes: bool
+    exclude: bool | None
+    offsets: bool
+    intervals: bool | None
+
+
+_Model = Embedding | StrPath
+
+
 @overload
 def evaluate(
-    embedding: Embedding | StrPath,
-    questions: Questions = None,
-    *,
-    rule: str = "add",
-    max_words: int | None = None,
-    dim: int | None = None,
-    principal_axes: bool = False,
-    exclude: bool | None = None,
-    offsets: bool = False,
-    intervals: bool | None = None,
+    embedding: _Model, questions: Questions = None, *, dim: int | None = None, **_: Unpack[_Options]
 ) -> Score: ...
-
-
 @overload
 def evaluate(
-    embedding: Embedding | StrPath,
-    questions: Questions = None,
-    *,
-    rule: str = "add",
-    max_words: int | None = None,
-    dim: Iterable[int],
-    principal_axes: bool = False,
-    exclude: bool | None = None,
-    offsets: bool = False,
-    intervals: bool | None = None,
+    embedding: _Model, questions: Questions = None, *, dim: Iterable[int], **_: Unpack[_Options]
 ) -> Scores: ...
-
-
 def evaluate(
     embedding: Embedding | StrPath,
     questions: Questions = None,

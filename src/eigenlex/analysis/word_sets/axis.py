@@ -225,7 +225,11 @@ def axis(
     agreement = concentration(offsets)
     low, high = (None, None) if agreement is None else spans[-1]
     ranked = tuple(sorted(placed, key=lambda word: -word.position))
-    judged = _judge_pairs(seeds, offsets)
+    with_rest = (offsets * unit_rows(offsets.sum(axis=0) - offsets)).sum(axis=1).tolist()
+    both = zip(seeds.names, [None] if agreement is None else with_rest, strict=True)
+    judged = tuple(SeedPair(*name, value) for name, value in both)
+    if against := [f"{pair.a}:{pair.b}" for pair in judged if (pair.agreement or 0) < 0]:
+        warn(f"These pairs point against the rest: {', '.join(against)}. Check their order.")
     unknown = (*seeds.missing, *missing)
     return Axis(ranked, judged, agreement, low, high, unknown, embedding._own(seeds.ids))
 
@@ -235,14 +239,3 @@ def _measure(seeds: Seeds, rows: Array) -> Array:
     offsets = seeds.offsets(rows[: len(seeds.ids)])
     positions = cosines(offsets.sum(axis=0, keepdims=True), rows[len(seeds.ids) :])[0]
     return np.append(positions.astype(float), concentration(offsets) or 0.0)
-
-
-def _judge_pairs(seeds: Seeds, offsets: Array) -> tuple[SeedPair, ...]:
-    """Set each pair against the others, with a warning for one that points the other way."""
-    if len(seeds.names) == 1:
-        return (SeedPair(*seeds.names[0], None),)
-    agreements = (offsets * unit_rows(offsets.sum(axis=0) - offsets)).sum(axis=1).tolist()
-    named = list(zip(seeds.names, agreements, strict=True))
-    if against := [f"{a}:{b}" for (a, b), value in named if value < 0]:
-        warn(f"These pairs point against the rest: {', '.join(against)}. Check their order.")
-    return tuple(SeedPair(*name, value) for name, value in named)

@@ -52,5 +52,4 @@ def set_offset(first: Array, second: Array) -> Array:
         unit_rows(rows.astype(float)).sum(axis=0) / max(np.count_nonzero(rows.any(axis=1)), 1)
         for rows in (first, second)
     )
-    offset: Array = end - start
-    return offset
+    return np.asarray(end - start)

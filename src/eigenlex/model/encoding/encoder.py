@@ -58,8 +58,7 @@ def word_shares(vocabulary: Vocabulary) -> Array:
         rising = [(a <= b, a.lower() <= b.lower()) for a, b in pairs]
         flat = half == 0 or np.mean(rising, axis=0).max() > 0.95
         counts = np.ones(len(vocabulary)) if flat else 1 / np.arange(2, len(vocabulary) + 2)
-    shares: Array = (counts / (counts.sum() or 1)).astype(np.float32)
-    return shares
+    return np.asarray((counts / (counts.sum() or 1)).astype(np.float32))
 
 
 Texts = str | Iterable[str | Iterable[str] | None]

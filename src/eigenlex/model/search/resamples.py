@@ -192,8 +192,7 @@ def interval(
 def _departures(values: Array) -> Array:
     """Return each resample's values less the mean of all that are not NaN."""
     known = ~np.isnan(values)
-    departures: Array = values - np.where(known, values, 0).sum(0) / known.sum(0).clip(1)
-    return departures
+    return np.asarray(values - np.where(known, values, 0).sum(0) / known.sum(0).clip(1))
 
 
 def stability(scores: Array, again: Array, kept: Array, resamples: Resamples, top: int) -> Array:
@@ -210,5 +209,4 @@ def stability(scores: Array, again: Array, kept: Array, resamples: Resamples, to
     new = np.where(known, scores + apart * resamples.error * _departures(again), -np.inf)
     last = max(new.shape[-1] - top, 0)
     shares = (known & (new >= np.partition(new, last)[..., last, None])).mean(axis=0)
-    chances: Array = shares * (kept / reliable).clip(0, 1) ** _DOUBT
-    return chances
+    return np.asarray(shares * (kept / reliable).clip(0, 1) ** _DOUBT)

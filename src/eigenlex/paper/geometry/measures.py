@@ -70,14 +70,12 @@ class Ridge:
         size, (weights, best) = len(self.axes), self._fit(targets)
         fitted = (weights.reshape(-1, weights.shape[2]) @ self.axes.T).reshape(targets.shape)
         own = self._leverages[best, None]
-        predicted: Array = (fitted - own * targets) / ((1 - own) * (size - 1) / size)
-        return predicted
+        return np.asarray((fitted - own * targets) / ((1 - own) * (size - 1) / size))
 
     def predict(self, targets: Array, rows: Array) -> Array:
         """Return the centred targets of any other rows."""
         weights = self._turn @ self._fit(targets[None])[0][0].T
-        predicted: Array = matmul(rows, weights.astype(rows.dtype)) - self._mean @ weights
-        return predicted
+        return np.asarray(matmul(rows, weights.astype(rows.dtype)) - self._mean @ weights)
 
 
 @dataclass(frozen=True)

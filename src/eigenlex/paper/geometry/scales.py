@@ -42,8 +42,7 @@ class Column:
     def encoded(self, values: Array) -> Array:
         """Return rows for a linear map to predict: a number, a point on a circle, or a code."""
         if self.categories:
-            codes: Array = self._codes[values.astype(np.intp)]
-            return codes
+            return np.asarray(self._codes[values.astype(np.intp)])
         if self.period is None:
             return values[:, None]
         angles = 2 * np.pi * values / self.period

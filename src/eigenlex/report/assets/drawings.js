@@ -3,14 +3,15 @@
 const PLOT_HEIGHT = 330;
 const clipped = (word) => [...word].map((c, k) => (k < 18 ? c : k === 18 ? "…" : "")).join("");
 
+function extent(places) {
+  const [low, high] = [Math.min(...places), Math.max(...places)];
+  return { middle: (low + high) / 2, size: Math.max(high - low, 1e-3) };
+}
+
 /** Returns a drawing, and the map into it from vectors: one scale for two orthogonal axes. */
 function plane(box, title, [across, up], vectors) {
   const { root, width } = canvas(box, PLOT_HEIGHT, title);
-  const ranges = [across, up].map((axis) => {
-    const places = vectors.map((vector) => inner(vector, axis));
-    const [low, high] = [Math.min(...places), Math.max(...places)];
-    return { middle: (low + high) / 2, size: Math.max(high - low, 1e-3) };
-  });
+  const ranges = [across, up].map((axis) => extent(vectors.map((vector) => inner(vector, axis))));
   const scale = Math.min((width - 80) / ranges[0].size, (PLOT_HEIGHT - 76) / ranges[1].size);
   const at = (vector) => [
     width / 2 + scale * (inner(vector, across) - ranges[0].middle),

@@ -7,10 +7,7 @@ function drawArrows(box, pairs) {
   const words = pairs.map(({ pair }) => pair.map((word, k) =>
     root.appendChild(svg("text", { class: "word", "text-anchor": k ? "start" : "end" }, clipped(word)))));
   const room = [0, 1].map((k) => 9 + Math.max(...words.map((two) => two[k].getComputedTextLength())));
-  const [across, up] = [0, 1].map((axis) => {
-    const places = pairs.flatMap(({ ends }) => ends.map((end) => end[axis]));
-    return { middle: (Math.min(...places) + Math.max(...places)) / 2, size: Math.max(...places) - Math.min(...places) || 1 };
-  });
+  const [across, up] = [0, 1].map((axis) => extent(pairs.flatMap(({ ends }) => ends.map((end) => end[axis]))));
   // Across is never stretched more than up, which would make the arrows look more alike.
   const tall = (ARROWS_HEIGHT - 24) / up.size;
   const wide = Math.min(tall, Math.max(30, width - room[0] - room[1]) / across.size);

@@ -25,11 +25,10 @@ function unit(vector) {
   return vector.map((value) => value / length);
 }
 
-/** Returns a reader of the rows that `pack_rows` packed; it gives null for an absent row. */
+/** Returns a reader of the rows that `pack_rows` packed. */
 function unpack({ codes, steps }, dim) {
   const [bytes, sizes] = [decode(codes, Uint8Array), decode(steps, Float32Array)];
   return (id, row = new Float32Array(dim)) => {
-    if (sizes[id] < 0) return null;
     for (let k = 0; k < dim; k++) row[k] = (bytes[id * dim + k] - 127.5) * sizes[id];
     return row;
   };
@@ -57,7 +56,7 @@ class Space {
 
   /** Returns a word's unit vector in each resample; zero where the resample lacks it. */
   resampled(id) {
-    return this.samples.map((read) => read(id) ?? new Float32Array(this.dim));
+    return this.samples.map((read) => read(id));
   }
 
   /** Returns the unit vector of a signed sum of words. */
