@@ -206,6 +206,18 @@ def test_what_is_written_is_read_back_or_was_refused(tmp_path_factory, format, w
         holds(path, words, rows)
 
 
+@pytest.mark.parametrize("word", [",", ";", "a,", ",1,"])
+@pytest.mark.parametrize("number", [0, -0.00025, 1e30])
+def test_a_word_that_ends_in_a_separator_is_no_table(tmp_path, word, number):
+    embedding([word], np.float32([[number]])).export(tmp_path / "out", "glove")
+    holds(tmp_path / "out", [word], [[number]])
+
+
+def test_one_number_after_a_separator_and_a_blank(tmp_path):
+    holds(put(tmp_path / "glove", ", 0.5\n"), [","], [[0.5]])
+    holds(put(tmp_path / "table", "a, 0.5\nb, 2\n"), ["a", "b"], [[0.5], [2]])
+
+
 @pytest.mark.parametrize("format", ["csv", "projector"])
 def test_words_stay_text_in_a_spreadsheet(tmp_path, format):
     words = ["=1+1", "+a", "-a", "@a", "\t=a", " =a", '"=a"', "a\tb", "a\nb", "a,b", "a;=b"]

@@ -10,6 +10,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from eigenlex import EigenlexError, EigenlexWarning
+from eigenlex.formats.files import streams
+from eigenlex.text.settings import Reading
+from eigenlex.text.tokenizing.read import read_corpus
 
 pytestmark = pytest.mark.filterwarnings("error::eigenlex.EigenlexWarning")
 
@@ -158,3 +161,17 @@ def test_parquet(tmp_path):
     assert documents(put(tmp_path / "packed", PACKINGS["zip"](path.read_bytes()))) == CLEAN
     with pytest.raises(EigenlexError, match="cut short or damaged"):
         documents(put(tmp_path / "cut", path.read_bytes()[:-20]))
+
+
+@pytest.mark.parametrize("rows", [3, 6000])
+@pytest.mark.parametrize("mark", ["", "\ufeff"])
+@pytest.mark.parametrize("quoting", [csv.QUOTE_MINIMAL, csv.QUOTE_ALL])
+def test_the_header_of_a_joined_export_is_empty(tmp_path, monkeypatch, rows, mark, quoting):
+    monkeypatch.setattr(streams, "PIECE_BYTES", 1 << 12)
+    export = mark + table(posts=["text", *["a few words"] * (rows - 1)], quoting=quoting)
+    path = put(tmp_path / "posts.csv", 2 * export)
+    corpus = read_corpus(path, Reading(min_count=1), fields=["user"])
+    assert len(corpus.documents) == 2 * rows + 1
+    assert corpus.documents.field("user")[rows] == ""
+    assert corpus.vocabulary.counts[corpus.vocabulary.index("text")] == 2
+    assert str(corpus.origin.account.left_out[0]).startswith("1 row repeating the header")

@@ -217,11 +217,14 @@ def _ends_in_numbers(line: bytes) -> bool:
 
 _WORD_NAMES = (*WORD_COLUMNS, "label", "name", "key", "item", "lemma", "vocab")
 _NOT_DIMENSIONS = ("count", "counts", "freq", "frequency", "rank")
+_GLOVE_ROW = re.compile(rb"(?:[,;|] \S+|\S+ -?[\d.]{10,14}(?:e\S+)?)\r?\n")
+"""With one number, `a, 0.5` is a table, unless it lacks a word or has the digits that we write."""
 
 
 def is_vector_table(stream: Stream) -> bool:
     """Say whether UTF-8 text has separators between a word and its numbers, and not blanks."""
-    return sniff(stream, words=WordRows(_fits)).regular > 0.5
+    is_glove = _GLOVE_ROW.match(stream.head)
+    return not is_glove and sniff(stream, words=WordRows(_fits)).regular > 0.5
 
 
 def read_vector_table(

@@ -228,6 +228,12 @@ class Table:
         """Yield the titles and the header too, for a caller that tells them apart itself."""
         return chain(self.titles, [self.header] if self.header else [], self.rows)
 
+    def is_header(self, cells: list[str]) -> bool:
+        """Say whether a row repeats a header of several names, perhaps after a byte-order mark."""
+        if len(cells) < 2 or cells[-1] != self.names[-1] or not self.header:
+            return False
+        return [cells[0].strip('\ufeff"'), *cells[1:]] == self.names
+
     def warn_of_titles(self) -> None:
         """Name each row that is passed over as a title."""
         for line, cells in self.titles:
@@ -252,9 +258,15 @@ class Table:
     def batches(self, places: set[int], by_row: BytesTest) -> Iterator[Bulk | list[Row]]:
         """Yield the rows of a table of text. Many regular ones come as the columns at `places`."""
         yield list(islice(self.rows, len(self.sample)))
+        top = self._cutter.stream.head.splitlines()
+        header = b"".join(top[self.header[0] - 1 :][:1]) if self.header and self.names[1:] else b""
+
+        def needs_rows(data: bytes) -> bool:
+            return by_row(data) or (header != b"" and header in data)
+
         while True:
             if self._cutter.fresh:
-                yield from self._cutter.columns(len(self.names), places, by_row)
+                yield from self._cutter.columns(len(self.names), places, needs_rows)
             batch = []
             for row in self.rows:
                 batch.append(row)

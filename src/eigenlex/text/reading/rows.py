@@ -270,6 +270,10 @@ def _batches(table: Table, columns: Columns, request: Request, guessed: bool) ->
 
     def records(rows: list[tuple[int, list[str]]]) -> Iterator[Record]:
         for _, row in rows if guessed else table.whole_rows(rows):
+            if table.is_header(row):  # Exports were joined. The row keeps its number.
+                notes.leave_out("row", "repeating the header", table.name)
+                yield "", {}
+                continue
             cells = row + [""] * (width - len(row))
             is_short = len(row) <= max(places) and any(row)
             if guessed and (is_short or any(row[width:])):
