@@ -74,8 +74,7 @@ class KeyedVectors(Embedding):
             )
         words, known, integers = list(map(str, given)), self.vocabulary.ids, _integers(given)
         self._grow(dict.fromkeys(words, 0), integers)
-        chosen = [k for k, word in enumerate(words) if replace or word not in known]
-        if chosen:
+        if chosen := [k for k, word in enumerate(words) if replace or word not in known]:
             self.vectors[[self.vocabulary.ids[words[k]] for k in chosen]] = rows[chosen]
 
     def save(self, path: StrPath, *, overwrite: bool = True, **_pickling: Any) -> None:
@@ -143,8 +142,7 @@ def _uses(text: Corpus) -> dict[str, int]:
 
 def _renumbered(text: Corpus, vocabulary: Vocabulary) -> Array:
     ids = [vocabulary.ids.get(word, RARE) for word in text.vocabulary]
-    renumbered: Array = np.array([*ids, RARE, BREAK], np.uint32)[text.ids.view(np.int32)]
-    return renumbered
+    return np.asarray(np.array([*ids, RARE, BREAK], np.uint32)[text.ids.view(np.int32)])
 
 
 def _continues(text: Corpus, earlier: Corpus) -> bool:

@@ -13,16 +13,10 @@ from typing import Any
 from eigenlex.errors import EigenlexError, require_choice, warn
 from eigenlex.formats.array_files import array_names, read_arrays, write_arrays
 from eigenlex.formats.exporting import FOREIGN_SUFFIXES, exporting
-from eigenlex.formats.files import limits
+from eigenlex.formats.files import limits, streams
 from eigenlex.formats.files.cells import tsv_cell, tsv_words
 from eigenlex.formats.files.decoding import SAVE_AS_UTF8, as_utf8, codec_of
-from eigenlex.formats.files.streams import (
-    HEAD_BYTES,
-    Stream,
-    open_stream,
-    open_streams,
-    packed_suffix,
-)
+from eigenlex.formats.files.streams import Stream, open_stream, open_streams, packed_suffix
 from eigenlex.formats.files.tables import Table, WordRows, is_index_name, listed, read_table
 from eigenlex.formats.storage.atomic import StrPath
 
@@ -41,20 +35,18 @@ def is_count_file(path: Path) -> bool:
     """Say whether a file holds counts, and not text."""
     if "indptr" in array_names(path):
         return True
-    with closing(open_streams(path)) as streams:
-        stream = next(streams, None)
+    with closing(open_streams(path)) as members:
+        stream = next(members, None)
     if stream is None:
         return False
     text = stream.head.decode(codec_of(stream.head), "replace")
-    if len(stream.head) == HEAD_BYTES:  # The last line is cut short.
+    if len(stream.head) == streams.HEAD_BYTES:  # The last line is cut short.
         text = text[: max(text.rfind("\n"), text.rfind("\r"), 0)]
     table = _table(replace(stream, head=text.encode(), pieces=iter([text.encode()])))
     if (places := _columns(table)) is None or len(table.titles) > _TITLE_LINES:
         return False
-    rows = [
-        itemgetter(*places)(r) for _, r in table.sample if max(places) < len(r) <= len(table.names)
-    ]
-    cells = [row for row in rows if _NUMBER.fullmatch(row[2])]
+    whole = (row for _, row in table.sample if max(places) < len(row) <= len(table.names))
+    cells = [row for row in map(itemgetter(*places), whole) if _NUMBER.fullmatch(row[2])]
     first = next((k for k, (_, row) in enumerate(table.sample) if _fits(row)), 0)
     if len(cells) < 0.9 * (len(table.sample) - min(first, _TITLE_LINES)):
         return False
@@ -62,9 +54,8 @@ def is_count_file(path: Path) -> bool:
     spaces = sum(word.strip().count(" ") for row in cells for word in row[:2])
     shared = {row[0].strip() for row in cells} & {row[1].strip() for row in cells}
     size = sum(len(word.encode()) for row in cells for word in row[:2])
-    return size < 40 * len(cells) and (
-        bool(shared) or (len(places) == len(table.names) and spaces < len(cells) / 2)
-    )
+    bare = len(places) == len(table.names) and spaces < len(cells) / 2
+    return size < 40 * len(cells) and (bool(shared) or bare)
 
 
 def _table(stream: Stream) -> Table:
@@ -85,8 +76,7 @@ def _columns(table: Table) -> tuple[int, int, int] | None:
     if table.header is None:
         return (0, 1, 2) if len(names) == 3 else None
     places = [k for k, name in enumerate(names) if len(names) == 3 or not is_index_name(name)]
-    counts = [k for k in places if _COUNT_NAME.fullmatch(names[k])]
-    if not counts:
+    if not (counts := [k for k in places if _COUNT_NAME.fullmatch(names[k])]):
         return None
     rows = [cells for _, cells in table.sample if len(cells) > max(counts)]
     count = max(reversed(counts), key=lambda k: sum(bool(_NUMBER.fullmatch(r[k])) for r in rows))
@@ -155,10 +145,8 @@ def _read_cells(stream: Stream) -> tuple[list[str], Any]:
     table.warn_of_titles()
     places = _columns(table)
     if places is None and table.header:
-        raise EigenlexError(
-            f"{table.name} has the columns {listed(table.names)}. Name them word,"
-            " context and count."
-        )
+        advice = "Name them word, context and count."
+        raise EigenlexError(f"{table.name} has the columns {listed(table.names)}. {advice}")
     take, width = itemgetter(*places or (0, 1, 2)), len(table.names) if places else 3
     for line, row in table.rows:
         try:

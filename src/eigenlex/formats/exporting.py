@@ -51,10 +51,8 @@ def write_vectors(
     if blank is not None:
         words = [_BLANK.sub(lambda _: blank, word) for word in words]
         if clashes := [word for word, times in Counter(words).items() if times > 1]:
-            raise EigenlexError(
-                f"With {blank!r} for blanks, two words become {clashes[0]!r}. Choose another"
-                " --blank."
-            )
+            problem = f"With {blank!r} for blanks, two words become {clashes[0]!r}"
+            raise EigenlexError(f"{problem}. Choose another --blank.")
     check_rows(words, vectors)
     if format == "projector":
         write_together(Path(path), _projector_files(words, vectors, counts), overwrite=overwrite)
@@ -136,8 +134,7 @@ def _projector_files(words: Sequence[str], vectors: Array, counts: Array | None)
 
 def format_for(path: StrPath) -> str:
     """Return the format of vectors that a file's ending stands for; word2vec's by default."""
-    suffix = packed_suffix(Path(path).name)
-    if suffix in FOREIGN_SUFFIXES:
+    if (suffix := packed_suffix(Path(path).name)) in FOREIGN_SUFFIXES:
         raise EigenlexError(
             f"{path}: no format of ours ends in {suffix}. Use .txt, .bin, .csv or .npz, or name one"
             f" with --format: {', '.join(EXPORT_FORMATS)}."

@@ -71,11 +71,10 @@ def _asking(url: str, start: int = 0) -> Iterator[Any]:
             yield response
     except HTTPError as error:
         error.close()
-        kind = AbsentError if error.code in {404, 410} else EigenlexError
-        raise kind(
-            f"Cannot download {url}: the server answers {error.code} {error.reason}."
-            f"{_advice(error)}"
-        ) from error
+        answer = f"Cannot download {url}: the server answers {error.code} {error.reason}."
+        if error.code in {404, 410}:
+            raise AbsentError(f"{answer} A --mirror may have it.") from error
+        raise EigenlexError(answer + _advice(error)) from error
     except (OSError, HTTPException, ValueError) as error:
         cause = error.reason if isinstance(error, URLError) else error
         if isinstance(cause, ssl.SSLCertVerificationError):
@@ -117,8 +116,6 @@ def _persisting(url: str, attempt: Callable[[], Result], done: Callable[[], int]
 
 def _advice(error: HTTPError) -> str:
     advice = " Try later, or pass a --mirror."
-    if error.code in {404, 410}:
-        return " A --mirror may have it."
     if (minutes := _retry_after(error, otherwise=0) / 60) >= 1:
         advice = f" It asks for a pause of {minutes:,.0f} minutes. Try then, or pass a --mirror."
     return f"{advice} {ASK_FOR_CONTACT}" if error.code in {403, 429} and not contact() else advice
@@ -137,17 +134,11 @@ def _retry_after(error: HTTPError, *, otherwise: float) -> float:
 
 @dataclass(frozen=True)
 class Remote:
-    """A file on a server.
-
-    Attributes:
-        path: Its address, below that of the site.
-        digest: Its SHA-256 or SHA-1, in hexadecimal.
-        max_bytes: The size past which it cannot be the right file.
-    """
+    """A file at a `path` below a site, with its SHA-256 or SHA-1."""
 
     path: str
     digest: str
-    max_bytes: int = 10**8
+    max_bytes: int = 10**8  # Past this size it cannot be the right file.
 
     @property
     def name(self) -> str:
@@ -231,40 +222,44 @@ def _pieces(url: str, start: int) -> Iterator[tuple[int, bytes, int]]:
 
 
 _GITHUB = "https://raw.githubusercontent.com"
+_DIGESTS = {
+    "text8.zip": "a6640522afe85d1963ad56c05b0ede0a0c000dddc9671758a6cc09b7a38e5232",
+    "questions-words.txt": "8c29b3332afc46f3fb8be04cb5297bf96f39aa7131272dff57869b4485b22a36",
+    "BATS_3.0.zip": "bf94d47884be9ea83af369beeea7499ed25dcf0d",
+    "semantic_bm.questions": "f1953f4dca25665100d70a1381e3abb9ab0e44b82e338e7c271b5913b21906cf",
+    "syntactic.questions": "e14c75e7309f26b9e0782199d8fc22c147c2badd0d31e77ecfd6f09aa5b57433",
+    "morphological.txt": "ed47740c28d5ce052f205e7ffff8e28dfefe451fcd39867bbe98ef710cc6bf4f",
+    "semantic.txt": "aed64568e6350ce08f7b9e4af2bd8aadd7ff0498b812cd94c660638ed8ad1f4a",
+    "wordsim353.zip": "4f12a5fe9650184662306f8ae72c7e6bb44c2627e0275e9f9c6eb067e3441a22",
+    "SimLex-999.zip": "30f40eb18f41b08b65dfbc328f473e8b69ba444b1c9d053c1adde2324fc76315",
+    "MEN.tar.gz": "3c4af1b7009c1ad75e03562f7f7bc5f51ff3a31a",
+}
 
 
 @dataclass(frozen=True)
 class Dataset:
-    """A corpus or a question set.
+    """A corpus or a question set: one file, or several that are used as a folder."""
 
-    Attributes:
-        about: What it is, and whose.
-        sites: The publisher's folders that hold the files, to be tried in turn.
-        files: One file, or several that are used as a folder.
-        member: The one file to take out of an archive that holds several sets.
-    """
-
-    about: str
-    sites: tuple[str, ...]
+    about: str  # What it is, and whose.
+    sites: tuple[str, ...]  # The publisher's folders, to be tried in turn.
     files: list[Remote]
-    member: str | None = None
+    member: str | None = None  # The one file to take out of an archive that holds several sets.
+
+
+def _files(*names: str) -> list[Remote]:
+    return [Remote(name, _DIGESTS[name]) for name in names]
 
 
 CATALOG = {
     "text8": Dataset(
         "17 million words of English Wikipedia (Mahoney)",
         ("https://mattmahoney.net/dc",),
-        [Remote("text8.zip", "a6640522afe85d1963ad56c05b0ede0a0c000dddc9671758a6cc09b7a38e5232")],
+        _files("text8.zip"),
     ),
     "google": Dataset(
         "19,544 English analogies (Mikolov, Chen, Corrado and Dean 2013)",
         (f"{_GITHUB}/tmikolov/word2vec/master", "http://download.tensorflow.org/data"),
-        [
-            Remote(
-                "questions-words.txt",
-                "8c29b3332afc46f3fb8be04cb5297bf96f39aa7131272dff57869b4485b22a36",
-            )
-        ],
+        _files("questions-words.txt"),
     ),
     "bats": Dataset(
         "40 English relations of 50 pairs (Gladkova, Drozd and Matsuoka 2016)",
@@ -272,59 +267,34 @@ CATALOG = {
             "https://vecto-data.s3-us-west-1.amazonaws.com",
             "https://s3.amazonaws.com/blackbirdprojects/tut_vsm",
         ),
-        [Remote("BATS_3.0.zip", "bf94d47884be9ea83af369beeea7499ed25dcf0d")],
+        _files("BATS_3.0.zip"),
     ),
     "german": Dataset(
         "10,540 German analogies (Müller 2015)",
         (f"{_GITHUB}/devmount/GermanWordEmbeddings/master/data",),
-        [
-            Remote(
-                "semantic_bm.questions",
-                "f1953f4dca25665100d70a1381e3abb9ab0e44b82e338e7c271b5913b21906cf",
-            ),
-            Remote(
-                "syntactic.questions",
-                "e14c75e7309f26b9e0782199d8fc22c147c2badd0d31e77ecfd6f09aa5b57433",
-            ),
-        ],
+        _files("semantic_bm.questions", "syntactic.questions"),
     ),
     "ca8": Dataset(
         "17,813 Chinese analogies (Li et al. 2018)",
         (f"{_GITHUB}/Embedding/Chinese-Word-Vectors/master/testsets/CA8",),
-        [
-            Remote(
-                "morphological.txt",
-                "ed47740c28d5ce052f205e7ffff8e28dfefe451fcd39867bbe98ef710cc6bf4f",
-            ),
-            Remote(
-                "semantic.txt", "aed64568e6350ce08f7b9e4af2bd8aadd7ff0498b812cd94c660638ed8ad1f4a"
-            ),
-        ],
+        _files("morphological.txt", "semantic.txt"),
     ),
     "wordsim353": Dataset(
         "353 English pairs rated for relatedness (Finkelstein et al. 2002)",
         ("https://gabrilovich.com/resources/data/wordsim353",),
-        [
-            Remote(
-                "wordsim353.zip", "4f12a5fe9650184662306f8ae72c7e6bb44c2627e0275e9f9c6eb067e3441a22"
-            )
-        ],
+        _files("wordsim353.zip"),
         "combined.tab",
     ),
     "simlex999": Dataset(
         "999 English pairs rated for similarity (Hill, Reichart and Korhonen 2015)",
         ("https://fh295.github.io",),
-        [
-            Remote(
-                "SimLex-999.zip", "30f40eb18f41b08b65dfbc328f473e8b69ba444b1c9d053c1adde2324fc76315"
-            )
-        ],
+        _files("SimLex-999.zip"),
         "SimLex-999.txt",
     ),
     "men": Dataset(
         "3,000 English pairs rated for relatedness (Bruni, Tran and Baroni 2014)",
         ("https://staff.fnwi.uva.nl/e.bruni/resources",),
-        [Remote("MEN.tar.gz", "3c4af1b7009c1ad75e03562f7f7bc5f51ff3a31a")],
+        _files("MEN.tar.gz"),
         "MEN_dataset_natural_form_full",
     ),
 }
@@ -342,8 +312,7 @@ def fetch(name: str, *, cache: StrPath | None = None, mirror: str | None = None)
     address or a web page: Wikimedia asks those who download for one.
     """
     name = name.lower()
-    dump = _DUMP.fullmatch(name)
-    if dump is None and name not in CATALOG:
+    if (dump := _DUMP.fullmatch(name)) is None and name not in CATALOG:
         raise EigenlexError(
             f"There is nothing called {name!r} to fetch. Choose from {', '.join(CATALOG)}, or"
             " wikipedia- and a language's code, as in wikipedia-de."
@@ -429,8 +398,7 @@ def _find_articles(site: str, wiki: str, day: str | None) -> tuple[Remote, str]:
     """Return the file of articles, and the day on which it was made."""
     url = f"{site}/{wiki}/{day or 'latest'}/{wiki}-{day or 'latest'}-sha1sums.txt"
     entry = rf"^([0-9a-f]{{40}}) +\*?({wiki}-(\d{{8}})-{re.escape(_ARTICLES)})\s*$"
-    listed = re.search(entry, read_page(url), re.MULTILINE)
-    if listed is None:
+    if (listed := re.search(entry, read_page(url), re.MULTILINE)) is None:
         raise AbsentError(f"{url} lists no dump of the articles.")
     digest, file, made = listed.groups()
     return Remote(f"{wiki}/{made}/{file}", digest, limits.MAX_DOWNLOAD_BYTES), made
@@ -450,10 +418,9 @@ def _fetch_export(site: str, wiki: str, months: list[str], folder: Path) -> Path
     """Return the folder of the first export that is finished, which its checksums signal."""
     for month in months:
         source = f"{site}/{_EXPORTS}/{wiki}/{month}/xml/bzip2"
-        try:
+        parts = []
+        with suppress(AbsentError):
             parts = _PART.findall(read_page(f"{source}/SHA256SUMS"))
-        except AbsentError:
-            continue
         if parts:
             remotes = [Remote(path, digest, limits.MAX_DOWNLOAD_BYTES) for digest, path in parts]
             _remove_unfinished(folder, wiki, f"{wiki}-{month}")

@@ -201,8 +201,7 @@ def read_token_table(find: Finder, name: str, file: Path | None = None) -> tuple
         size = len(extras.get("mapping", table))
         if late := [word for word, row in rows.items() if row >= size and row in added]:
             warn(f"{name} has no rows for {len(late):,} added tokens, such as {late[0]!r}.")
-            for word in late:
-                del rows[word]
+            rows = {word: row for word, row in rows.items() if row < size or row not in added}
         ids = np.array(list(rows.values()), np.int64)
         if table.ndim != 2 or not table.size or ids.min(initial=0) < 0:
             raise ValueError(f"the table has the shape {table.shape}")
@@ -255,8 +254,7 @@ def _tensor(tensors: Any, name: str, file: Path) -> Array:
             f"{file}: {name} is quantized as {kind}, which cannot be read. Use the model's version"
             " in F32, F16 or BF16."
         )
-    tensor: Array = tensors.get_tensor(name)
-    return tensor
+    return np.asarray(tensors.get_tensor(name))
 
 
 @contextmanager

@@ -8,18 +8,10 @@ from pathlib import Path, PurePath
 from typing import Any
 
 from eigenlex.errors import EigenlexError, warn
-from eigenlex.formats.files import limits
+from eigenlex.formats.files import limits, tables
 from eigenlex.formats.files.cells import as_number, unguarded
 from eigenlex.formats.files.decoding import SAVE_AS_UTF8, as_utf8, require_encoding
 from eigenlex.formats.files.streams import Stream, files_under, open_streams
-from eigenlex.formats.files.tables import (
-    TABLE_SUFFIXES,
-    Table,
-    WordRows,
-    is_index_name,
-    listed,
-    read_table,
-)
 from eigenlex.formats.storage.atomic import StrPath
 
 _WORD = re.compile(
@@ -42,19 +34,11 @@ _NAME_THEM = "Name the columns to use word1, word2 and score."
 
 @dataclass(frozen=True)
 class Columns:
-    """The places of a table's parts.
+    """The places of a table's `words`, in the order in which they are asked, and of the rest."""
 
-    Attributes:
-        kind: `quadruple`, `relation` or `rating`.
-        words: The words, in the order in which they are asked.
-        width: How many cells a row may have, or None for any number.
-        rating: The rating, of rated pairs.
-        family: The name of a question's family.
-    """
-
-    kind: str
+    kind: str  # `quadruple`, `relation` or `rating`.
     words: list[int]
-    width: int | None
+    width: int | None  # How many cells a row may have, or None for any number.
     rating: int | None = None
     family: int | None = None
 
@@ -84,7 +68,7 @@ def names_columns(cells: list[str], below: list[list[str]], *, parted: bool) -> 
     """Say whether a row is surely a header. It is `parted` if a separator stands between cells."""
     names, numeric = [cell.lower() for cell in cells], _numeric(below)
     labels = [n for k, n in enumerate(names) if k in numeric and as_number(n) is None]
-    if len(names) > 2 and any(is_index_name(n) or _SCORE.search(n) for n in labels):
+    if len(names) > 2 and any(tables.is_index_name(n) or _SCORE.search(n) for n in labels):
         return True
     words = [n for k, n in enumerate(names) if k not in numeric and not _FAMILY.fullmatch(n)]
     if len(words) < 2 or not below or kind_of(cells) == "rating":
@@ -114,7 +98,7 @@ def find_columns(header: list[str] | None, rows: list[list[str]], file: str) -> 
     width, numeric = Counter(map(len, rows)).most_common(1)[0][0], _numeric(rows)
     if header is not None and len(header) >= width:  # Blanks may have parted names, or a title.
         names, width = [name.lower() for name in header], len(header)
-        places = [k for k, name in enumerate(names) if not is_index_name(name)]
+        places = [k for k, name in enumerate(names) if not tables.is_index_name(name)]
     else:
         firsts, names, header = [row[0] for row in rows], [""] * max(width, 4), None
         counted = any(firsts == [str(k + n) for k in range(len(rows))] for n in (0, 1))
@@ -154,7 +138,7 @@ def _rating(numbers: list[int], names: list[str], rows: list[list[str]], file: s
     scores = [k for k in possible if _SCORE.search(names[k])]
     means = [k for k in possible if any((as_number(r[k]) or 0) % 1 for r in rows if r[k:])]
     if len(found := scores or means or possible) != 1:
-        among = listed([names[k] or f"column {k + 1}" for k in found or numbers]) or "words"
+        among = tables.listed([names[k] or f"column {k + 1}" for k in found or numbers]) or "words"
         raise EigenlexError(f"{file} has no one column of ratings, only {among}. {_NAME_THEM}")
     return found[0]
 
@@ -194,10 +178,8 @@ _EXPECTED = {
 class QuestionFile:
     """What a file or folder held.
 
-    Attributes:
-        quadruples: By family, questions as (a, b, c, d), followed by any other right answers.
-        relations: By family, words with the answers that each accepts.
-        ratings: Pairs of words with a rating.
+    By family, `quadruples` are (a, b, c, d) followed by any other right answers, and `relations`
+    are words with the answers that each accepts.
     """
 
     quadruples: dict[str, list[tuple[str, ...]]] = field(default_factory=dict)
@@ -250,15 +232,19 @@ def _read_file(stream: Stream, found: QuestionFile) -> list[str]:
     """Add a file's questions. Return its first pair with its place, if that might be a header."""
     data = stream.whole()
     check_size(max(data.count(b"\n"), data.count(b"\r")), stream.name)
-    words = WordRows(_is_parted, _NOT_A_ROW)
-    table = read_table(replace(stream, pieces=iter([data])), words=words, bytes_advice=SAVE_AS_UTF8)
-    rows = list(_rows(table))
-    if not rows:
+    words = tables.WordRows(_is_parted, _NOT_A_ROW)
+    table = tables.read_table(
+        replace(stream, pieces=iter([data])), words=words, bytes_advice=SAVE_AS_UTF8
+    )
+    if not (rows := list(_rows(table))):
         return []
     header, rows = _without_titles(rows, table)
     columns = find_columns(header, [row.cells for row in rows[:_SAMPLE_ROWS]], stream.name)
     if columns.kind == "rating":
-        found.ratings += _ratings(rows, columns, table)
+        ratings = [_rated(row, columns, table) for row in rows]
+        if all(_WORD_CLASS.fullmatch(word) for pair in ratings for word in pair[:2]):
+            ratings = [(a[:-2], b[:-2], rating) for a, b, rating in ratings]  # MEN's `sun-n`.
+        found.ratings += ratings
         return []
     name = PurePath(re.sub(r"\.(gz|bz2|xz|zst)$", "", stream.name))
     for row in rows:
@@ -271,7 +257,7 @@ def _read_file(stream: Stream, found: QuestionFile) -> list[str]:
         else:
             found.relations.setdefault(family, []).append((given[0], answers))
     # A spreadsheet usually has a header, and that of two columns looks like any pair.
-    tabular = stream.sheet or stream.suffix in TABLE_SUFFIXES or table.separator != "\t"
+    tabular = stream.sheet or stream.suffix in tables.TABLE_SUFFIXES or table.separator != "\t"
     if columns.kind == "relation" and tabular and header is None and rows[0].family is None:
         return [f"{table.place(rows[0].line)}: {_shown(rows[0])}"]
     return []
@@ -283,7 +269,7 @@ def _is_parted(cells: list[str]) -> bool:
     return len(cells) > 1 and not decimal
 
 
-def _rows(table: Table) -> Iterator[_Row]:
+def _rows(table: tables.Table) -> Iterator[_Row]:
     family = None
     # A table may stand further right than the sheet's first column.
     margin = min((_margin(cells) for _, cells in table.sample if any(cells[1:])), default=0)
@@ -309,7 +295,7 @@ def _margin(cells: list[str]) -> int:
     return next(k for k, cell in enumerate(cells) if cell.strip())
 
 
-def _without_titles(rows: list[_Row], table: Table) -> tuple[list[str] | None, list[_Row]]:
+def _without_titles(rows: list[_Row], table: tables.Table) -> tuple[list[str] | None, list[_Row]]:
     """Return the columns' names if there are any, and the rows below them and below any title."""
     sample = [row.cells for row in rows[:_SAMPLE_ROWS]]
     kind, parted = usual_kind(sample), rows[-1].parted
@@ -328,7 +314,7 @@ def _without_titles(rows: list[_Row], table: Table) -> tuple[list[str] | None, l
     raise _unexpected(rows[0], kind if any(map(kind_of, sample)) else None, table)
 
 
-def _words(row: _Row, columns: Columns, table: Table) -> list[str]:
+def _words(row: _Row, columns: Columns, table: tables.Table) -> list[str]:
     words = [row.cells[k] for k in columns.words if k < len(row.cells)]
     fits = len(words) == len(columns.words) and all(words)
     answered = fits and (columns.kind != "relation" or words[-1].strip("/ "))
@@ -337,24 +323,18 @@ def _words(row: _Row, columns: Columns, table: Table) -> list[str]:
     return words
 
 
-def _ratings(rows: list[_Row], columns: Columns, table: Table) -> list[tuple[str, str, float]]:
-    ratings = []
-    for row in rows:
-        first, second = _words(row, columns, table)
-        rating = as_number("".join(row.cells[columns.rating :][:1]))
-        if rating is None:
-            raise _unexpected(row, "rating", table)
-        ratings.append((first, second, rating))
-    if all(_WORD_CLASS.fullmatch(word) for pair in ratings for word in pair[:2]):
-        return [(a[:-2], b[:-2], rating) for a, b, rating in ratings]  # MEN's `sun-n` is `sun`.
-    return ratings
+def _rated(row: _Row, columns: Columns, table: tables.Table) -> tuple[str, str, float]:
+    first, second = _words(row, columns, table)
+    if (rating := as_number("".join(row.cells[columns.rating :][:1]))) is None:
+        raise _unexpected(row, "rating", table)
+    return first, second, rating
 
 
 def _shown(row: _Row) -> str:
     return repr(" ".join(row.cells)[:80])
 
 
-def _unexpected(row: _Row, kind: str | None, table: Table) -> EigenlexError:
+def _unexpected(row: _Row, kind: str | None, table: tables.Table) -> EigenlexError:
     return EigenlexError(
         f"{table.place(row.line)}: expected {_EXPECTED[kind]}, but found {_shown(row)}. Correct"
         " the line, or start it with # to skip it."

@@ -15,29 +15,13 @@ import numpy as np
 
 from eigenlex.arrays import Array
 from eigenlex.errors import EigenlexError, require_choice, require_whole, warn
-from eigenlex.formats import word2vec
+from eigenlex.formats import huggingface, word2vec
 from eigenlex.formats.array_files import array_names, read_arrays
-from eigenlex.formats.files import limits
+from eigenlex.formats.files import limits, tables
 from eigenlex.formats.files.cells import as_number, tsv_words
 from eigenlex.formats.files.decoding import ERRORS, as_utf8, require_encoding
 from eigenlex.formats.files.streams import Stream, open_stream, open_streams
-from eigenlex.formats.files.tables import (
-    Table,
-    WordRows,
-    find_column,
-    is_index_name,
-    line_rows,
-    listed,
-    read_table,
-    sniff,
-)
-from eigenlex.formats.huggingface import (
-    folder_finder,
-    hub_finder,
-    hub_name,
-    is_safetensors,
-    read_token_table,
-)
+from eigenlex.formats.files.tables import Table, WordRows, find_column, is_index_name, listed
 from eigenlex.formats.storage.atomic import StrPath
 from eigenlex.formats.word_lists import WORD_COLUMNS, read_lines
 
@@ -66,12 +50,9 @@ def read_vectors(
 ) -> tuple[list[str], Array]:
     """Return the words and float32 vectors of a vector file or a Hugging Face model.
 
-    Args:
-        path: A file, compressed or not; a model's folder; or its name on the hub.
-        limit: Read only this many rows.
-        header: Whether a text file starts with its numbers of rows and columns; None to find out.
-        encoding: That of the words, if it is not UTF-8.
-        errors: With `replace`, bytes that do not decode are spelt as escapes.
+    `path` may be a model's name on the hub. `header` says whether a text file starts with its
+    numbers of rows and columns; None finds out. With `errors` of `replace`, bytes that do not
+    decode are spelt as escapes.
     """
     require_choice("--errors", errors, ERRORS)
     require_encoding(encoding)
@@ -79,12 +60,12 @@ def read_vectors(
         require_whole("--limit", limit)
     path = Path(path)
     if not os.path.lexists(path):
-        name = hub_name(path)
-        words, vectors = read_token_table(hub_finder(name), name)
-    elif is_projector(folder := path.parent if path.name in PROJECTOR_FILES else path):
-        words, vectors = read_projector(folder)
+        name = huggingface.hub_name(path)
+        words, vectors = huggingface.read_token_table(huggingface.hub_finder(name), name)
+    elif _is_projector(folder := path.parent if path.name in PROJECTOR_FILES else path):
+        words, vectors = _read_projector(folder)
     elif path.is_dir():
-        words, vectors = read_token_table(folder_finder(path), str(path))
+        words, vectors = huggingface.read_token_table(huggingface.folder_finder(path), str(path))
     elif "vectors" in array_names(path):
         words, (vectors,) = read_arrays(path, "vectors")
         if vectors.ndim != 2 or len(vectors) != len(words) or not vectors.size:
@@ -96,8 +77,10 @@ def read_vectors(
             vectors = vectors.astype(np.float32)
     else:
         with open_stream(path) as stream:
-            if is_safetensors(stream.head):
-                words, vectors = read_token_table(folder_finder(path.parent), str(path), path)
+            if huggingface.is_safetensors(stream.head):
+                words, vectors = huggingface.read_token_table(
+                    huggingface.folder_finder(path.parent), str(path), path
+                )
             else:
                 words, vectors = _read_rows(stream, path, limit, header, encoding, errors)
     return _checked(words[:limit], vectors[:limit], str(path))
@@ -119,17 +102,19 @@ def _read_rows(
         return _decoded(spellings, encoding or "utf-8", errors, stream.name), vectors
     text = as_utf8(stream, encoding, errors if encoding else "strict")
     headed = word2vec.has_header(text.head) if header is None else header
-    if not headed and is_vector_table(text):
+    blanks = headed or _GLOVE_ROW.match(text.head)  # They part a word from its numbers.
+    if not blanks and tables.sniff(text, words=WordRows(_fits)).regular > 0.5:
         if errors == "replace":
             text = as_utf8(text, errors="backslashreplace")
-        words, vectors, headed = read_vector_table(text, limit, _CONVERT)
+        words, vectors, headed = _read_table(text, limit)
     else:
         spellings, vectors = word2vec.read_text(text, limit, header)
         words = _decoded(spellings, "utf-8", errors, stream.name)
         if not headed and words[1:] and all(quoted := list(map(_QUOTED_BY_R.fullmatch, words))):
             words = [found[1].replace('\\"', '"') for found in quoted if found]
-    if not headed and lacks_words(words):
-        return with_labels(path, words, vectors, limit)
+    numeric = not headed and words[1:] and all(as_number(word) is not None for word in words)
+    if numeric and 2 * sum(map(str.isdigit, words)) <= len(words):  # The first dimension, not ids.
+        return _with_labels(path, words, vectors, limit)
     start = int(not headed and _counts_columns(words, vectors, stream.name))
     return words[start:], vectors[start:]
 
@@ -140,7 +125,7 @@ def _counts_columns(words: list[str], vectors: Array, name: str) -> bool:
     counted = len(others) and vectors[0].tolist() in ([*range(dim)], [*range(1, dim + 1)])
     if dim <= 2 or not counted or (others == others.round()).all(axis=1).any():
         return False
-    if numbers_columns(words[:1], dim):
+    if _numbers_columns(words[:1], dim):
         return True
     warn(f"{name}: {words[0]!r} is read as a word. If its row names the columns, call it 'word'.")
     return False
@@ -192,7 +177,7 @@ def holds_vectors(path: Path) -> bool:
     """Tell vectors from text, without using up a pipe."""
     if path.is_dir():
         tensors = (path.glob(pattern) for pattern in ("*.safetensors", "*/*.safetensors"))
-        return is_projector(path) or any(map(any, tensors))
+        return _is_projector(path) or any(map(any, tensors))
     if not path.is_file():  # A pipe or a pattern is text; `owner/name` may be a model's name.
         return len(path.parts) == 2 and not (path.parent.exists() or glob.has_magic(str(path)))
     if names := array_names(path):
@@ -205,7 +190,7 @@ def holds_vectors(path: Path) -> bool:
     numeric = bool(rows) and all(_ends_in_numbers(row) for row in rows)
     # Lines of whole numbers that differ in length are documents of ids.
     ragged = b"." not in head and len({len(row.split()) for row in rows}) > 1
-    return (numeric and not ragged) or word2vec.is_binary(head) or is_safetensors(head)
+    return (numeric and not ragged) or word2vec.is_binary(head) or huggingface.is_safetensors(head)
 
 
 def _ends_in_numbers(line: bytes) -> bool:
@@ -221,17 +206,9 @@ _GLOVE_ROW = re.compile(rb"(?:[,;|] \S+|\S+ -?[\d.]{10,14}(?:e\S+)?)\r?\n")
 """With one number, `a, 0.5` is a table, unless it lacks a word or has the digits that we write."""
 
 
-def is_vector_table(stream: Stream) -> bool:
-    """Say whether UTF-8 text has separators between a word and its numbers, and not blanks."""
-    is_glove = _GLOVE_ROW.match(stream.head)
-    return not is_glove and sniff(stream, words=WordRows(_fits)).regular > 0.5
-
-
-def read_vector_table(
-    stream: Stream, limit: int | None, bytes_advice: str
-) -> tuple[list[str], Array, bool]:
+def _read_table(stream: Stream, limit: int | None) -> tuple[list[str], Array, bool]:
     """Return a table's words, its vectors, and whether a header names the column of words."""
-    table = read_table(stream, _is_header, words=WordRows(_fits), bytes_advice=bytes_advice)
+    table = tables.read_table(stream, _is_header, words=WordRows(_fits), bytes_advice=_CONVERT)
     table.warn_of_titles()
     column, dimensions = _columns(table)
     words, numbers, width = [], array("f"), len(table.names)
@@ -252,7 +229,7 @@ def read_vector_table(
     return tsv_words(words) if is_ours else words, vectors, _is_word_name(table.names[column])
 
 
-def numbers_columns(labels: list[str], dim: int) -> bool:
+def _numbers_columns(labels: list[str], dim: int) -> bool:
     """Say whether a row of these labels and 0, 1, 2... is a header. No real vector counts far."""
     return dim > 7 or all(map(_is_word_name, labels))
 
@@ -280,12 +257,11 @@ def _fits(cells: list[str]) -> bool:
 def _is_header(cells: list[str]) -> bool:
     """Say whether a row names its columns, or counts them as pandas does."""
     names = [cell.strip() for cell in cells]
-    numbers = [name for name in names if _is_number(name)]
-    if not numbers:
+    if not (numbers := [name for name in names if _is_number(name)]):
         return True
     counted = any(numbers == [str(k + n) for k in range(len(numbers))] for n in (0, 1))
     others = [name for name in names if name not in numbers]
-    return counted and bool(others) and numbers_columns(others, len(numbers))
+    return counted and bool(others) and _numbers_columns(others, len(numbers))
 
 
 def _is_word_name(name: str) -> bool:
@@ -299,16 +275,14 @@ def _columns(table: Table) -> tuple[int, list[int]]:
     texts = [
         k for k in places if 2 * sum(as_number(r[k]) is None for r in rows if r[k:]) > len(rows)
     ]
-    column = find_column(names, *_WORD_NAMES)
-    if column is None:
+    if (column := find_column(names, *_WORD_NAMES)) is None:
         column = next((k for k in texts if not is_index_name(names[k])), (*texts, 0)[0])
     others = {k for k in places if is_index_name(names[k]) or names[k].lower() in _NOT_DIMENSIONS}
     if table.header is None and all(row[0].strip().isdigit() for row in rows) and column == 1:
         others.add(0)  # It numbers the rows.
     if table.header is not None:
         others |= set(texts)
-    dimensions = [k for k in places if k != column and k not in others]
-    if not dimensions:
+    if not (dimensions := [k for k in places if k != column and k not in others]):
         raise EigenlexError(f"{table.name} has no columns of numbers. Check the file.")
     numbered = [re.fullmatch(r"(\D*)(\d{1,9})\s*", names[k]) for k in dimensions]
     if all(numbered) and len({found[1] for found in numbered if found}) == 1:
@@ -321,22 +295,14 @@ def _columns(table: Table) -> tuple[int, list[int]]:
 PROJECTOR_FILES = ("vectors.tsv", "metadata.tsv")
 _NUMBERS_NAME = re.compile(r"vec(tor)?s?|tensors?|embeddings?")
 _LABELS_NAMES = ("metadata", "meta", "labels", "words", "vocab")
-_HEADERS = (*WORD_COLUMNS, "label", "name")
 
 
-def is_projector(folder: Path) -> bool:
+def _is_projector(folder: Path) -> bool:
     """Say whether a folder holds both files."""
     return all((folder / name).is_file() for name in PROJECTOR_FILES)
 
 
-def lacks_words(words: list[str]) -> bool:
-    """Say whether what was read as words is the first dimension: numbers, and not whole ids."""
-    if len(words) < 2 or any(as_number(word) is None for word in words):
-        return False
-    return 2 * sum(not word.isdigit() for word in words) >= len(words)
-
-
-def with_labels(
+def _with_labels(
     path: Path, first: list[str], others: Array, limit: int | None
 ) -> tuple[list[str], Array]:
     """Return the labels that lie beside a file of numbers, and its rows with their first number."""
@@ -354,7 +320,7 @@ def with_labels(
     return _labels(labels, len(vectors), cut=len(vectors) == limit), vectors
 
 
-def read_projector(folder: Path) -> tuple[list[str], Array]:
+def _read_projector(folder: Path) -> tuple[list[str], Array]:
     """Return the words and vectors of a folder that holds both files."""
     path = folder / PROJECTOR_FILES[0]
     lines = [line for line in read_lines(path) if line.strip()]
@@ -369,8 +335,8 @@ def read_projector(folder: Path) -> tuple[list[str], Array]:
 
 def _labels(path: Path, count: int, *, cut: bool = False) -> list[str]:
     """Return `count` labels, or the first so many if the vectors were `cut` short."""
-    rows = [cells for _, cells in line_rows(iter(read_lines(path)), "\t") if any(cells)]
-    column = find_column(rows[0], *_HEADERS) if rows else None
+    rows = [cells for _, cells in tables.line_rows(iter(read_lines(path)), "\t") if any(cells)]
+    column = find_column(rows[0], *WORD_COLUMNS, "label", "name") if rows else None
     # The projector wants a header over several columns, and none over one.
     headed = bool(rows) and (len(rows[0]) > 1 or column is not None) and len(rows) != count
     place = (column or 0) if headed else 0

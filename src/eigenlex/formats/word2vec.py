@@ -28,8 +28,7 @@ _TITLE_LINES = 5
 
 def is_binary(head: bytes) -> bool:
     """Say whether a file is in word2vec's binary format: a header, then what is not text."""
-    header = _HEADER.match(head)
-    if header is None:
+    if (header := _HEADER.match(head)) is None:
         return False
     body = head[header.end() :]
     numbers = _trailing_numbers(re.split(rb"[\r\n]", body.lstrip(), maxsplit=1)[0].split())

@@ -87,8 +87,7 @@ def _column(stream: Stream) -> list[str]:
     table = read_table(
         stream, lambda cells: find_column(cells, *_COLUMNS) is not None, bytes_advice=SAVE_AS_UTF8
     )
-    column = find_column(table.names, *_COLUMNS)
-    if column is not None:
+    if (column := find_column(table.names, *_COLUMNS)) is not None:
         table.warn_of_titles()
         return [unguarded(cells[column]) for _, cells in table.whole_rows() if cells[column:]]
     rows = [cells for _, cells in table.all_rows()]

@@ -214,8 +214,7 @@ class GensimMethods(WordVectors):
         """Return the known words with their products with the mean direction, highest first."""
         if isinstance(words, str):
             raise EigenlexError(f"Pass a list of words, not the one string {words!r:.60}.")
-        known = [word for word in words if word in self]
-        if not known:
+        if not (known := [word for word in words if word in self]):
             raise EigenlexError(f"None of {list(words)} is in the vocabulary. Pass known words.")
         vectors = unit_rows(self[known]) if use_norm else self[known]
         scores = vectors @ unit_rows(vectors.mean(axis=0)[None])[0]
@@ -266,8 +265,7 @@ class GensimMethods(WordVectors):
         with `dummy4unknown`.
         """
         _refuse(others)
-        families = read_questions(analogies).quadruples
-        if not families:
+        if not (families := read_questions(analogies).quadruples):
             raise EigenlexError(f"{analogies} has no lines of four words. Try `eigenlex.evaluate`.")
         fold, rows = self._folded(restrict_vocab, case_insensitive)
         unit = unit_rows(self.vectors[:restrict_vocab])
@@ -279,9 +277,8 @@ class GensimMethods(WordVectors):
             right = [question for question in known if solved[question]]
             wrong = [q for q in (asked if dummy4unknown else known) if not solved.get(q)]
             sections.append({"section": name, "correct": right, "incorrect": wrong})
-        right, wrong = (
-            [q for one in sections for q in one[key]] for key in ("correct", "incorrect")
-        )
+        right = [question for section in sections for question in section["correct"]]
+        wrong = [question for section in sections for question in section["incorrect"]]
         sections.append({"section": "Total accuracy", "correct": right, "incorrect": wrong})
         return len(right) / max(len(right) + len(wrong), 1), sections
 

@@ -81,10 +81,9 @@ class Notes:
     """What a reading has to tell, gathered so that a thousand files make one warning.
 
     A message has `{}` for the files that it is about. Threads may share the notes.
-    `types` has the type of each field that `--where` compared.
     """
 
-    types: dict[str, str] = field(default_factory=dict)
+    types: dict[str, str] = field(default_factory=dict)  # Of the fields that `--where` compared.
     _files: dict[str, set[str]] = field(default_factory=dict)
     _left_out: dict[tuple[str, str], Omission] = field(default_factory=dict)
 

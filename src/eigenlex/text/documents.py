@@ -121,10 +121,7 @@ class Documents:
 
 
 def value_key(value: str) -> str:
-    """Return what is left of a value when case, spacing, Unicode's forms and a final `.0` go.
-
-    Nothing is left of a missing value.
-    """
+    """Return a value less its case, spacing, Unicode's forms and a final `.0`; or '' if missing."""
     if value in MISSING:
         return ""
     key = " ".join(unicodedata.normalize("NFKC", value).casefold().split())
@@ -165,31 +162,27 @@ class Condition(NamedTuple):
     sign: str
     value: str
 
-    def __str__(self) -> str:
-        return "".join(self)
-
 
 def parse_conditions(where: object) -> list[Condition]:
     """Read one condition, several, or a dictionary from fields to a value or a list of them."""
     if isinstance(where, Mapping):
         pairs = ((name, value) for name, values in where.items() for value in _several(values))
         return [Condition(str(name), "=", str(value)) for name, value in pairs]
-    return [_parsed(text) for text in _several(where)]
+    conditions = []
+    for text in _several(where):
+        if not isinstance(text, str) or (parts := _CONDITION.fullmatch(text)) is None:
+            raise EigenlexError(
+                "--where takes a field, a sign and a value, as in 'party=Whig' or 'year>=1900';"
+                f" got {text!r}. In a shell, put quotes around one that holds < or >."
+            )
+        if parts[2] in _ORDERS and not re.search(r"\d", parts[3]):
+            raise EigenlexError(f"--where needs a number or a date after {parts[2]}; got {text!r}.")
+        conditions.append(Condition(parts[1], "=" if parts[2] == "==" else parts[2], parts[3]))
+    return conditions
 
 
 def _several(values: object) -> Iterable[object]:
     return values if isinstance(values, Iterable) and not isinstance(values, str) else [values]
-
-
-def _parsed(text: object) -> Condition:
-    if not isinstance(text, str) or (parts := _CONDITION.fullmatch(text)) is None:
-        raise EigenlexError(
-            f"--where takes a field, a sign and a value, as in 'party=Whig' or 'year>=1900'; got"
-            f" {text!r}. In a shell, put quotes around one that holds < or >."
-        )
-    if parts[2] in _ORDERS and not re.search(r"\d", parts[3]):
-        raise EigenlexError(f"--where needs a number or a date after {parts[2]}; got {text!r}.")
-    return Condition(parts[1], "=" if parts[2] == "==" else parts[2], parts[3])
 
 
 class _Test:

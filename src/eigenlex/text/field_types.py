@@ -81,8 +81,11 @@ class Scale:
                     misfits.append(error.args[0])
             if "point" in readings:
                 readings = _counted_dates(name, values, readings["point"]) or readings
-            if "point" in readings and _has_points(values, separator):
-                readings.pop("comma", None)
+            if "point" in readings and separator != ";":  # Where both fit, a point is decimal.
+                # But a program that writes 950 does not write 1.2 as 1.200.
+                padded = any("." in value and value.endswith("0") for value in values)
+                if not (any(map(str.isdigit, values)) and (padded or separator in {"\t", "|"})):
+                    readings.pop("comma", None)
             if any(not np.isnan(numbers).all() for numbers in readings.values()):
                 return cls(name, values, readings, misfits)
         return cls(name, values, {}, misfits)
@@ -203,14 +206,6 @@ def _number(text: str, notation: str) -> float:
     if not _NUMBERS[notation].fullmatch(text := normalize("NFKC", text).translate(_SIGNS).strip()):
         raise ValueError(text)
     return float(text.translate(_PLAIN[notation]))
-
-
-def _has_points(values: Sequence[str], separator: str) -> bool:
-    """Say whether a point is decimal and a comma marks thousands, where the reverse fits too."""
-    whole = any(map(str.isdigit, values))
-    # A program that writes 950 does not write 1.2 as 1.200.
-    padded = any("." in value and value.endswith("0") for value in values)
-    return separator != ";" and not (whole and (padded or separator in {"\t", "|"}))
 
 
 def _counted_dates(name: str, values: Sequence[str], numbers: Array) -> dict[str, Array]:

@@ -27,14 +27,11 @@ _Known = tuple[Array, Array, Array, Array]
 
 @dataclass(frozen=True, eq=False)
 class Interned:
-    """Bytes as the `ids` of their chunks: from 1 in order of appearance, and 0 for line ends.
-
-    The `spellings` are the distinct chunks, folded, each followed by a space.
-    """
+    """Bytes as the `ids` of their chunks: from 1 in order of appearance, and 0 for line ends."""
 
     ids: Array
     counts: Array
-    spellings: Array
+    spellings: Array  # The distinct chunks, folded, each followed by a space.
 
 
 def intern(

@@ -14,11 +14,8 @@ from eigenlex.text.documents import parse_conditions
 from eigenlex.text.tokenizer import TOKENIZERS, Tokenizer
 
 
-def listed_words(given: object, setting: str, encoding: str | None = None) -> tuple[str, ...]:
-    """Return the entries of a file or of a list, sorted, and each once.
-
-    A setting keeps a list by its content, since a file may change or go.
-    """
+def _listed(given: object, setting: str, encoding: str | None) -> tuple[str, ...]:
+    """Return a file's or a list's entries, sorted and each once. The file may change or go."""
     if isinstance(given, str | os.PathLike):
         from eigenlex.formats.word_lists import list_file, read_word_list
 
@@ -148,9 +145,8 @@ class Reading:
             if getattr(self, name) is not None:
                 object.__setattr__(self, name, spell(getattr(self, name)))
         for name in ("stop_words", "phrase_list"):
-            entries = listed_words(getattr(self, name), flag(name), self.encoding)
-            object.__setattr__(self, name, entries)
-        object.__setattr__(self, "where", tuple(map(str, parse_conditions(self.where))))
+            object.__setattr__(self, name, _listed(getattr(self, name), flag(name), self.encoding))
+        object.__setattr__(self, "where", tuple(map("".join, parse_conditions(self.where))))
 
 
 def tokenizer_for(reading: Reading) -> Tokenizer:
@@ -167,7 +163,6 @@ def _absolute(path: object) -> str:
 
 def _language(language: object) -> str:
     """Return the first part of a tag such as `zh-Hans` or `tr_TR`."""
-    tag = re.fullmatch(r"([a-z]{2,3})(?:[-_][\w.]+)*", str(language).lower())
-    if tag is None:
+    if (tag := re.fullmatch(r"([a-z]{2,3})(?:[-_][\w.]+)*", str(language).lower())) is None:
         raise EigenlexError(f"language must be a code such as en, tr or zh; got {language!r}.")
     return _SHORT_CODES.get(tag[1], tag[1])

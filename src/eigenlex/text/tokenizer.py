@@ -25,7 +25,6 @@ UNSPACED = (
     "\U00020000-\U0003ffff"
 )
 """The ranges of Thai, Lao, Burmese, Khmer, kana and Han, which put no space between words."""
-ASCII_PAUSES = '.,;:!?()[]{}"/|'
 PAUSES = r"""[.,;:!?"/|“”«»—―…\p{Ps}\p{Pe}\p{Terminal_Punctuation}]"""
 """The punctuation that no phrase crosses."""
 INVISIBLE = "\u061c\u180e\u200e\u200f\u202a\u202b\u202c\u202d\u202e\u2066\u2067\u2068\u2069"
@@ -198,7 +197,7 @@ class Tokenizer:
             elif char.isalpha() or char in inner or (self.kind == "social" and not char.isspace()):
                 table[code] = code if char == "I" and self.dotless else ord(char.lower())
             else:
-                table[code] = ord(PAUSE) * (self.marks_pauses and char in ASCII_PAUSES)
+                table[code] = ord(PAUSE) * (self.marks_pauses and char in '.,;:!?()[]{}"/|')
         return bytes(table)
 
     def hard_chunks(self, spellings: Array) -> Array:
@@ -265,8 +264,7 @@ class Tokenizer:
         return out
 
     def _with_gershayim(self, text: str) -> str:
-        quoted = self.joins_quotes and '"' in text
-        return re.sub(HEBREW_QUOTE, "״", text) if quoted else text
+        return re.sub(HEBREW_QUOTE, "״", text) if self.joins_quotes and '"' in text else text
 
     def _found(self, text: str) -> str:
         word = word_pattern(self.kind, self.language, self.version)

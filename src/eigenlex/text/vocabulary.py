@@ -19,8 +19,6 @@ from eigenlex.formats.storage.folders import Draft, Stored
 from eigenlex.text.tokenizer import Tokenizer
 
 _SUGGESTIONS = 3
-_WORD_MARKS = "ġ▁"
-"""What language models put before a word, in lower case."""
 
 
 def is_wildcard(word: str) -> bool:
@@ -93,7 +91,8 @@ def _stored_forms(typed: str, words: Sequence[str]) -> list[str]:
     if not (parts := re.findall(r"[^\s_-]+", typed)):
         return []
     held = "[ _-]".join(map(re.escape, parts))
-    form = re.compile(rf"(?:^[{_WORD_MARKS}]?|(?<=[_/|:#@ -])){held}(?![^_/|:#%<.@ -])")
+    # Language models put Ġ or ▁ before a word.
+    form = re.compile(rf"(?:^[ġ▁]?|(?<=[_/|:#@ -])){held}(?![^_/|:#%<.@ -])")
     found = (known for known in words if parts[0] in known.lower() and form.search(known.lower()))
     # The shortest adds least to the word, and so is most likely the word itself.
     first = islice(found, 100 * _SUGGESTIONS)
@@ -179,8 +178,7 @@ class Vocabulary:
                 f"Expected one word; got {type(word).__name__}. `most_similar` takes vectors and"
                 " lists of words."
             )
-        found = self._present_ids.get(word)
-        if found is None and self.tokenizer is not None:
+        if (found := self._present_ids.get(word)) is None and self.tokenizer is not None:
             word = self.tokenizer.as_word(word)
             found = self._present_ids.get(word)
         if found is None and self._caseless_ids:
@@ -192,8 +190,7 @@ class Vocabulary:
         spelt = self.tokenizer.normalize(pattern) if self.tokenizer else pattern
         spelt = "_".join(spelt.split())
         exact, caseless = self._sorted
-        ids = [self.ids[word] for word in _matches(spelt, exact)]
-        if not ids:
+        if not (ids := [self.ids[word] for word in _matches(spelt, exact)]):
             folded = _matches(self._caseless.normalize(spelt), caseless)
             ids = [self._caseless_ids[word] for word in folded]
         return [self.words[i] for i in sorted(ids)]

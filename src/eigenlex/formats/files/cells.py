@@ -32,8 +32,6 @@ def tsv_cell(word: str) -> str:
 
 def tsv_words(cells: list[str]) -> list[str]:
     """Undo `tsv_cell`, if it could have written every cell. Other tools' words stay as spelt."""
-    words = [
-        unguarded(re.sub(r"\\[\\tnrse]", lambda found: _UNESCAPES[found[0]], cell))
-        for cell in cells
-    ]
+    unescaped = (re.sub(r"\\[\\tnrse]", lambda found: _UNESCAPES[found[0]], cell) for cell in cells)
+    words = list(map(unguarded, unescaped))
     return words if words != cells and list(map(tsv_cell, words)) == cells else cells

@@ -3,12 +3,11 @@
 import codecs
 import json
 from collections.abc import Callable, Iterator
-from dataclasses import replace
 from itertools import chain
 
 from eigenlex.errors import EigenlexError, warn
 from eigenlex.formats.files import limits
-from eigenlex.formats.files.streams import HEAD_BYTES, Stream, UnreadableError, peeked
+from eigenlex.formats.files.streams import HEAD_BYTES, Stream, UnreadableError
 
 Note = Callable[[str, str], None]
 """Takes a warning, with `{}` for a file's name, and that name."""
@@ -67,8 +66,7 @@ def as_utf8(
     pieces: Iterator[bytes] = chain([first.removeprefix(codecs.BOM_UTF8)], stream.pieces)
     if not (codec.startswith("utf-8") and errors == "strict"):
         pieces = _recoded(pieces, stream.name, codec, errors, note)
-    head, pieces = peeked(pieces)
-    return replace(stream, head=head, pieces=pieces)
+    return stream.holding(pieces)
 
 
 def is_utf8(head: bytes) -> bool:

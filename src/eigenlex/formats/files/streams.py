@@ -8,7 +8,7 @@ import tempfile
 from collections import Counter
 from collections.abc import Callable, Generator, Iterator
 from contextlib import ExitStack, closing, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import chain
 from pathlib import Path, PurePosixPath
@@ -40,27 +40,26 @@ _OLD_OFFICE = b"\xd0\xcf\x11\xe0"
 
 @dataclass(frozen=True)
 class Stream:
-    """One file's bytes, whose `pieces` can be read once, and start with the `head`.
-
-    The `name` of a `member` of an archive follows the archive's. A `sheet` of a workbook is written
-    out as quoted TSV. `progress` tells the share of the file on the disk that has been read, and
-    `path` is where these very bytes are, if they were not packed. `unreadable` says why an office
-    document or an e-book is no plain text.
-    """
+    """One file's bytes, whose `pieces` can be read once, and start with the `head`."""
 
     name: str
     head: bytes
     pieces: Iterator[bytes]
-    member: bool = False
-    progress: Callable[[], float] = float
-    sheet: bool = False
-    unreadable: str | None = None
-    path: Path | None = None
+    member: bool = False  # Of an archive, whose name its own follows.
+    progress: Callable[[], float] = float  # The share of the file on the disk that is read.
+    sheet: bool = False  # Of a workbook. It is written out as quoted TSV.
+    unreadable: str | None = None  # Why an office document or an e-book is no plain text.
+    path: Path | None = None  # Where these very bytes are, if they were not packed.
 
     @cached_property
     def suffix(self) -> str:
         """The name's ending, as by `packed_suffix`."""
         return packed_suffix(self.name)
+
+    def holding(self, text: Iterator[bytes]) -> "Stream":
+        """Return the same file with other bytes, such as the text inside its markup."""
+        head, pieces = peeked(text)
+        return replace(self, head=head, pieces=pieces, unreadable=None)
 
     def whole(self) -> bytes:
         """Return all the bytes, for a format that cannot be parsed in pieces."""
@@ -145,8 +144,7 @@ def open_stream(path: Path) -> Iterator[Stream]:
     if path.is_file() and len(names := _zip_names(path)) > 1:
         raise _several(path, names)
     with closing(open_streams(path)) as streams:
-        stream = next(streams, None)
-        if stream is None:
+        if (stream := next(streams, None)) is None:
             raise EigenlexError(f"{path} is an empty archive. Check the file.")
         if stream.unreadable:
             raise UnreadableError(stream.unreadable)

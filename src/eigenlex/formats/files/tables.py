@@ -114,10 +114,7 @@ class Cutter:
 def line_rows(
     lines: Iterable[str], separator: str, whole: re.Pattern[str] | None = None
 ) -> Iterator[Row]:
-    """Yield a row for each line, less its empty last cells. Quotes that do not match are text.
-
-    A line that matches `whole` is one cell.
-    """
+    """Yield a row for each line, less its empty last cells. Quotes that do not match are text."""
     padding = f" \r\n{separator}"
     for number, padded in enumerate(lines, 1):
         line = padded.rstrip(padding)
@@ -178,46 +175,35 @@ _STRAY = (
 
 @dataclass(frozen=True)
 class WordRows:
-    """A table of words and numbers, with one row on each line. The cells of data pass `fits`.
-
-    A line that matches `whole`, such as a comment, is no row, and is kept as one cell.
-    """
+    """A table of words and numbers, with one row on each line. The cells of data pass `fits`."""
 
     fits: RowTest
-    whole: re.Pattern[str] | None = None
+    whole: re.Pattern[str] | None = None  # A matching line, such as a comment, stays one cell.
 
 
 @dataclass(frozen=True)
 class Dialect:
-    """A way to cut a table, and the first `rows` that it gives, with any title and header.
-
-    `named` says that one passed the test for a header. `regular` is the share of them that have the
-    `width`, or that pass the test for data.
-    """
+    """A way to cut a table, and the first `rows` that it gives, with any title and header."""
 
     separator: str
     quoted: bool
-    named: bool
+    named: bool  # Whether a row passed the test for a header.
     width: int
-    regular: float
+    regular: float  # The share of rows that have the `width`, or that pass the test for data.
     rows: list[list[str]]
 
 
 @dataclass(frozen=True)
 class Table:
-    """A table whose `rows` can be read once; they start with those of the `sample`.
-
-    Without a `header`, the `names` are numbers from 1. The `titles` are the other rows above the
-    data. An empty line is a row only if there is one column.
-    """
+    """A table whose `rows` can be read once; they start with those of the `sample`."""
 
     name: str
-    names: list[str]
+    names: list[str]  # Without a `header`, numbers from 1.
     header: Row | None
-    titles: list[Row]
+    titles: list[Row]  # The other rows above the data.
     separator: str
     sample: list[Row]
-    rows: Iterator[Row]
+    rows: Iterator[Row]  # An empty line is a row only if there is one column.
     _cutter: Cutter
 
     def place(self, line: int) -> str:

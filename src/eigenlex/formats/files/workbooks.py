@@ -90,7 +90,9 @@ def _sheet_rows(sheet: Any, data: bytes, calamine: Any) -> Iterator[Sequence[obj
                 book = calamine.load_workbook(_without_styles(data))
                 numbers = enumerate(book.get_sheet_by_name(sheet.name).iter_rows())
             days = next(cells for k, cells in numbers if k == place)
-            row = list(map(_early_date, row, days))  # noqa: PLW2901
+            for k, (cell, day) in enumerate(zip(row, days, strict=False)):
+                if isinstance(cell, time) and isinstance(day, float) and -693_593 < day < 0:
+                    row[k] = datetime(1899, 12, 30) + timedelta(day)
         yield from repeat([""] * len(row), empty)
         empty = 0
         yield row
@@ -103,11 +105,6 @@ def _without_styles(data: bytes) -> io.BytesIO:
         for member in set(old.namelist()) - {"xl/styles.xml"}:
             new.writestr(member, old.read(member))
     return io.BytesIO(copy.getvalue())
-
-
-def _early_date(cell: object, days: object) -> object:
-    early = isinstance(cell, time) and isinstance(days, float) and -693_593 < days < 0
-    return datetime(1899, 12, 30) + timedelta(days) if early else cell  # type: ignore[arg-type]
 
 
 def _pieces(rows: Iterable[Sequence[object]]) -> Iterator[bytes]:

@@ -21,17 +21,9 @@ from numpy.typing import DTypeLike
 from eigenlex._version import __version__
 from eigenlex.arrays import Array
 from eigenlex.errors import EigenlexError
+from eigenlex.formats.storage import manifest as manifests
 from eigenlex.formats.storage.atomic import StrPath, flush, refuse_existing, replacing, writing_to
-from eigenlex.formats.storage.manifest import (
-    FORMATS,
-    MANIFEST,
-    PART_NAME,
-    damaged,
-    is_stored,
-    migrated,
-    read_manifest,
-    sealed,
-)
+from eigenlex.formats.storage.manifest import MANIFEST, PART_NAME, damaged, is_stored, read_manifest
 
 _LOCK = ".lock"
 _HEADER_BYTES = 128
@@ -60,12 +52,8 @@ class ArrayPart:
         header = repr(fields).ljust(_HEADER_BYTES - 11) + "\n"
         self.file.seek(0)
         self.file.write(b"\x93NUMPY\x01\x00" + struct.pack("<H", len(header)) + header.encode())
-        return {
-            "dtype": self.dtype.str,
-            "shape": self.shape,
-            "offset": _HEADER_BYTES,
-            "crc32": self.checksum,
-        }
+        layout = {"dtype": self.dtype.str, "shape": self.shape, "offset": _HEADER_BYTES}
+        return {**layout, "crc32": self.checksum}
 
 
 class Draft:
@@ -149,10 +137,10 @@ def creating(
                     draft = Draft(folder, files)
                     yield draft
                     draft.finish()
-                head = {"eigenlex": __version__, "kind": kind, "format": FORMATS[kind]}
+                head = {"eigenlex": __version__, "kind": kind, "format": manifests.FORMATS[kind]}
                 _flush_names(folder)
                 with replacing(folder / MANIFEST) as file:
-                    manifest = sealed({**head, **fields, "parts": draft.parts})
+                    manifest = manifests.sealed({**head, **fields, "parts": draft.parts})
                     file.write(json.dumps(manifest).encode())
                 _flush_names(folder)
             finally:
@@ -261,7 +249,7 @@ def opening(path: StrPath, kind: str) -> Iterator[Stored]:
         }
         raise EigenlexError(f"{folder} holds {advice[manifest['kind']]}.")
     try:
-        yield Stored(folder, migrated(manifest))
+        yield Stored(folder, manifests.migrated(manifest))
     except (ValueError, LookupError, TypeError, EOFError, AttributeError, OSError) as error:
         if read_manifest(folder)["parts"] != manifest["parts"]:
             raise EigenlexError(

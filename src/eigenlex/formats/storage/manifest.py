@@ -4,7 +4,6 @@ import json
 import os
 import re
 import zlib
-from collections.abc import Callable
 from copy import deepcopy
 from pathlib import Path
 from typing import Any
@@ -100,15 +99,9 @@ def _to_format_3(manifest: Manifest) -> None:
         made["retired"] = ["n-gram spelling"] if by_ngrams else []
 
 
-_STEPS: tuple[Callable[[Manifest], None], ...] = (_to_format_2, _to_format_3)
-
-
 def migrated(manifest: Manifest) -> Manifest:
-    """Return a manifest with the fields of the newest format. Its `format` stays as stored.
-
-    The folder is never changed.
-    """
+    """Return a copy of a manifest with the newest format's fields. Its `format` stays as stored."""
     manifest = deepcopy(manifest)
-    for step in _STEPS[manifest["format"] - 1 :]:
+    for step in (_to_format_2, _to_format_3)[manifest["format"] - 1 :]:
         step(manifest)
     return manifest

@@ -10,9 +10,7 @@ import numpy as np
 
 from eigenlex.arrays import Array
 from eigenlex.errors import EigenlexError
-from eigenlex.formats.files import limits, streams
-from eigenlex.formats.files.decoding import bad_bytes
-from eigenlex.formats.files.streams import Stream
+from eigenlex.formats.files import decoding, limits, streams
 
 Item = TypeVar("Item")
 
@@ -23,15 +21,12 @@ _TINY_BYTES = 1 << 13
 
 @dataclass(frozen=True)
 class Block:
-    """Unchecked bytes from a `line` of a file on, which end between words, perhaps in a document.
-
-    The blocks that it was `made_of` know the file and the line of a bad byte.
-    """
+    """Unchecked bytes from a `line` of a file on. They end between words, perhaps in a document."""
 
     data: bytes
     source: str
     line: int
-    made_of: tuple["Block", ...] = ()
+    made_of: tuple["Block", ...] = ()  # These know the file and the line of a bad byte.
 
     @cached_property
     def ends(self) -> Array:
@@ -70,10 +65,10 @@ class Block:
         except UnicodeDecodeError as error:
             for block in self.made_of:
                 block.check_utf8()
-            raise bad_bytes(self.source, self.line, error) from None
+            raise decoding.bad_bytes(self.source, self.line, error) from None
 
 
-def by_line(stream: Stream, line: int = 1, *, close: bool = True) -> Iterator[Block]:
+def by_line(stream: streams.Stream, line: int = 1, *, close: bool = True) -> Iterator[Block]:
     """Cut UTF-8 between words, and `close` its last line. On this fast path nothing is decoded."""
     rest, ended = b"", False
     for piece, following in pairwise(chain(filter(None, stream.pieces), [b""])):
@@ -91,7 +86,7 @@ def by_line(stream: Stream, line: int = 1, *, close: bool = True) -> Iterator[Bl
         yield Block(rest, stream.name, line).without_zeros()
 
 
-def span_blocks(stream: Stream, start: int, stop: int, line: int) -> Iterator[Block]:
+def span_blocks(stream: streams.Stream, start: int, stop: int, line: int) -> Iterator[Block]:
     """Yield the blocks of a span of a file, which are those that the whole gives there."""
     assert stream.path is not None
     with stream.path.open("rb") as raw:

@@ -31,14 +31,11 @@ class Request:
 
 @dataclass(frozen=True)
 class Columns:
-    """The columns of a table, or the fields of records, and the places of those read as `text`.
-
-    Those that are `passed_over` hold words too, which the user may not have meant to lose.
-    """
+    """The columns of a table, or the fields of records, and the places of those read as `text`."""
 
     names: Sequence[str] = ()
     text: Sequence[int] = ()
-    passed_over: Sequence[int] = ()
+    passed_over: Sequence[int] = ()  # They hold words too, which the user may not mean to lose.
     separator: str = ""
 
     @property
@@ -57,19 +54,15 @@ class Columns:
 
 @dataclass(frozen=True)
 class Content:
-    """The documents of one file, which is read as a `kind` with a document in each `unit`.
-
-    They come as `records`, or in bulk as `batches`; plain text comes as `blocks`, which nothing
-    decodes. `stripped` says whether its markup has been removed.
-    """
+    """The documents of one file, which is read as a `kind` with a document in each `unit`."""
 
     kind: str
     unit: str
     records: Iterable[Record] = ()
     columns: Columns = Columns()
-    blocks: Iterable[Block] | None = None
-    stripped: bool = False
-    batches: Iterable[Batch] | None = None
+    blocks: Iterable[Block] | None = None  # Plain text comes as these, which nothing decodes.
+    stripped: bool = False  # Whether its markup has been removed.
+    batches: Iterable[Batch] | None = None  # In place of `records`, where they come in bulk.
 
 
 def to_column(values: Iterable[str]) -> bytes:

@@ -15,8 +15,7 @@ from eigenlex.errors import as_written
 from eigenlex.formats.files import limits, streams
 from eigenlex.formats.files.streams import NotTextError, Stream, UnreadableError, open_streams
 from eigenlex.formats.files.tables import column_key
-from eigenlex.runtime.resources import current
-from eigenlex.runtime.threads import chain_ahead, report
+from eigenlex.runtime import resources, threads
 from eigenlex.text.account import Notes
 from eigenlex.text.documents import GROUPING, Selection
 from eigenlex.text.reading import markup, rows, sources
@@ -47,19 +46,15 @@ class Document:
 
 @dataclass(frozen=True, eq=False)
 class Source:
-    """A file, labelled by its path below the folder that all share; or the text in memory.
-
-    All its documents have the `fields`, which outrank their own. It is in the numbered `share` of
-    the files, and `separator` is that of the table which holds its fields.
-    """
+    """A file, labelled by its path below the folder that all share; or the text in memory."""
 
     label: str
     kind: str
     unit: str
     columns: tuple[str, ...]
-    fields: Fields
-    share: int
-    separator: str
+    fields: Fields  # All its documents have these, which outrank their own.
+    share: int  # The number of its share of the files.
+    separator: str  # That of the table which holds its fields.
 
 
 class Part(NamedTuple):
@@ -99,7 +94,7 @@ class Reader:
         """Yield all the text. Refuse a field that it lacks."""
         if self._documents is None:
             for part in self.parts(self.find()):
-                report(self.share)
+                threads.report(self.share)
                 yield part
         else:
             content = rows.memory_content(self._first, self._documents, self.request)
@@ -121,7 +116,7 @@ class Reader:
         """Yield the text of some files in order."""
         *starts, total = accumulate((file.size for file in files), initial=0)
         jobs = ((self._placed(f, start), f.packed) for f, start in zip(files, starts, strict=True))
-        for part, place in chain_ahead(jobs, current().threads):
+        for part, place in threads.chain_ahead(jobs, resources.current().threads):
             self.share = place / total if total else None
             yield part
 

@@ -1,7 +1,4 @@
-"""The text inside a notation; or a warning that tags count as words.
-
-These are HTML, XML, Word, PDF, RTF, a program's escapes, WikiExtractor's, CoNLL-U and subtitles.
-"""
+"""The text inside HTML, XML, Word, PDF, RTF, escapes, WikiExtractor's, CoNLL-U and subtitles."""
 
 import codecs
 import io
@@ -16,9 +13,8 @@ from typing import Any
 import numpy as np
 
 from eigenlex.errors import EigenlexError, as_written
-from eigenlex.formats.files.decoding import text_lines
-from eigenlex.formats.files.streams import Stream, UnreadableError, peeked
-from eigenlex.formats.files.tables import find_column
+from eigenlex.formats.files import decoding, tables
+from eigenlex.formats.files.streams import Stream, UnreadableError
 from eigenlex.runtime.extras import require
 from eigenlex.text.account import Notes
 from eigenlex.text.reading.blocks import Block, by_line
@@ -31,7 +27,6 @@ _TAG = re.compile(rb"<(?:/(?!s>)[A-Za-z][\w:.-]*>|(?i:br\s*/?>|p>|!--|\?xml|a hr
 _ENTITY = re.compile(rb"&(?:[A-Za-z]{2,8}|#\d{2,7}|#[xX][\dA-Fa-f]{2,6});")
 # In XHTML these may close themselves; HTML would take all that follows for their content.
 _SELF_CLOSED = re.compile(rb"<(title|script|style|textarea|iframe)\b[^<>]*/>", re.IGNORECASE)
-_LONE_BRACKET = re.compile(r"<(?=[A-Za-z])(?![^<>]*>)")
 _COUNTED = (
     "{}: the text holds HTML or XML, whose tags and entities count as words. Pass --markup=strip"
     " to remove them, or --markup=keep if they belong to the text."
@@ -63,7 +58,6 @@ _UNSEEN = {
 }
 _BOILERPLATE = {"html": {"nav", "footer"}, "xml": {"teiHeader", "facsimile", "standOff", "fw"}}
 _ROLES = {"banner", "contentinfo", "navigation"}
-_UNCHOSEN = {"abbr", "orig", "sic"}
 _WORD_TEXT = "(//w:p | //w:r)[not(ancestor::*[local-name() = 'Fallback'] or ancestor::w:moveFrom)]"
 _PDFIUM = threading.Lock()  # It serves one thread at a time.
 
@@ -81,7 +75,7 @@ class _Text:
         name, kind = tag.rpartition("}")[2], self._kind
         marked = name in _BOILERPLATE[kind] or (kind == "html" and attributes.get("role") in _ROLES)
         self.boilerplate += marked and not self._hidden
-        unchosen = self._open[-1] == "choice" and name in _UNCHOSEN
+        unchosen = self._open[-1] == "choice" and name in {"abbr", "orig", "sic"}
         if self._hidden or marked or unchosen or {name, tag} & _UNSEEN[kind]:
             self._hidden += 1
         elif attributes.get("break") == "no":
@@ -143,7 +137,7 @@ def stripped(text: str) -> str:
     """Return a cell or a line without its HTML. The bracket in `x<y` is no tag."""
     if "<" not in text and "&" not in text:
         return text
-    data = _LONE_BRACKET.sub("&lt;", text).encode(errors="replace")
+    data = re.sub(r"<(?=[A-Za-z])(?![^<>]*>)", "&lt;", text).encode(errors="replace")
     return b"".join(_Text("html").parse([data])).decode().strip()
 
 
@@ -165,7 +159,7 @@ def page_text(stream: Stream, kind: str, notes: Notes) -> Stream:
             ) from None
         notes.leave_out("element", "marked as boilerplate", stream.name, gathered.boilerplate)
 
-    return _with_text(stream, text())
+    return stream.holding(text())
 
 
 def declared_encoding(head: bytes) -> str | None:
@@ -184,8 +178,7 @@ def document_text(stream: Stream, notes: Notes) -> tuple[str, Stream] | None:
         return None
     kind, module, read = found
     try:
-        library = require(module, "documents", f"Reading {stream.name}")
-        parts = read(library, stream.whole())
+        parts = read(require(module, "documents", f"Reading {stream.name}"), stream.whole())
     except EigenlexError as error:
         raise UnreadableError(as_written(error)) from None
     except Exception as error:  # Each library has error types of its own.
@@ -201,7 +194,7 @@ def document_text(stream: Stream, notes: Notes) -> tuple[str, Stream] | None:
         blank = sum(not page.strip() for page in parts)
         notes.leave_out("page", "of PDF without text", stream.name, blank)
     text = "".join(parts).replace("\0", " ").encode("utf-16", "surrogatepass")  # RTF has halves.
-    return kind, _with_text(stream, iter([text.decode("utf-16", "replace").encode()]))
+    return kind, stream.holding(iter([text.decode("utf-16", "replace").encode()]))
 
 
 def _word(docx: Any, data: bytes) -> list[str]:
@@ -224,11 +217,6 @@ _DOCUMENTS = {
     b"%PDF": ("PDF", "pypdfium2", _pdf),
     b"{\\rt": ("RTF", "striprtf.striprtf", _rtf),
 }
-
-
-def _with_text(stream: Stream, text: Iterator[bytes]) -> Stream:
-    head, pieces = peeked(text)
-    return replace(stream, head=head, pieces=pieces, unreadable=None)
 
 
 _BYTES = re.compile(rb"""b(['"])((?:(?!\1)[^\\]|\\['"\\nrt]|\\x[\da-f]{2})*+)\1""")
@@ -311,7 +299,7 @@ def doc_content(stream: Stream, request: Request) -> Content:
 
 def _docs(stream: Stream, request: Request) -> Iterator[Record]:
     tag, parts = "", list[str]()  # Words outside any element are a document too, without fields.
-    for line in chain(text_lines(stream), ["</doc>"]):
+    for line in chain(decoding.text_lines(stream), ["</doc>"]):
         for k, part in enumerate(_DOC_TAG.split(line) if "<" in line else [line]):
             if k % 2 == 0:
                 parts.append(part)
@@ -326,7 +314,7 @@ def conllu_content(stream: Stream, request: Request) -> Content:
     """Return each sentence as a document, with its comments as fields. Plus names its columns."""
     comments = _comments(stream.head.decode(errors="replace").splitlines(), "")
     names = comments.pop(_PLUS, "").lower().split() or _CONLLU
-    place = find_column(names, request.reading.text_column or "")
+    place = tables.find_column(names, request.reading.text_column or "")
     if place is None and "form" not in names:
         raise EigenlexError(f"{stream.name} has no column FORM. Name another with --text-column.")
     columns = Columns([*comments]) if place is None else Columns([names[place], *comments], [0])
@@ -344,7 +332,7 @@ def _sentences(
     stream: Stream, names: Sequence[str], column: str, request: Request
 ) -> Iterator[Record]:
     lasting: dict[str, str] = {}  # A `newdoc` or `newpar` holds until the next one.
-    for number, lines in enumerate(_paragraphs(text_lines(stream)), 1):
+    for number, lines in enumerate(_paragraphs(decoding.text_lines(stream)), 1):
         fields = _comments(lines, f"{stream.name}, sentence {number}")
         fields.pop(_PLUS, None)
         lasting = {} if any(name.startswith("newdoc") for name in fields) else lasting
@@ -373,13 +361,11 @@ def _words(rows: list[dict[str, str]], column: str) -> Iterator[str]:
 
 
 def subtitle_content(stream: Stream, request: Request) -> Content:
-    """Return the words of all cues as one document, since a sentence runs over several.
-
-    Captions roll if many cues start with the last lines of the one before. Those are said once.
-    """
+    """Return the words of all cues as one document, since a sentence runs over several."""
     cues = [cue for cue in _cues(stream) if cue]
     repeats = [_repeated(*pair) for pair in pairwise([[], *cues])]
     said = [[*chain.from_iterable(cue)] for cue in cues]
+    # Captions roll if many cues start with the last lines of the one before. Those are said once.
     goes_on = sum(0 < old < len(words) for old, words in zip(repeats, said, strict=True))
     if 5 * goes_on >= len(cues):
         said = [words[old:] for old, words in zip(repeats, said, strict=True)]
@@ -390,7 +376,7 @@ def subtitle_content(stream: Stream, request: Request) -> Content:
 def _cues(stream: Stream) -> Iterator[list[list[str]]]:
     """Yield the words on each line of each cue. A line of blanks does not end one."""
     cue: list[list[str]] = []
-    for lines in _paragraphs(text_lines(stream)):
+    for lines in _paragraphs(decoding.text_lines(stream)):
         times = [k for k, line in enumerate(lines) if _CUE.match(line)]
         if times or not lines[0].startswith(("WEBVTT", "NOTE", "STYLE", "REGION")):
             # Above a cue's time stands its number, or in WebVTT its name.

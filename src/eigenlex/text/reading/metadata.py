@@ -10,8 +10,7 @@ from itertools import zip_longest
 from pathlib import Path, PurePosixPath
 
 from eigenlex.errors import EigenlexError
-from eigenlex.formats.files.decoding import as_utf8
-from eigenlex.formats.files.streams import open_stream
+from eigenlex.formats.files import decoding, streams
 from eigenlex.formats.files.tables import column_key, find_column, listed, read_table
 from eigenlex.text.documents import Values, value_key
 from eigenlex.text.reading.content import Batch, Request, from_column, to_column
@@ -35,8 +34,8 @@ class Metadata:
     def __init__(self, request: Request, folder: str, files: Sequence[str]) -> None:
         reading, self._folder = request.reading, folder
         self._path = Path(reading.metadata or "")
-        with open_stream(self._path) as packed:
-            stream = as_utf8(packed, reading.encoding, reading.errors, lambda *_: None)
+        with streams.open_stream(self._path) as packed:
+            stream = decoding.as_utf8(packed, reading.encoding, reading.errors, lambda *_: None)
             table = read_table(stream, names_files)
             rows = [row for row in table.whole_rows() if any(row[1])]
         if table.header is None:
@@ -96,11 +95,11 @@ class Metadata:
             own = set(map(column_key, fields))
             more = {n: cells for n, cells in self.columns.items() if column_key(n) not in own}
             yield block, {**columns, **{n: to_column(c[k] for k in rows) for n, c in more.items()}}
-        if join:
-            self._joined.add(file)
-        else:
+        if not join:
             self.lack(file)
-        if join and lacking:
+            return
+        self._joined.add(file)
+        if lacking:
             self._warn(_NO_ROW.format(listed([name for _, name in join])))
 
     def _find_join(self, fields: Values) -> Join:

@@ -11,7 +11,7 @@ import numpy as np
 
 from eigenlex.arrays import Array
 from eigenlex.formats.files.limits import MAX_WORD_LENGTH
-from eigenlex.formats.files.streams import Stream, peeked
+from eigenlex.formats.files.streams import Stream
 from eigenlex.text.account import Notes
 from eigenlex.text.reading.blocks import Block, by_line, in_groups
 from eigenlex.text.reading.content import Content, Request
@@ -127,7 +127,6 @@ MAX_TEXT_BYTES = 1 << 22
 MANY_FILES = 10
 """So many files are taken for one text each, unless their lines are many and unlike prose."""
 _WIDTHS = range(36, 133)
-_SENTENCE_END = re.compile(r"[.!?।؟][\"'”’»)]*$")
 _STOP = re.compile(r"[.!?।؟][\"'”’»)]* ")
 _PUNCTUATION = re.compile(r"\w[.,;!?।،] ")
 _SAMPLE_BYTES = 1 << 14
@@ -146,8 +145,7 @@ def prose_content(stream: Stream, request: Request, unit: str | None = None) -> 
     first = next(stream.pieces)
     stream = replace(stream, pieces=chain([first], stream.pieces))
     if request.reading.markup != "keep" and any(map(has_boilerplate, (first[:2000], first))):
-        head, pieces = peeked(without_boilerplate(stream.pieces, stream.name, request.notes))
-        stream = replace(stream, head=head, pieces=pieces)
+        stream = stream.holding(without_boilerplate(stream.pieces, stream.name, request.notes))
     if not (unit := request.reading.documents or unit):
         wrapped = _is_wrapped(lines := _lines(stream.head))
         unit = "paragraph" if wrapped and _has_paragraphs(lines) else "line"
@@ -175,7 +173,7 @@ def _lines(head: bytes) -> list[str]:
 
 
 def _ends_sentence(line: str) -> bool:
-    return _SENTENCE_END.search(line[-8:]) is not None
+    return re.search(r"[.!?।؟][\"'”’»)]*$", line[-8:]) is not None
 
 
 def _is_wrapped(lines: list[str]) -> bool:

@@ -1,7 +1,4 @@
-"""One document a row: of a table or a workbook, of JSON or Parquet, or of what Python hands over.
-
-Each reader finds its columns in the first rows, and `choose_columns` says which holds the text.
-"""
+"""One document a row: of a table or a workbook, of JSON or Parquet, or of Python's objects."""
 
 import json
 import re
@@ -16,9 +13,7 @@ from numbers import Real
 from typing import Any
 
 from eigenlex.errors import EigenlexError, flag, warn
-from eigenlex.formats.files import limits, streams
-from eigenlex.formats.files.decoding import text_lines
-from eigenlex.formats.files.streams import Stream, packed_suffix, reading_errors
+from eigenlex.formats.files import decoding, limits, streams
 from eigenlex.formats.files.tables import Table, column_key, find_start, listed, read_table, sniff
 from eigenlex.runtime.extras import require
 from eigenlex.text.reading.blocks import Block, in_groups
@@ -56,10 +51,7 @@ def is_header(cells: Sequence[str], wanted: str | None) -> bool:
 def choose_columns(
     names: Sequence[str], values: Samples, source: str, wanted: str | None, *, nested: bool = False
 ) -> Columns:
-    """Return the `wanted` columns, or else the one that plainly holds text.
-
-    Of records with `nested` fields, the one with the most words will do.
-    """
+    """Return the `wanted` columns, or one that plainly holds text; if `nested`, the wordiest."""
     if wanted is not None:
         return Columns(names, _named(names, wanted, source))
     # Where the name decides, the start of each cell tells enough.
@@ -143,7 +135,6 @@ _RECORD_BYTES = 200  # What a record takes beside its text.
 _BOOK = 8000  # A shorter text is not searched for a licence.
 _MAX_NAMES = 1000  # JSON may use its keys as data, with new ones in every record.
 _SURE_ROWS = 10
-_CELL_ENDS = re.compile(r'["\t,;|]')
 _BARE_SEPARATOR = re.compile(r"\t|[,;|](?:[^\s\d]|(?<!\d.)\d)")
 _NUMBER = re.compile(r"\s*[-+]?\d[\d\s.:/+TZ-]*")
 _PROGRAMS = {"dta": "Stata", "sav": "SPSS", "zsav": "SPSS"}
@@ -171,12 +162,12 @@ def batched(records: Iterable[Record], source: str, request: Request) -> Iterato
         yield Block(to_column(texts), source, 1), fields
 
 
-def table_or_text(stream: Stream, reading: Reading) -> str:
+def table_or_text(stream: streams.Stream, reading: Reading) -> str:
     """Return `csv`, `text` or a table in doubt. Prose has commas, so those alone show nothing."""
     wanted = reading.text_column
     names_text = partial(is_header, wanted=wanted)
     top = stream.head[:2000].decode(errors="replace").splitlines()[:_SURE_ROWS]
-    header = next((line for line in top if names_text(_CELL_ENDS.split(line))), "")
+    header = next((line for line in top if names_text(re.split(r'["\t,;|]', line))), "")
     marks = [_BARE_SEPARATOR.search(line) is not None for line in top if line.strip()]
     unspaced = 2 * sum(marks) > max(len(marks), 2)  # In prose, a blank follows a separator.
     if len(top) < 2 or not (header or unspaced):
@@ -206,7 +197,7 @@ def table_or_text(stream: Stream, reading: Reading) -> str:
     return DOUBTFUL_TABLE if alike and any(map(_is_prose, columns.values())) else "text"
 
 
-def table_content(stream: Stream, request: Request, *, guessed: bool = False) -> Content:
+def table_content(stream: streams.Stream, request: Request, *, guessed: bool = False) -> Content:
     """Return the rows of a table. In one that is only `guessed`, no row is an error."""
     wanted, advice = request.reading.text_column, f", or pass {_AS_TEXT}"
     names_text = partial(is_header, wanted=wanted)
@@ -223,7 +214,7 @@ def table_content(stream: Stream, request: Request, *, guessed: bool = False) ->
     return Content(kind, "row", (), columns, batches=_batches(table, columns, request, guessed))
 
 
-def workbook_content(sheets: Sequence[Stream], request: Request) -> Content:
+def workbook_content(sheets: Sequence[streams.Stream], request: Request) -> Content:
     """Return the rows of the main sheet, and of the others that have its text column."""
     tables, errors = {}, []
     for sheet in sheets:
@@ -241,7 +232,7 @@ def workbook_content(sheets: Sequence[Stream], request: Request) -> Content:
     for name in sizes.keys() - alike.keys():
         request.notes.add(_OTHER_SHEET, name)
         request.notes.leave_out("sheet", "without the text column", name)
-    if program := _PROGRAMS.get(packed_suffix(sheets[0].name.rpartition("/")[0])[1:]):
+    if program := _PROGRAMS.get(streams.packed_suffix(sheets[0].name.rpartition("/")[0])[1:]):
         return replace(main, kind=program)
     titles = {sheet.name: sheet.name.rpartition("/")[2].encode() + b"\n" for sheet in sheets}
     batches = (
@@ -254,7 +245,6 @@ def workbook_content(sheets: Sequence[Stream], request: Request) -> Content:
 
 
 def _by_column(rows: Sequence[Sequence[str]], width: int) -> dict[int, list[str]]:
-    """Return the cells of some rows, column by column."""
     return {k: [cells[k] for cells in rows if k < len(cells)] for k in range(width)}
 
 
@@ -304,11 +294,10 @@ Flat = dict[str, Any]
 _JSON = json.JSONDecoder(strict=False)
 _SAMPLE_RECORDS = 200
 _NESTING = {dict, list}
-_MISSING = {"nan", "<NA>", "NaT", "None"}
 _LACKING = "{}: some records lack the text field, and give no words."
 
 
-def json_content(stream: Stream, request: Request) -> Content:
+def json_content(stream: streams.Stream, request: Request) -> Content:
     """Return the records of JSON or of JSON Lines."""
     records: Iterator[Any]
     if whole := (script := ASSIGNMENT.match(stream.head)) or _is_one_value(stream):
@@ -316,7 +305,7 @@ def json_content(stream: Stream, request: Request) -> Content:
         value = _parsed(data[script.end() :].rstrip(b"; \r\n") if script else data, stream.name, 1)
         records = iter(value if isinstance(value, list) else [value])
     else:
-        lines = enumerate(text_lines(stream), 1)
+        lines = enumerate(decoding.text_lines(stream), 1)
         records = (_parsed(line, stream.name, k) for k, line in lines if not line.isspace())
     first = list(islice(records, 2))
     if len(first) == 1 and isinstance(first[0], dict):
@@ -325,7 +314,7 @@ def json_content(stream: Stream, request: Request) -> Content:
     return record_content(kind, "record", chain(first, records), stream.name, request)
 
 
-def parquet_content(stream: Stream, request: Request) -> Content:
+def parquet_content(stream: streams.Stream, request: Request) -> Content:
     """Return the rows of a file. After the first few, only the columns that are needed are read."""
     needed: list[str] = []
     content = record_content("Parquet", "row", _parquet_rows(stream, needed), stream.name, request)
@@ -364,10 +353,10 @@ def as_token(item: object) -> str | None:
 
 def is_missing(value: object) -> bool:
     """Say whether a value is None, NaN, or one of the ways in which pandas marks a gap."""
-    return not isinstance(value, str) and str(value) in _MISSING
+    return not isinstance(value, str) and str(value) in {"nan", "<NA>", "NaT", "None"}
 
 
-def _is_one_value(stream: Stream) -> bool:
+def _is_one_value(stream: streams.Stream) -> bool:
     """Tell a list of records, or an object over several lines, from one record a line."""
     lines = [line.strip() for line in stream.head.splitlines() if line.strip()]
     first, second = [*lines, b"", b""][:2]
@@ -411,10 +400,10 @@ def _unwrapped(lone: dict[str, Any], wanted: str | None) -> list[Any]:
     return lists[0] if wraps else [lone]
 
 
-def _parquet_rows(stream: Stream, needed: list[str]) -> Iterator[dict[str, Any]]:
+def _parquet_rows(stream: streams.Stream, needed: list[str]) -> Iterator[dict[str, Any]]:
     """Yield the first rows whole, and then the columns that hold the fields `needed` by then."""
     parquet, name = require("pyarrow.parquet", "io", f"Reading {stream.name}"), stream.name
-    with ExitStack() as files, reading_errors(name):
+    with ExitStack() as files, streams.reading_errors(name):
         source: Any = stream.path
         if source is None or not source.is_file():  # Its index is at its end.
             source = files.enter_context(tempfile.TemporaryFile())
@@ -442,7 +431,6 @@ def _parquet_rows(stream: Stream, needed: list[str]) -> Iterator[dict[str, Any]]
 def _documents(
     records: Iterable[Flat], columns: Columns, source: str, request: Request
 ) -> Iterator[Record]:
-    """Yield the text and the wanted fields of flat records."""
     chosen = columns.text_names
     wants = lru_cache(1024)(lambda name: request.wants(name, is_text=name in chosen))
     any_field = request.every_field or request.fields or request.reading.metadata
@@ -514,7 +502,7 @@ def _field(value: object) -> str:
 
 
 IN_MEMORY = "The text"
-_FORMS = ". Pass each document as a string, or as a list of strings or whole numbers"
+_FORMS = "Pass each document as a string, or as a list of strings or whole numbers."
 _BLANK = re.compile(r"\s")
 _FOR_FILES = ("encoding", "errors", "input_format")
 
@@ -561,7 +549,7 @@ def _strings(documents: Iterable[Any]) -> Iterator[str]:
         except TypeError:
             whole = [token for token in map(as_token, tokens) if token is not None]
             if len(whole) < len(tokens):
-                raise _unusable(number, document, _FORMS) from None
+                raise EigenlexError(f"Document {number:,} is {document!r:.60}. {_FORMS}") from None
             together = "".join(tokens := whole)
         if not warned and _BLANK.search(together):
             warned, token = True, next(filter(_BLANK.search, tokens))
@@ -575,9 +563,6 @@ def _strings(documents: Iterable[Any]) -> Iterator[str]:
 
 def _record(number: int, document: object) -> dict[str, Any]:
     if not (isinstance(document, Mapping) or is_missing(document)):
-        raise _unusable(number, document, ", among dictionaries. Pass them all in one form")
+        problem = f"Document {number:,} is {document!r:.60}, among dictionaries"
+        raise EigenlexError(f"{problem}. Pass them all in one form.")
     return {str(k): v for k, v in document.items()} if isinstance(document, Mapping) else {}
-
-
-def _unusable(number: int, document: object, advice: str) -> EigenlexError:
-    return EigenlexError(f"Document {number:,} is {document!r:.60}{advice}.")

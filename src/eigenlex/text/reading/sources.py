@@ -1,7 +1,4 @@
-"""Sources: files, folders, patterns, standard input, or documents in memory.
-
-Each file goes to the reader of its kind, which a flag tells, or its suffix, or its first lines.
-"""
+"""Files, folders, patterns, standard input or documents in memory, and the reader for each."""
 
 import glob
 import json
@@ -18,17 +15,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from eigenlex.errors import EigenlexError
-from eigenlex.formats.files import limits, streams
-from eigenlex.formats.files.decoding import as_utf8, codec_of
+from eigenlex.formats.files import decoding, limits, streams, tables
 from eigenlex.formats.files.streams import NotTextError, Stream, is_packed
-from eigenlex.formats.files.tables import TABLE_SUFFIXES
 from eigenlex.formats.storage.atomic import StrPath
 from eigenlex.formats.storage.manifest import is_stored
 from eigenlex.text.account import Notes
-from eigenlex.text.reading import markup, rows
+from eigenlex.text.reading import markup, rows, wikipedia
 from eigenlex.text.reading.content import Content, Request
 from eigenlex.text.reading.plain_text import MANY_FILES, MAX_TEXT_BYTES, prose_content, unit_among
-from eigenlex.text.reading.wikipedia import is_dump, wikipedia_content
 from eigenlex.text.settings import Reading
 from eigenlex.text.tokenizer import UNSPACED
 
@@ -41,7 +35,6 @@ _TEXT_SUFFIX = re.compile(
     r"|srt|vtt|gz|bz2|xz|zstd?|zip|tar|tgz|pdf|docx?|rtf)"
 )
 _ROOTED = re.compile(r"(?:[/\\]|~[/\\]|\.\.?[/\\]|[A-Za-z]:\\).*")
-_ADDRESS = re.compile(r"[a-z]+://|www\.")
 
 
 @dataclass(frozen=True)
@@ -112,7 +105,7 @@ def _exists(source: object) -> bool:
 def _looks_like_path(source: object) -> bool:
     if not isinstance(source, str) or len(source) >= 300 or "\n" in source or "\0" in source:
         return isinstance(source, os.PathLike)
-    if _ADDRESS.search(source) and not _ONE_WORD.fullmatch(source):
+    if re.search(r"[a-z]+://|www\.", source) and not _ONE_WORD.fullmatch(source):
         return False
     if _ONE_WORD.fullmatch(source) or _TEXT_SUFFIX.fullmatch(source):
         return True
@@ -138,19 +131,15 @@ class Span(NamedTuple):
 
 @dataclass(frozen=True)
 class File:
-    """A file to read, or a `span` of one, with its `name` below the folder that all files share.
-
-    `found` says that it was in a folder, and `packed` that it is compressed or an archive, and not
-    tiny. A pipe's `size` is 0. Neighbours have the same number of a `share`, or the next.
-    """
+    """A file to read, or a `span` of one, with its `name` below the folder that all files share."""
 
     path: Path
     name: str
-    found: bool
-    size: int
+    found: bool  # Whether it was in a folder.
+    size: int  # 0 for a pipe.
     changed: int
-    packed: bool
-    share: int
+    packed: bool  # Whether it is compressed or an archive, and not tiny.
+    share: int  # Neighbours have the same number, or the next.
     span: Span | None = None
 
 
@@ -200,7 +189,7 @@ _VOTES = 15
 _READERS = {
     "csv": rows.table_content,
     "jsonl": rows.json_content,
-    "wikipedia": wikipedia_content,
+    "wikipedia": wikipedia.wikipedia_content,
     "doc": markup.doc_content,
     "conllu": markup.conllu_content,
     "subtitles": markup.subtitle_content,
@@ -215,23 +204,19 @@ _ODD_NAME = "{}: this looks like a picture, a sound or a program's file, but is 
 
 
 def stream_content(stream: Stream, request: Request, unit: str | None, *, alone: bool) -> Content:
-    """Return the documents of one file, by `unit` if it is plain text.
-
-    Only a file that is given `alone` is read against its name.
-    """
+    """Return the documents of one file, by `unit` if it is plain text."""
     reading, notes = request.reading, request.notes
     if stream.head.startswith(b"PAR1") and b"\0" in stream.head:
         return rows.parquet_content(stream, request)
     if document := markup.document_text(stream, notes):
         return replace(prose_content(document[1], request, "file"), kind=document[0], stripped=True)
     is_odd = _NO_PROSE.search(stream.name) or stream.head.startswith(b"%!PS")
-    if is_odd and reading.input_format is None:
+    if is_odd and reading.input_format is None:  # Only a file given alone is read against its name.
         if not alone or b"\0" in stream.head:
             raise NotTextError(_NOT_TEXT.format(stream.name))
         notes.add(_ODD_NAME, stream.name)
     stream = _decoded(stream, request)
-    kind = kind_of(stream, reading)
-    if kind in _READERS:
+    if (kind := kind_of(stream, reading)) in _READERS:
         return _READERS[kind](stream, request)
     if kind == rows.GUESSED_TABLE:
         notes.add(_GUESSED, stream.name)
@@ -250,17 +235,14 @@ def is_by_line(path: Path, reading: Reading, unit: str | None) -> bool:
     if changed or is_packed(path):
         return False
     with streams.open_stream(path) as stream, suppress(EigenlexError):  # Reading it will tell.
-        if codec_of(stream.head, reading.encoding) == "utf-8":
+        if decoding.codec_of(stream.head, reading.encoding) == "utf-8":
             content = stream_content(stream, Request(reading, notes := Notes()), unit, alone=False)
             return (content.kind, content.unit, notes.omissions()) == ("plain text", "line", [])
     return False
 
 
 def shared_unit(files: Sequence[File], reading: Reading) -> str | None:
-    """Return what a document is in all the plain texts among some files; None if there is one.
-
-    A few files vote, drawn evenly from all the bytes, so that a note beside a corpus has no say.
-    """
+    """Return what a document is in all the plain texts among some files; None if there is one."""
     suffixes = [streams.packed_suffix(file.name) for file in files]
     pages = sum(suffix in _PAGES for suffix in suffixes)
     files = [f for f, end in zip(files, suffixes, strict=True) if end not in _NOT_PLAIN]
@@ -268,6 +250,7 @@ def shared_unit(files: Sequence[File], reading: Reading) -> str | None:
     several = pages + len(files) > 1
     if reading.documents or not files or not (several or is_packed(files[0].path)):
         return None
+    # A few files vote, drawn evenly from all the bytes, so that a note beside a corpus has no say.
     ends = np.cumsum([file.size for file in files])
     drawn = Counter(np.searchsorted(ends, (np.arange(_VOTES) + 0.5) * ends[-1] / _VOTES).tolist())
     votes: defaultdict[str, float] = defaultdict(float)
@@ -298,7 +281,7 @@ def _plain_texts(file: File, reading: Reading) -> Iterator[tuple[bytes, int]]:
 def _decoded(stream: Stream, request: Request) -> Stream:
     """Return a file as UTF-8, or refuse bytes that are no text in any encoding."""
     head, reading = stream.head, request.reading
-    is_wide = codec_of(head, reading.encoding).startswith(("utf-16", "utf-32"))
+    is_wide = decoding.codec_of(head, reading.encoding).startswith(("utf-16", "utf-32"))
     starts = head[:256], head[:4096]  # The header may be all that gives a format away.
     is_binary = any(len(s.translate(None, _CONTROLS)) < 0.98 * len(s) - 1 for s in starts)
     if is_binary and not (is_wide or stream.unreadable):
@@ -306,11 +289,11 @@ def _decoded(stream: Stream, request: Request) -> Stream:
             raise EigenlexError(f"{stream.name} has many zero bytes. Try --encoding={codec}.")
         raise NotTextError(_NOT_TEXT.format(stream.name))
     encoding = reading.encoding or markup.declared_encoding(head)
-    return as_utf8(stream, encoding, reading.errors, request.notes.add)
+    return decoding.as_utf8(stream, encoding, reading.errors, request.notes.add)
 
 
 _BY_SUFFIX = {
-    **dict.fromkeys(TABLE_SUFFIXES, "csv"),
+    **dict.fromkeys(tables.TABLE_SUFFIXES, "csv"),
     **dict.fromkeys((*rows.BY_LINE_SUFFIXES, ".json"), "jsonl"),
     **dict.fromkeys((".html", ".htm", ".xhtml"), "html"),
     **dict.fromkeys((".srt", ".vtt"), "subtitles"),
@@ -338,9 +321,9 @@ def kind_of(stream: Stream, reading: Reading) -> str:
     if reading.input_format is not None:
         return reading.input_format
     kind = "jsonl" if rows.ASSIGNMENT.match(stream.head) else _BY_SUFFIX.get(stream.suffix)
-    if kind not in {"csv", "jsonl"} and is_dump(stream.head):
+    if kind not in {"csv", "jsonl"} and wikipedia.DUMP.match(stream.head):
         return "wikipedia"
-    if kind == "csv" and (is_dump(stream.head) or _JSON.match(stream.head)):
+    if kind == "csv" and (wikipedia.DUMP.match(stream.head) or _JSON.match(stream.head)):
         kind = None  # No table starts so.
     kind = kind or next((k for k, start in _BY_START.items() if start.match(stream.head)), None)
     return kind or ("xml" if stream.suffix == ".xml" else rows.table_or_text(stream, reading))

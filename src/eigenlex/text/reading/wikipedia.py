@@ -13,21 +13,16 @@ from eigenlex.formats.files.streams import Stream
 from eigenlex.runtime.extras import require
 from eigenlex.runtime.resources import current
 from eigenlex.text.account import Notes
-from eigenlex.text.reading.blocks import in_groups
+from eigenlex.text.reading import blocks, wikitext
 from eigenlex.text.reading.content import Columns, Content, Record, Request
-from eigenlex.text.reading.wikitext import clean_pages
 
-_DUMP = re.compile(rb"\s*(<\?xml[^>]*>\s*)?(<!DOCTYPE|<)\s*mediawiki\b")
+DUMP = re.compile(rb"\s*(<\?xml[^>]*>\s*)?(<!DOCTYPE|<)\s*mediawiki\b")
+"""The start of an export of MediaWiki."""
 _BATCH_CHARACTERS = 1 << 20
 _IDLE_SECONDS = 10
 """After this long without work a process ends, so that none outlives a run that was killed."""
 _BATCHES_ALONE = 16
 """A dump of fewer batches is done before processes would have started."""
-
-
-def is_dump(head: bytes) -> bool:
-    """Say whether a file is an export of MediaWiki."""
-    return _DUMP.match(head) is not None
 
 
 def wikipedia_content(stream: Stream, request: Request) -> Content:
@@ -38,9 +33,9 @@ def wikipedia_content(stream: Stream, request: Request) -> Content:
 def _articles(stream: Stream, request: Request) -> Iterator[Record]:
     namespaces, titles = {"file", "image", "media", "category"}, deque[str]()
     pages = _pages(stream, namespaces, titles, request.notes)
-    batches = in_groups(pages, lambda page: len(page) + 1, _BATCH_CHARACTERS)
+    batches = blocks.in_groups(pages, lambda page: len(page) + 1, _BATCH_CHARACTERS)
     first = list(islice(batches, _BATCHES_ALONE))
-    clean = partial(clean_pages, namespaces=frozenset(namespaces))
+    clean = partial(wikitext.clean_pages, namespaces=frozenset(namespaces))
     each: Any = map
     if current().threads > 1 and len(first) == _BATCHES_ALONE:
         try:

@@ -35,7 +35,6 @@ _ATTRIBUTE = re.compile(r" *+[\w-]++ *+=")
 _VARIANTS = re.compile(r"-\{([^{}]*+)\}-")
 _VARIANT = re.compile(r"(?:^|;)\s*+[a-z]{2,3}(?:-[a-z]++)*+\s*+:", re.IGNORECASE)
 _FLAGS = re.compile(r"([A-Za-z;\s-]*+)\|")
-_HIDING_FLAGS = {"H", "T", "N", "D", "-"}
 
 
 def clean_pages(pages: Sequence[str], namespaces: frozenset[str]) -> list[str]:
@@ -66,8 +65,8 @@ def _first_variant(markup: re.Match[str]) -> str:
     """Return one of the forms that a wiki with several scripts gives for a word."""
     body = markup[1]
     if flags := _FLAGS.match(body):
-        if _HIDING_FLAGS.intersection(map(str.strip, flags[1].split(";"))):
-            return ""
+        if {"H", "T", "N", "D", "-"}.intersection(map(str.strip, flags[1].split(";"))):
+            return ""  # These flags hide the word.
         body = body[flags.end() :]
     forms = _VARIANT.split(body.partition("=>")[0])
     return (forms[1] if forms[1:] and not forms[0] else forms[0]).strip("; ")

@@ -14,15 +14,14 @@ from eigenlex.arrays import Array
 from eigenlex.errors import EigenlexError
 from eigenlex.formats.storage.atomic import replacing
 from eigenlex.formats.storage.disk_array import DiskArray, unmapped
-from eigenlex.runtime.cluster import spread_small
+from eigenlex.runtime import cluster, threads
 from eigenlex.runtime.resources import current, release_memory, spare_memory
-from eigenlex.runtime.threads import slices, stream
 from eigenlex.runtime.workspace import Workspace
 from eigenlex.text.corpus import BREAK, IDS, RARE, Corpus, Origin
 from eigenlex.text.reading.blocks import Block
 from eigenlex.text.settings import Reading, tokenizer_for
 from eigenlex.text.tokenizing import groups, selection
-from eigenlex.text.tokenizing.lexicon import Batch, look_up, rank, scan_batch, spelt
+from eigenlex.text.tokenizing.lexicon import look_up, rank, scan_batch, spelt
 from eigenlex.text.vocabulary import Vocabulary
 
 
@@ -50,8 +49,14 @@ def encode(
         first = scan_batch(blocks, tokenizer, 0 if current().scheduler else spare_memory())
         tokens = int(first.words.counts.sum())
     if first is not None and first.last:
-        vocabulary, ids = _in_memory(first, singly, known)
-        del first
+        if known is None:
+            vocabulary, ranks = rank(first.words, singly)
+        else:
+            ranks, counts = look_up(first.words, spelt(known)), np.zeros(len(known), np.int64)
+            counts[ranks[ranks != RARE]] = first.words.counts[ranks != RARE]
+            vocabulary = replace(known, counts=counts)
+        ids = first.take_ids(ranks)
+        del first, ranks
     else:
         space = overflow(tokens)
         folder, path = space.path / "groups", space.path / IDS
@@ -81,8 +86,8 @@ def encode(
 
 def summarize(vocabulary: Vocabulary, ids: Array) -> tuple[str, int]:
     """Return the fingerprint of a text, and its number of documents that hold a word."""
-    text, spans = unmapped(ids), slices(len(ids), 1 << 20)
-    each = stream if text is ids else spread_small
+    text, spans = unmapped(ids), threads.slices(len(ids), 1 << 20)
+    each = threads.stream if text is ids else cluster.spread_small
     digests, documents = zip(*each(partial(_summary, text), spans), strict=True)
     whole = hashlib.sha256(" ".join(vocabulary.words).encode() + b"".join(digests))
     return whole.hexdigest()[:32], sum(documents)
@@ -93,16 +98,6 @@ def _summary(text: Array | DiskArray, span: slice) -> tuple[bytes, int]:
     breaks = piece == BREAK
     digest = hashlib.sha256(piece[: span.stop - span.start].data).digest()
     return digest, int(np.count_nonzero(breaks[:-1] > breaks[1:]))
-
-
-def _in_memory(batch: Batch, reading: Reading, over: Vocabulary | None) -> tuple[Vocabulary, Array]:
-    if over is None:
-        vocabulary, ranks = rank(batch.words, reading)
-    else:
-        ranks, counts = look_up(batch.words, spelt(over)), np.zeros(len(over), np.int64)
-        counts[ranks[ranks != RARE]] = batch.words.counts[ranks != RARE]
-        vocabulary = replace(over, counts=counts)
-    return vocabulary, batch.take_ids(ranks)
 
 
 def _stored(pieces: Iterable[Array], most: int, path: Path | None) -> Array:

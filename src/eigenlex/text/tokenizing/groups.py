@@ -22,15 +22,13 @@ from eigenlex.errors import EigenlexError
 from eigenlex.formats.files import streams
 from eigenlex.formats.storage.atomic import replacing, writing_to
 from eigenlex.formats.storage.disk_array import DiskArray, appended
-from eigenlex.runtime.cluster import as_one_task, spread
+from eigenlex.runtime import cluster, resources
 from eigenlex.runtime.jit import lean_kernel
-from eigenlex.runtime.resources import current, release_memory, spare_memory
 from eigenlex.runtime.threads import report, silence, stream
 from eigenlex.text.corpus import BREAK, RARE
 from eigenlex.text.reading import sources
 from eigenlex.text.reading.blocks import Block, in_groups, last_cut
 from eigenlex.text.reading.documents import Reader
-from eigenlex.text.reading.sources import File, file_state, is_by_line
 from eigenlex.text.settings import Reading, tokenizer_for
 from eigenlex.text.tokenizer import Tokenizer
 from eigenlex.text.tokenizing import lexicon
@@ -77,13 +75,13 @@ def store_batch(batch: Batch, folder: Path) -> Part:
 
 def store_groups(blocks: Iterable[Block], tokenizer: Tokenizer, folder: Path) -> list[Part]:
     """Tokenise blocks in groups, on threads or on the cluster."""
-    release_memory()
-    with as_one_task():
-        share = max(spare_memory(), 0) // current().threads
+    resources.release_memory()
+    with cluster.as_one_task():
+        share = max(resources.spare_memory(), 0) // resources.current().threads
     work = partial(store_group, tokenizer, share // 2, folder)
     most = min(share // 8, GROUP_BYTES)  # Each thread has three groups in hand.
     groups = filter(None, in_groups(blocks, lambda block: len(block.data), most))
-    return [part for parts in spread(work, groups, here=stream) for part in parts]
+    return [part for parts in cluster.spread(work, groups, here=stream) for part in parts]
 
 
 def store_group(tokenizer: Tokenizer, limit: int, folder: Path, group: Blocks) -> list[Part]:
@@ -99,15 +97,15 @@ def store_group(tokenizer: Tokenizer, limit: int, folder: Path, group: Blocks) -
 
 def rank_parts(parts: list[Part], reading: Reading) -> Vocabulary:
     """Return the vocabulary of all the parts, without ever holding all their distinct words."""
-    release_memory()
-    with as_one_task() as slots:
-        threads = current().threads
-        limit = max(spare_memory() // (2 * threads), MIN_TALLY_BYTES)
+    resources.release_memory()
+    with cluster.as_one_task() as slots:
+        threads = resources.current().threads
+        limit = max(resources.spare_memory() // (2 * threads), MIN_TALLY_BYTES)
     modulus = 1 << min(slots * threads, _MAX_CLASSES).bit_length() - 1
     classes = [(remainder, modulus) for remainder in range(modulus)]
-    found = spread(partial(_shortlist, parts, reading, limit), classes, here=stream)
+    found = cluster.spread(partial(_shortlist, parts, reading, limit), classes, here=stream)
     kept = _shortlisted(found, reading)
-    release_memory()
+    resources.release_memory()
     return lexicon.rank(kept, reading)[0]
 
 
@@ -126,7 +124,7 @@ def _shortlisted(tallies: Iterable[Tally], reading: Reading) -> Tally:
 def join_parts(parts: list[Part], vocabulary: Vocabulary, path: Path) -> tuple[Vocabulary, Array]:
     """Move the parts into one file of the vocabulary's ids; return their counts, and it mapped."""
     counts = np.zeros(len(vocabulary), np.int64)
-    all_ranks = spread(partial(_ranks, lexicon.spelt(vocabulary)), parts, here=stream)
+    all_ranks = cluster.spread(partial(_ranks, lexicon.spelt(vocabulary)), parts, here=stream)
 
     def tasks() -> Iterator[tuple[int, list[_Move]]]:
         start, place, at_break = 0, 1, True
@@ -145,7 +143,7 @@ def join_parts(parts: list[Part], vocabulary: Vocabulary, path: Path) -> tuple[V
         yield start, moves
 
     with replacing(path) as file:
-        for used_up in spread(partial(_write, file.name), tasks(), here=stream):
+        for used_up in cluster.spread(partial(_write, file.name), tasks(), here=stream):
             for name in used_up:
                 os.remove(name)
     return replace(vocabulary, counts=counts), np.asarray(np.memmap(path, np.uint32, "r"))
@@ -178,7 +176,7 @@ def renumber(ids: Array, ranks: Array, out: Array) -> np.uint64:
     return used
 
 
-Share = Sequence[File]
+Share = Sequence[sources.File]
 _Read = tuple[Reader, Outline, list[Part]]
 """A share that has been read, and its ids in files."""
 
@@ -200,14 +198,14 @@ def worker_shares(reader: Reader) -> list[Share]:
     if max(sizes) > max(sum(sizes) / 2, 2 * sources.SHARE_BYTES):
         return []
     firsts = [share[0] for share in shares]
-    return shares if all(list(spread(partial(_sees, Path.cwd()), [firsts]))) else []
+    return shares if all(list(cluster.spread(partial(_sees, Path.cwd()), [firsts]))) else []
 
 
-def _in_spans(file: File, reader: Reader) -> list[File]:
+def _in_spans(file: sources.File, reader: Reader) -> list[sources.File]:
     """Return a file as spans of about a share, or whole if its parts depend on each other."""
     piece = streams.PIECE_BYTES
     step, cuts = max(sources.SHARE_BYTES // piece, 1) * piece, [0]
-    if file.size <= step or not is_by_line(file.path, reader.request.reading, reader.unit):
+    if file.size <= step or not sources.is_by_line(file.path, reader.request.reading, reader.unit):
         return [file]
     with file.path.open("rb") as raw:
         for start in range(step - piece, file.size - piece, step):
@@ -224,7 +222,7 @@ def read_shares(
     total, done, line = sum(map(_size, shares)), 0, 1
     elsewhere = copy(reader)
     elsewhere.base = Path.cwd()
-    outlines = spread(partial(_try_share, elsewhere, folder), shares)
+    outlines = cluster.spread(partial(_try_share, elsewhere, folder), shares)
     for share, remote in zip(shares, outlines, strict=True):
         span = share[0].span
         goes_on = span is not None and span.start > 0
@@ -249,7 +247,7 @@ def _size(share: Share) -> int:
 
 
 def _sees(base: Path, files: Share) -> bool:
-    return all(file_state(base / file.path) == (file.size, file.changed) for file in files)
+    return all(sources.file_state(base / file.path) == (file.size, file.changed) for file in files)
 
 
 def _try_share(reader: Reader, folder: Path, share: Share) -> _Read | None:
@@ -261,4 +259,4 @@ def _try_share(reader: Reader, folder: Path, share: Share) -> _Read | None:
 def _read_share(reader: Reader, folder: Path, share: Share) -> _Read:
     outline = Outline(tokenizer := tokenizer_for(reader.request.reading))
     blocks = outline.watch(reader.parts(share), reader.request.notes)
-    return reader, outline, store_group(tokenizer, spare_memory() // 2, folder, blocks)
+    return reader, outline, store_group(tokenizer, resources.spare_memory() // 2, folder, blocks)

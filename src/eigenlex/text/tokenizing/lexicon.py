@@ -130,17 +130,6 @@ def _select(spellings: Array, chosen: Array, out: Array) -> np.uint64:
     return used
 
 
-def _words_of(chunks: Tally, tokenizer: Tokenizer) -> tuple[Tally, Array, Array, Array]:
-    """Split distinct chunks into words. Return the first four fields of a `Batch`."""
-    hard = tokenizer.hard_chunks(chunks.spellings)
-    split, found = _split(chunks.where(hard), tokenizer)
-    easy = len(chunks) - len(found)
-    lengths, starts = np.ones(len(chunks), np.int64), np.cumsum(~hard) - 1
-    lengths[hard], starts[hard] = found, easy + np.cumsum(found) - found
-    words, ids = merged(stacked([chunks.where(~hard), split]), len(chunks))
-    return words, starts, lengths, ids
-
-
 def _split(chunks: Tally, tokenizer: Tokenizer) -> tuple[Tally, Array]:
     """Return the words in some chunks, in order and between blanks, and how many are in each."""
     data, parts, start = chunks.spellings.tobytes(), [], 0
@@ -166,8 +155,7 @@ def shortlist(words: Tally, reading: Reading) -> Array:
         if len(rivals) > reading.max_words:
             chosen &= words.counts >= np.partition(rivals, -reading.max_words)[-reading.max_words]
     if tokenizer_for(reading).marks_pauses:  # However few, they must not pass for rare words.
-        ends = np.flatnonzero(words.spellings == SPACE)
-        chosen |= words.spellings[ends - 1] == _PAUSE
+        chosen |= words.spellings[np.flatnonzero(words.spellings == SPACE) - 1] == _PAUSE
     kept = int(np.count_nonzero(chosen))
     require_memory(0, f"A vocabulary of {kept:,} words or more", words=kept, fix=FEWER_WORDS)
     return chosen
@@ -207,25 +195,16 @@ def look_up(words: Tally, known: Tally) -> Array:
 
 @dataclass(frozen=True, eq=False)
 class Batch:
-    """Scanned blocks and their words: all of a corpus, or as much as fits in memory.
-
-    Attributes:
-        words: With `starts`, `lengths` and `ids`: chunk k is `lengths[k]` of them, whose places
-            start at `ids[starts[k]]`.
-        pieces: The blocks with the numbers of their own chunks, until `take_ids` uses them up.
-        opens: Whether the text starts with a line end, which is left out of the pieces.
-        closes: Whether it ends with one; None if it is empty.
-        last: Whether the blocks ran out.
-    """
+    """Scanned blocks and their words: all of a corpus, or as much as fits in memory."""
 
     words: Tally
     starts: Array
     lengths: Array
-    ids: Array
-    pieces: dict[int, tuple[Interned, Array]]
-    opens: bool
-    closes: bool | None
-    last: bool
+    ids: Array  # Chunk k is `lengths[k]` of the words, whose places start at `ids[starts[k]]`.
+    pieces: dict[int, tuple[Interned, Array]]  # With their chunks' numbers, until `take_ids`.
+    opens: bool  # Whether the text starts with a line end, which is left out of the pieces.
+    closes: bool | None  # Whether it ends with one; None if it is empty.
+    last: bool  # Whether the blocks ran out.
 
     def take_ids(self, ranks: Array) -> Array:
         """Return a `BREAK` and then the text, with `ranks[k]` for word k."""
@@ -271,7 +250,12 @@ def scan_batch(blocks: Iterator[Block], tokenizer: Tokenizer, limit: int) -> Bat
     chunks, places = _merged_by_threads(tallies)
     edges = np.cumsum(list(map(len, tallies)), dtype=np.int64)
     numbered = dict(enumerate(zip(pieces, np.split(places, edges), strict=False)))
-    return Batch(*_words_of(chunks, tokenizer), numbered, opens, closes, last)
+    hard = tokenizer.hard_chunks(chunks.spellings)
+    split, found = _split(chunks.where(hard), tokenizer)
+    lengths, starts = np.ones(len(chunks), np.int64), np.cumsum(~hard) - 1
+    lengths[hard], starts[hard] = found, len(chunks) - len(found) + np.cumsum(found) - found
+    words, ids = merged(stacked([chunks.where(~hard), split]), len(chunks))
+    return Batch(words, starts, lengths, ids, numbered, opens, closes, last)
 
 
 def _scan(block: Block, tokenizer: Tokenizer, table: bytes) -> Interned:

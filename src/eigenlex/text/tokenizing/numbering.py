@@ -216,7 +216,7 @@ class Ledger(Outline):
     def __init__(self, tokenizer: Tokenizer, named: Iterable[str] | None, notes: Notes) -> None:
         super().__init__(tokenizer)
         self._notes, self._named = notes, {*map(column_key, named or ())}
-        self._others = named is None or GROUPING in self._named
+        self._grouping, self._all = GROUPING in self._named, named is None
         self._count = 0
         self._source: Source | None = None
         self._fields: dict[str, _Runs | None] = {}
@@ -263,27 +263,24 @@ class Ledger(Outline):
         for name, value in source.fields.items():
             if runs := self._runs(name, source, always=True):
                 runs.put(value, start, stop)
-        grouping = GROUPING in self._named
         for name, column in fields.items() if fields and documents else ():
             if name not in source.fields and (runs := self._runs(name, source)):
                 runs.extend(column, start, stop)
-                unique = grouping and len(runs.codes) > max(_UNIQUE_AFTER, 0.99 * stop)
+                unique = self._grouping and len(runs.codes) > max(_UNIQUE_AFTER, 0.99 * stop)
                 if runs.limited and (unique or runs.size > MAX_FIELD_BYTES):
                     self._fields[column_key(name)] = None
-                    self._warn_of(runs.name)
-
-    def _warn_of(self, dropped: str) -> None:
-        if GROUPING not in self._named:
-            self._notes.add(_TOO_LARGE, repr(dropped))
+                    if not self._grouping:
+                        self._notes.add(_TOO_LARGE, repr(runs.name))
 
     def _runs(self, name: str, source: Source, *, always: bool = False) -> _Runs | None:
         """Return the field of a name, which files may spell in several ways; None if not kept."""
         if (key := column_key(name)) not in self._fields:
             limited = not always and key not in self._named
-            if limited and not self._others:
+            if limited and not (self._all or self._grouping):
                 return None
             if limited and len(self._fields) >= MAX_FIELDS:
-                self._warn_of(name)
+                if not self._grouping:
+                    self._notes.add(_TOO_LARGE, repr(name))
                 return None
             self._fields[key] = _Runs(name, limited, source.separator)
         return self._fields[key]

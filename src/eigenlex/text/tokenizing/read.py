@@ -9,8 +9,7 @@ from typing import Any
 import numpy as np
 
 from eigenlex.formats.files.streams import STANDARD_INPUT, files_under, stream_name
-from eigenlex.formats.storage.folders import creating, opening
-from eigenlex.formats.storage.manifest import MANIFEST
+from eigenlex.formats.storage import folders, manifest
 from eigenlex.runtime.resources import current, mapped_file, require_memory
 from eigenlex.runtime.threads import stage
 from eigenlex.runtime.workspace import Workspace, job_folder, require_disk
@@ -100,15 +99,14 @@ def _corpus_folder(
     states = [(s.st_size, s.st_mtime_ns, s.st_ctime_ns) for s in map(os.stat, files)]
     names = [str(path.absolute()) for path in (*paths, *files)]
     words = over and (over.words, over.tokenizer and asdict(over.tokenizer))
-    kept = fields and sorted(fields)
-    return job_folder("corpus", repr((names, states, reading, words, kept)))
+    return job_folder("corpus", repr((names, states, reading, words, fields and sorted(fields))))
 
 
 def keep(corpus: Corpus, documents: Documents, folder: Path) -> None:
     """Record that the ids in a folder are finished, so that a rerun need not read the files."""
     facts = {"origin": asdict(corpus.origin), "size": len(corpus.ids)}
     fields = [documents.files, *documents.fields.values()]
-    with creating(folder / _RECORD, "counts", facts, overwrite=True) as draft:
+    with folders.creating(folder / _RECORD, "counts", facts, overwrite=True) as draft:
         write_vocabulary(corpus.vocabulary, draft)
         draft.json("documents", [[f.name, f.values, len(f.run_ends), f.separator] for f in fields])
         draft.array("run_codes", np.concatenate([f.run_codes for f in fields], dtype=np.int32))
@@ -119,9 +117,9 @@ def keep(corpus: Corpus, documents: Documents, folder: Path) -> None:
 
 def recover(folder: Path) -> Corpus | None:
     """Return the corpus that an earlier run finished in a folder, if there is one."""
-    if not ((folder / _RECORD / MANIFEST).exists() and (folder / IDS).exists()):
+    if not ((folder / _RECORD / manifest.MANIFEST).exists() and (folder / IDS).exists()):
         return None
-    with opening(folder / _RECORD, "counts") as stored:
+    with folders.opening(folder / _RECORD, "counts") as stored:
         origin = origin_from_json(stored.manifest["origin"])
         is_whole = (folder / IDS).stat().st_size == 4 * stored.manifest["size"]
         if "documents" not in stored or origin is None or not is_whole:

@@ -35,15 +35,11 @@ _STARTS, _GOES_ON = 1, 2
 
 @dataclass(frozen=True, eq=False)
 class Joined:
-    """A `text` of the ids of words and pauses, seen with each phrase as one token, as by `split`.
-
-    The `tokenizer` holds the phrases, and the `vocabulary` all their words. The text is read a
-    piece at a time.
-    """
+    """A `text` of word ids and pauses, seen with each phrase as one token, as by `split`."""
 
     text: Array | DiskArray
-    vocabulary: Vocabulary
-    tokenizer: Tokenizer
+    vocabulary: Vocabulary  # It holds all the words of the phrases.
+    tokenizer: Tokenizer  # It holds the phrases.
 
     @cached_property
     def words(self) -> list[str]:
@@ -202,10 +198,7 @@ _MIN_BYTES = 1 << 24
 
 
 def find_phrases(text: Joined, stops: set[str], tokens: int, least: int) -> Joined:
-    """Return a text of so many `tokens` with the phrases that have the `least` uses joined too.
-
-    None overlaps a listed phrase, or holds one of the `stops`.
-    """
+    """Also join phrases that have the `least` uses, overlap no listed one and hold no `stops`."""
     listed, ids = text.tokenizer.phrases or (), text.vocabulary.ids
     doubtful, linking = _function_words(text, tokens)
     free = text.counts >= least
@@ -216,8 +209,7 @@ def find_phrases(text: Joined, stops: set[str], tokens: int, least: int) -> Join
     openers = {phrase.partition(" ")[0] for phrase in listed}
     linking[[ids[word] for word in openers]] = True
     roles = np.column_stack([free, free & ~linking, doubtful, np.ones_like(free)])
-    found = _bound_pairs(text, roles, tokens, least)
-    if not found:
+    if not (found := _bound_pairs(text, roles, tokens, least)):
         return text
     text = text.with_phrases([*listed, *found])
     again = np.zeros((len(text.words), 4), bool)
@@ -344,10 +336,16 @@ def _chosen(text: Joined, reading: Reading, tokens: int) -> tuple[Joined, Vocabu
         if len(phrases) == len(text.phrase_ids) or not rounds_left:
             break
         text = text.with_phrases(phrases)
-    _warn_of_unjoined({e: f for e, f in asked.items() if phrases.isdisjoint(f)}, reading)
-    tokenizer = replace(text.tokenizer, stop_words=tuple(sorted(stops)))
-    tokenizer = replace(tokenizer, min_documents=reading.min_documents)
-    order = _ranked(text, kept)
+    if single := [entry for entry, forms in asked.items() if not forms]:
+        warn(f"In --phrase-list, {_examples(single)} is not several words.")
+    if rare := [entry for entry, forms in asked.items() if forms and phrases.isdisjoint(forms)]:
+        limits = [f"--min-count={reading.min_count}"]
+        limits += [f"--min-documents={reading.min_documents}"] * (reading.min_documents > 1)
+        limits += [f"--max-words={reading.max_words}"] * (reading.max_words is not None)
+        why = f"is absent from the text, or too rare for {' and '.join(limits)}"
+        warn(f"In --phrase-list, {_examples(rare)} {why}, and is not joined.")
+    order, stop_words = _ranked(text, kept), tuple(sorted(stops))
+    tokenizer = replace(text.tokenizer, stop_words=stop_words, min_documents=reading.min_documents)
     return text, Vocabulary([text.words[i] for i in order.tolist()], text.counts[order], tokenizer)
 
 
@@ -396,7 +394,6 @@ def _stop_words(entries: Sequence[str], text: Joined) -> set[str]:
 
 
 def _kept(text: Joined, reading: Reading, stops: set[str]) -> Array:
-    """Say which words the vocabulary keeps."""
     kept: Array = text.counts >= reading.min_count
     if reading.min_documents > 1:
         table, document = np.zeros((len(kept) + 1, 2), np.int64), 1
@@ -415,17 +412,6 @@ def _ranked(text: Joined, kept: Array) -> Array:
     """Return the ids of some words, by falling count and then by spelling."""
     order = np.array(sorted(np.flatnonzero(kept).tolist(), key=text.words.__getitem__), np.int64)
     return order[np.argsort(-text.counts[order], kind="stable")]
-
-
-def _warn_of_unjoined(forms: dict[str, set[str]], reading: Reading) -> None:
-    if single := [entry for entry in forms if not forms[entry]]:
-        warn(f"In --phrase-list, {_examples(single)} is not several words.")
-    if rare := [entry for entry in forms if forms[entry]]:
-        limits = [f"--min-count={reading.min_count}"]
-        limits += [f"--min-documents={reading.min_documents}"] * (reading.min_documents > 1)
-        limits += [f"--max-words={reading.max_words}"] * (reading.max_words is not None)
-        why = f"is absent from the text, or too rare for {' and '.join(limits)}"
-        warn(f"In --phrase-list, {_examples(rare)} {why}, and is not joined.")
 
 
 def _examples(entries: Sequence[str]) -> str:

@@ -22,7 +22,6 @@ MAX_SENTENCE = 200
 _END = re.compile(
     (r"""([.!?](?<![ .(][A-Z]\.)(?<!\.[a-z]\.)(?:["')\]]|”|’|»)*)""" + "(?:[ \t]|\xa0)").encode()
 )
-_LAST_WORD = re.compile(r"\w+\Z")
 _OTHER_STOPS = tuple(stop.encode() for stop in "。！？।॥؟۔։።")
 
 
@@ -43,10 +42,7 @@ class Sentences:
 
 
 def find_sentences(corpus: Corpus, documents: Sequence[object] | None = None) -> Sentences:
-    """Find the sentences, from the `documents` that the corpus was read from, or from its files.
-
-    With neither, each document is a sentence.
-    """
+    """Find the sentences of the `documents` or the files. With neither, each document is one."""
     parted, origin = corpus, corpus.origin
     if documents is not None:
         with suppress_warnings():
@@ -54,7 +50,15 @@ def find_sentences(corpus: Corpus, documents: Sequence[object] | None = None) ->
     elif origin.sources:
         require_rereadable(origin.sources)
         parted = _parted(text_blocks(origin.sources, origin.reading, quiet=True), corpus)
-    lengths = _capped(np.diff(parted.breaks) - 1)
+    whole = np.diff(parted.breaks) - 1
+    if 2 * whole[whole > MAX_SENTENCE].sum() > whole.sum():
+        warn(
+            f"Most of the text has no sentence ends, so every {MAX_SENTENCE} tokens count as a"
+            " sentence. Keep the punctuation, or put one sentence on each line."
+        )
+    pieces = -(-whole // MAX_SENTENCE)  # None of an empty sentence, and several of an endless one.
+    rest = np.repeat(whole, pieces) - MAX_SENTENCE * _counting_up(pieces)
+    lengths = np.minimum(rest, MAX_SENTENCE)
     before = np.cumsum(lengths) - lengths
     before_breaks = corpus.breaks - np.arange(len(corpus.breaks))
     return Sentences(before + np.searchsorted(before_breaks, before, "right"), lengths)
@@ -83,7 +87,7 @@ def _parted(blocks: Iterable[Block], corpus: Corpus) -> Corpus:
 
     def unless_abbreviated(end: re.Match[bytes]) -> bytes:
         before = end.string[max(end.start() - 100, 0) : end.start()].decode(errors="ignore")
-        word = "".join(_LAST_WORD.findall(before)).casefold()
+        word = "".join(re.findall(r"\w+\Z", before)).casefold()
         return end[0] if word in abbreviations else end[1] + b"\n"
 
     def part(block: Block) -> Block:
@@ -99,18 +103,6 @@ def _parted(blocks: Iterable[Block], corpus: Corpus) -> Corpus:
         name = corpus.origin.sources[0] if corpus.origin.sources else "The text"
         raise EigenlexError(f"{name} has changed since it was first read. Read it again.")
     return parted
-
-
-def _capped(lengths: Array) -> Array:
-    """Drop the empty sentences, and cut the endless ones."""
-    if 2 * lengths[lengths > MAX_SENTENCE].sum() > lengths.sum():
-        warn(
-            f"Most of the text has no sentence ends, so every {MAX_SENTENCE} tokens count as a"
-            " sentence. Keep the punctuation, or put one sentence on each line."
-        )
-    pieces = -(-lengths // MAX_SENTENCE)
-    rest = np.repeat(lengths, pieces) - MAX_SENTENCE * _counting_up(pieces)
-    return np.asarray(np.minimum(rest, MAX_SENTENCE))
 
 
 def _counting_up(lengths: Array) -> Array:
