@@ -7,14 +7,7 @@ import sys
 import warnings
 from collections.abc import Sequence
 
-from cyclopts import (
-    App,
-    CycloptsError,
-    Group,
-    MissingArgumentError,
-    Parameter,
-    UnusedCliTokensError,
-)
+import cyclopts
 
 from eigenlex._version import __version__
 from eigenlex.errors import EigenlexError, for_command
@@ -83,22 +76,22 @@ _READ_TEXT = {
 }
 
 
-def build_app() -> App:
+def build_app() -> cyclopts.App:
     """Return the command."""
-    app = App(
+    app = cyclopts.App(
         name="eigenlex",
         help="Word vectors by eigendecomposition. Start with `eigenlex demo`.",
         version=__version__,
-        default_parameter=Parameter(negative=(), show_default=False),
+        default_parameter=cyclopts.Parameter(negative=(), show_default=False),
         result_action="return_value",
         suppress_keyboard_interrupt=False,
     )
     for title, verbs in _GROUPS.items():
-        group = Group.create_ordered(title)
+        group = cyclopts.Group.create_ordered(title)
         for place, (verb, question) in enumerate(verbs.items()):
             path = f"eigenlex.cli.verbs.{_MODULES.get(verb, verb)}:{verb}"
             app.command(path, name=verb, help=question, group=group, sort_key=place)
-    app["--help"].group = app["--version"].group = Group.create_ordered("Help")
+    app["--help"].group = app["--version"].group = cyclopts.Group.create_ordered("Help")
     return app
 
 
@@ -115,11 +108,13 @@ def run(arguments: Sequence[str]) -> int:
             warnings.showwarning = lambda text, *_, **__: _tell(f"warning: {for_command(text)}")
             build_app()(dashes_as_paths(arguments), exit_on_error=False, print_error=False)
             sys.stdout.flush()
-    except CycloptsError as error:
+    except cyclopts.CycloptsError as error:
         _tell(f"error: {_plainly(error)} See --help.")
         return 2
     except (EigenlexError, OSError) as error:
-        if _reader_left(error):
+        invalid = isinstance(error, OSError) and error.errno == errno.EINVAL and not error.filename
+        # A pipe was closed, as `head` does once it has what it wants.
+        if isinstance(error, BrokenPipeError) or (invalid and sys.platform == "win32"):
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
             return 141
         _tell(f"error: {for_command(error)}")
@@ -147,18 +142,12 @@ def main() -> None:
     sys.exit(status)
 
 
-def _reader_left(error: Exception) -> bool:
-    """Say whether a pipe was closed, as `head` does once it has what it wants."""
-    invalid = isinstance(error, OSError) and error.errno == errno.EINVAL and not error.filename
-    return isinstance(error, BrokenPipeError) or (invalid and sys.platform == "win32")
-
-
-def _plainly(error: CycloptsError) -> str:
+def _plainly(error: cyclopts.CycloptsError) -> str:
     """Reword the two complaints that the parser makes in its own terms."""
-    if isinstance(error, UnusedCliTokensError):
+    if isinstance(error, cyclopts.UnusedCliTokensError):
         extra = " ".join(error.unused_tokens or ())
         return f"Did not expect {extra}. A list has commas and no blanks, as in 0.2,0.5."
-    absent = isinstance(error, MissingArgumentError) and error.keyword is None
+    absent = isinstance(error, cyclopts.MissingArgumentError) and error.keyword is None
     if absent and error.argument and not (error.argument.tokens or error.unused_tokens):
         return f"{' or '.join(error.argument.names)} is missing."
     return str(error)

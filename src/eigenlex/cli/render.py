@@ -41,6 +41,7 @@ _FORM_FLAGS = {
     "json": Annotated[bool, Parameter(help="Print the result as JSON.")],
     "csv": Annotated[bool, Parameter(help="Print the result as CSV, with words kept as text.")],
 }
+_AMPLE_BYTES = 4_000_000_000
 
 
 @dataclass(frozen=True)
@@ -203,9 +204,6 @@ def result_form(verb: str, output: Path, forms: list[str]) -> str | None:
         advice = f"End it in {endings} for a table" if forms else "`eigenlex export` makes files"
         raise EigenlexError(f"{output}: `{verb}` writes a folder. Leave out {suffix}. {advice}.")
     return None
-
-
-_AMPLE_BYTES = 4_000_000_000
 
 
 def timing(seconds: dict[str, float]) -> str:

@@ -17,12 +17,9 @@ _HUB_NAME = re.compile(r"[\w.-]{1,96}/[\w.-]{1,96}")
 
 
 def input_kind(source: object, reading: Reading | None = None, *, vectors: bool = False) -> Kind:
-    """Say what a source is. A setting that only a table of text has makes a file text.
+    """Say what a verb's source is. A setting that only a table of text has makes a file text.
 
-    Args:
-        source: Anything that a verb takes: paths, documents, or a value in memory.
-        reading: How text would be read.
-        vectors: Whether the verb takes other tools' vectors. If not, lines of numbers are text.
+    Unless the verb takes other tools' `vectors`, lines of numbers are text.
     """
     if isinstance(source, Counts | Embedding):
         return "counts" if isinstance(source, Counts) else "vectors"

@@ -24,6 +24,15 @@ from eigenlex.runtime.threads import blas_threads, inner, matmul, report, stage
 Operator = Callable[[Array], Array]
 """Multiplies a symmetric matrix by a block of columns."""
 ORDERS = ("algebraic", "magnitude")
+MAX_SERIAL = 4096
+"""Up to this size LAPACK gets one thread, so that its rounding is the same on every run."""
+_EVEN = 16
+"""A block is well conditioned if its squared singular values are within this factor."""
+WIDTH = 64
+MAX_RESTARTS = 60
+MAX_SMALL = 1024
+_ASYMMETRY = 1e-3
+"""The largest share of a target that may be antisymmetric. Float32 rounds far less."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,10 +64,6 @@ def fix_signs(vectors: Array) -> Array:
     return fixed
 
 
-MAX_SERIAL = 4096
-"""Up to this size LAPACK gets one thread, so that its rounding is the same on every run."""
-
-
 def solve_dense(matrix: Array, count: int, order: str = "algebraic") -> Eigenpairs:
     """Return the leading eigenpairs of a symmetric array."""
     with blas_threads(1 if len(matrix) <= MAX_SERIAL else current().threads):
@@ -67,10 +72,6 @@ def solve_dense(matrix: Array, count: int, order: str = "algebraic") -> Eigenpai
     values, vectors = values[kept], fix_signs(np.ascontiguousarray(vectors[:, kept]))
     residuals = np.linalg.norm(matmul(matrix, vectors) - vectors * values, axis=0)
     return Eigenpairs(values.astype(float), vectors, residuals.astype(float), lowest=lowest)
-
-
-_EVEN = 16
-"""A block is well conditioned if its squared singular values are within this factor."""
 
 
 def remove_span(block: Array, basis: Array) -> Array:
@@ -107,10 +108,6 @@ def orthonormalize(block: Array, basis: Array, noise: float, rng: np.random.Gene
     return block
 
 
-WIDTH = 64
-MAX_RESTARTS = 60
-
-
 def basis_size(count: int, width: int = WIDTH) -> int:
     """Return how many vectors the search holds before it first looks at the answer."""
     return width * max(6, -(-7 * count // (2 * width)))
@@ -129,7 +126,6 @@ class _Search:
         self.noise = 0.0
         self.lowest = np.zeros(0)
         self.block = orthonormalize(start, self.basis[:, :0], 0, self.rng)
-        self.coupling = np.zeros((self.width, self.width))
 
     def extend(self) -> None:
         """Fill the basis, a block at a time."""
@@ -225,11 +221,6 @@ def may_miss_copies(pairs: Eigenpairs, width: int) -> bool:
     return bool((level & (np.abs(values[width - 1 :] - values[-1]) > close[width - 1 :])).any())
 
 
-MAX_SMALL = 1024
-_ASYMMETRY = 1e-3
-"""The largest share of a target that may be antisymmetric. Float32 rounds far less."""
-
-
 def decompose(
     target: Target | Matrix,
     dim: int = 300,
@@ -267,7 +258,6 @@ def decompose(
     column = weights.astype(target.dtype)[:, None]
     xp = getattr(target, "module", np)  # A target on a GPU is solved there.
     scale = xp.asarray(column)
-
     is_checked = False
 
     def multiply(block: Array) -> Array:
@@ -287,24 +277,22 @@ def decompose(
         return core
 
     with stage("solve"):
-        pairs = solve(
-            multiply,
-            dense,
-            target.size,
-            target.dtype,
-            dim,
-            tolerance=tolerance,
-            order=order,
-            start=start,
-            xp=xp,
-        )
+        options: dict[str, Any] = {"order": order, "tolerance": tolerance, "start": start}
+        pairs = solve(multiply, dense, target.size, target.dtype, dim, xp=xp, **options)
         norm = float(np.abs(pairs.values).max())
         if _is_rounding(pairs) and (exact := getattr(target, "unrounded", lambda: None)()):
-            return decompose(exact, dim, order=order, tolerance=tolerance, start=start)
+            return decompose(exact, dim, **options)
         # Rounding goes with the largest eigenvalue of either sign, which may not have been kept.
         if _unconverged(pairs, tolerance, norm).any():
             norm = max(norm, _norm(multiply, xp.asarray(_probe(target, 1))))
-            _warn_unconverged(pairs, tolerance, norm)
+        if len(late := np.flatnonzero(_unconverged(pairs, tolerance, norm))):
+            first, dtype = late[0], pairs.vectors.dtype
+            residual = max(pairs.residuals[first], float(np.finfo(dtype).eps) * norm)
+            warn(
+                f"{len(late):,} of {len(pairs.values):,} eigenpairs did not converge in {dtype}."
+                f" The first is number {first + 1:,}, with the eigenvalue {pairs.values[first]:.3g}"
+                f" and a residual of {residual:.2g}. Raise --tolerance or lower --dim."
+            )
     found = pairs.values, pairs.vectors, pairs.residuals, pairs.passes
     return Spectrum(target, *found, order, _lowest=pairs.lowest)
 
@@ -379,16 +367,4 @@ def _unconverged(pairs: Eigenpairs, tolerance: float, norm: float) -> Array:
     allowed, residuals = tolerance * sizes, np.maximum(pairs.residuals, least)
     if tolerance >= _usual_tolerance(dtype):
         allowed = np.maximum(allowed, np.minimum(100 * least, sizes / 100))
-    marked: Array = (residuals > allowed) & (np.maximum(sizes, residuals) > 100 * least)
-    return marked
-
-
-def _warn_unconverged(pairs: Eigenpairs, tolerance: float, norm: float) -> None:
-    if len(late := np.flatnonzero(_unconverged(pairs, tolerance, norm))):
-        first, dtype = late[0], pairs.vectors.dtype
-        residual = max(pairs.residuals[first], float(np.finfo(dtype).eps) * norm)
-        warn(
-            f"{len(late):,} of {len(pairs.values):,} eigenpairs did not converge in {dtype}."
-            f" The first is number {first + 1:,}, with the eigenvalue {pairs.values[first]:.3g}"
-            f" and a residual of {residual:.2g}. Raise --tolerance or lower --dim."
-        )
+    return np.asarray((residuals > allowed) & (np.maximum(sizes, residuals) > 100 * least))

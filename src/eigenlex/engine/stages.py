@@ -48,7 +48,17 @@ def count(
     with configured(preset, settings, "counting") as recipe:
         if vocabulary is None:
             return to_counts(source, recipe)
-        return _count_over(source, _as_counts(vocabulary), recipe)
+        old = _as_counts(vocabulary)
+        if isinstance(source, Corpus | Counts):
+            raise EigenlexError(
+                "This text has been read with words of its own. Pass the text itself."
+            )
+        over = recipe_over(old, recipe)
+        require_cluster()
+        later = partial(disk_bytes, counting=over.counting)
+        corpus = read_corpus(source, over.reading, over=old.vocabulary, later_disk=later)
+        check_coverage(corpus, old)
+        return count_for_fit(corpus, over.counting, over.fitting)
 
 
 def merge(parts: Iterable[Counts | StrPath]) -> Counts:
@@ -105,17 +115,6 @@ def to_counts(
 def _read(text: Sources, recipe: Recipe, **options: Any) -> Corpus:
     chosen = "tokenizer" in recipe.given
     return read_corpus(text, recipe.reading, any_tokenizer=not chosen, **options)
-
-
-def _count_over(source: Sources | Corpus | Counts, old: Counts, recipe: Recipe) -> Counts:
-    if isinstance(source, Corpus | Counts):
-        raise EigenlexError("This text has been read with words of its own. Pass the text itself.")
-    recipe = recipe_over(old, recipe)
-    require_cluster()
-    later = partial(disk_bytes, counting=recipe.counting)
-    corpus = read_corpus(source, recipe.reading, over=old.vocabulary, later_disk=later)
-    check_coverage(corpus, old)
-    return count_for_fit(corpus, recipe.counting, recipe.fitting)
 
 
 def _as_counts(counts: Counts | StrPath) -> Counts:

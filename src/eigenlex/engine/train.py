@@ -74,9 +74,8 @@ def train(
         del counts
         from eigenlex.engine.bootstrap import resample  # It loads Numba.
 
-        return _finished(
-            resample.bootstrap(units, main, int(bootstrap), int(seed)), recipe, cluster
-        )
+        model = resample.bootstrap(units, main, int(bootstrap), int(seed))
+        return _finished(model, recipe, cluster)
 
 
 def _finished(model: Embedding, recipe: Recipe, cluster: str | None) -> Embedding:

@@ -20,6 +20,7 @@ Source = Sources | Corpus | Counts | None
 """Where to look in place of the recorded paths: text, stored counts, or either in memory."""
 
 _ADVICE = "Pass the text or counts it was trained on with --corpus, or train it again."
+_CHANGED = "has changed, or is not what the model was trained on"
 
 
 def counts_of(model: Embedding, corpus: Source = None) -> Counts:
@@ -39,8 +40,7 @@ def counts_of(model: Embedding, corpus: Source = None) -> Counts:
         except EigenlexError:
             if not (made.origin and made.origin.sources and _first_missing(made.origin) is None):
                 raise
-    counts = open_counts(corpus, made.origin.reading if made.origin else None)
-    if counts is not None:
+    if (counts := open_counts(corpus, made.origin.reading if made.origin else None)) is not None:
         return _checked_counts(counts, model)
     text = corpus_of(model, corpus)
     from eigenlex.engine.counting.count import count_corpus
@@ -124,20 +124,16 @@ def _require_same_text(found: Origin, made: Provenance, name: str | None = None)
     if name is None:
         more = " and the rest" if found.sources[1:] else ""
         name = found.sources[0] + more if found.sources else "The text"
-    detail = (
-        f"it has {found.tokens:,} tokens, not {recorded.tokens:,}"
-        if found.tokens != recorded.tokens
-        else "its words or their order differ"
-    )
+    detail = "its words or their order differ"
+    if found.tokens != recorded.tokens:
+        detail = f"it has {found.tokens:,} tokens, not {recorded.tokens:,}"
     if made.version != __version__:
         raise EigenlexError(
             f"{name} does not read as it did when eigenlex {made.version} trained the model:"
             f" {detail}. Either it has changed, or this release reads it differently. Train the"
             " model again, or use that release."
         )
-    raise EigenlexError(
-        f"{name} has changed, or is not what the model was trained on: {detail}. {_ADVICE}"
-    )
+    raise EigenlexError(f"{name} {_CHANGED}: {detail}. {_ADVICE}")
 
 
 def _checked_counts(counts: Counts, model: Embedding) -> Counts:
@@ -150,6 +146,4 @@ def _checked_counts(counts: Counts, model: Embedding) -> Counts:
         detail = "it was counted with other settings"
     else:
         return counts
-    raise EigenlexError(
-        f"{name} has changed, or is not what the model was trained on: {detail}. {_ADVICE}"
-    )
+    raise EigenlexError(f"{name} {_CHANGED}: {detail}. {_ADVICE}")

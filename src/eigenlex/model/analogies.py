@@ -25,9 +25,8 @@ class Family:
     @classmethod
     def from_pairs(cls, name: str, pairs: Sequence[tuple[str, Sequence[str]]]) -> "Family":
         """Ask every pair of a relation with every other; `b` is the first of a pair's answers."""
-        return cls(
-            name, [Question(a, b[0], c, tuple(d)) for (a, b), (c, d) in permutations(pairs, 2)]
-        )
+        asked = [Question(a, b[0], c, tuple(d)) for (a, b), (c, d) in permutations(pairs, 2)]
+        return cls(name, asked)
 
     @property
     def pairs(self) -> list[tuple[str, str]]:

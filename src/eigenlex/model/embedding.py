@@ -27,6 +27,8 @@ from eigenlex.runtime.threads import stage
 from eigenlex.text.corpus import origin_from_json
 from eigenlex.text.vocabulary import Vocabulary, read_vocabulary, write_vocabulary
 
+_ALWAYS_VERIFIED_BYTES = 1 << 26
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Embedding(GensimMethods):
@@ -103,8 +105,7 @@ class Embedding(GensimMethods):
             )
         asked = (a, b, c) if (chosen.exclude if exclude is None else exclude) else ()
         variants = case_variants(self.vocabulary, asked, len(self)).values()
-        excluded = [i for ids in variants for i in ids]
-        query = Query(self, (a, b, c), excluded, unseen, chosen)
+        query = Query(self, (a, b, c), [i for ids in variants for i in ids], unseen, chosen)
         return self._answer(query, top, max_words, intervals)
 
     def _answer(
@@ -270,18 +271,13 @@ def as_embedding(vectors: Embedding | StrPath) -> Embedding:
     return Embedding.load(vectors)
 
 
-_ALWAYS_VERIFIED_BYTES = 1 << 26
-
-
 def provenance_from_json(fields: Mapping[str, Any]) -> Provenance:
     """Rebuild the record from a manifest."""
     typed = {
         "origin": origin_from_json(fields["origin"]),
         "counting": fields["counting"] and Counting(**fields["counting"]),
         "fitting": Fitting(**fields["fitting"]),
-        "eigenvalues": tuple(fields["eigenvalues"]),
-        "residuals": tuple(fields["residuals"]),
-        "retired": tuple(fields["retired"]),
+        **{name: tuple(fields[name]) for name in ("eigenvalues", "residuals", "retired")},
     }
     return Provenance(**{**fields, **typed})
 

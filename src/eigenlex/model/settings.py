@@ -31,6 +31,10 @@ REFINED_FROM = (3_000_000, 3_000_000, 20_000_000)
 """The tokens from which each step of refinement is worth its time."""
 LEAST_WORDS, LEAST_DIM = 2000, 50
 """A model with fewer words or dimensions is neither refined nor stretched, unless that is asked."""
+HARMONIC_UNIT = 55_440
+"""Divisible by 1 to 12, so the heaviest weights are exact; 1/1000 is still within 1%."""
+NEAR_OFFSETS = (-2, -1, 1, 2)
+"""The places beside a word that are counted apart, in the order of their groups of columns."""
 
 
 class CountSettings(TypedDict, total=False):
@@ -102,10 +106,7 @@ class FitSettings(TypedDict, total=False):
 
 @dataclass(frozen=True, kw_only=True)
 class Fitting:
-    """How counts become vectors: the `FitSettings`, checked and filled in.
-
-    Where one is None, the fit chooses it.
-    """
+    """The `FitSettings`, checked and filled in. Where one is None, the fit chooses it."""
 
     dim: int | None = None
     target: str = "pmi"
@@ -218,19 +219,15 @@ def choose_recipe(preset: str, settings: Mapping[str, Any], last: str = "fitting
     if recipe.fitting.refine is None and given.keys() & {"target", "epsilon", "centered"}:
         # The matrix was chosen, and refinement would move the vectors off it.
         recipe = replace(recipe, fitting=replace(recipe.fitting, refine=0))
-    recipe = replace(recipe, given=given)
-    return _with_near_contexts(recipe) if last == "fitting" else recipe
-
-
-def _with_near_contexts(recipe: Recipe) -> Recipe:
-    """Near contexts take two settings. Where only one is given, the default supplies the other."""
-    given, default = recipe.given, PRESETS["default"]
+    if last != "fitting":
+        return replace(recipe, given=given)
+    # Near contexts take two settings. Where only one is given, the default supplies the other.
     counting, fitting = recipe.counting, recipe.fitting
     if given.get("near_weight") and not counting.near_contexts and "near_contexts" not in given:
-        counting = replace(counting, near_contexts=default.counting.near_contexts)
+        counting = replace(counting, near_contexts=PRESETS["default"].counting.near_contexts)
     if given.get("near_contexts") and fitting.near_weight == 0 and "near_weight" not in given:
         fitting = replace(fitting, near_weight=NEAR_WEIGHT)
-    return replace(recipe, counting=counting, fitting=fitting)
+    return replace(recipe, counting=counting, fitting=fitting, given=given)
 
 
 def near_share(dim: int) -> int:
@@ -278,16 +275,6 @@ def for_corpus(fitting: Fitting, tokens: int | None, words: int = 0) -> Fitting:
     return replace(fitting, **unset)
 
 
-_GROUPS = (
-    SourceSettings,
-    TextSettings,
-    CountSettings,
-    FitSettings,
-    MachineSettings,
-    ResourceSettings,
-)
-
-
 class ReadKeywords(TextSettings, ResourceSettings):
     """Those of a function that reads text."""
 
@@ -303,7 +290,9 @@ class TrainKeywords(CountKeywords, FitSettings):
 def takes(keywords: type) -> Callable[[Function], Function]:
     """Describe the keywords of a function's `**settings` in its docstring."""
     names = keywords.__annotations__.keys()
-    return described_by(*(group for group in _GROUPS if group.__annotations__.keys() <= names))
+    stages = (SourceSettings, TextSettings, CountSettings, FitSettings)
+    groups = (*stages, MachineSettings, ResourceSettings)
+    return described_by(*(group for group in groups if group.__annotations__.keys() <= names))
 
 
 @dataclass(frozen=True)
@@ -368,12 +357,6 @@ def warn_of_unused(recipe: Recipe, made: Provenance) -> None:
             f" preset default ran without {' or '.join(made.skipped)}, and with the settings for a"
             " large text. Train on the text itself, or pass --preset=plain."
         )
-
-
-HARMONIC_UNIT = 55_440
-"""Divisible by 1 to 12, so the heaviest weights are exact; 1/1000 is still within 1%."""
-NEAR_OFFSETS = (-2, -1, 1, 2)
-"""The places beside a word that are counted apart, in the order of their groups of columns."""
 
 
 def window_weights(window: int, weighting: str) -> Array:

@@ -18,6 +18,8 @@ MAX_DENSE_CORE = 16_384
 """A larger core is kept sparse. Up to here, real text fills enough cells for BLAS to win."""
 NEAR_CORE = 4000
 """The words whose near contexts are solved for. Grammar has few patterns, so more add nothing."""
+Matrix = Any
+"""A NumPy array, a SciPy sparse matrix, or anything that NumPy turns into an array."""
 
 
 class Target(Protocol):
@@ -116,10 +118,6 @@ def dense_core(target: Target, purpose: str = "This") -> Array:
     """Return a copy of the core as an array."""
     require_dense(target.size, purpose)
     return target.rows(np.arange(target.size))
-
-
-Matrix = Any
-"""A NumPy array, a SciPy sparse matrix, or anything that NumPy turns into an array."""
 
 
 def as_target(source: Target | Matrix, words: Sequence[str] | None = None) -> Target:

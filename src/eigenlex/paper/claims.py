@@ -23,6 +23,8 @@ from eigenlex.paper.theory.score_model import ModelScore, score_model
 _DEPENDENT = "noise of the same scale, but of rank one"
 _BIASED = "words that all share an attribute"
 _FAINT = f"another attribute has strength {FAINT_STRENGTH}"
+_MAX_FACTOR = 1.4
+"""By how much the K at which accuracy halves may differ from our limit."""
 
 
 def _kronecker(setup: Setup) -> Evidence:
@@ -91,7 +93,17 @@ def _low_rank(setup: Setup) -> Evidence:
 
     accuracy = mean_at(runs.clean_curves(setup, UNIFORM, "shifted"), d)
     yield f"Exactness needs ε = 0: log(M + {setup.epsilon:g}) scores {accuracy:.0%} at K = d."
-    yield from _variants()
+
+    strengths = np.linspace(0.3, 0.6, 4)  # For the paper's other two models.
+    couplings = np.diag(strengths) + 0.08 * (1 - np.eye(4))
+    for name, other in (
+        ("Ternary attributes", TernaryModel(strengths, [0.05] * 4)),
+        ("Correlated attributes", CorrelatedModel(couplings)),
+        ("The same, normalised exactly", CorrelatedModel(couplings, normalized=True)),
+    ):
+        score = _score(other, "pmi", int((other.eigenvalues() > 0).sum()))
+        found = f"accuracy {score.accuracy:.0%}, residual {score.residual:.1g}"
+        yield f"{name} (d = 4): rank {_rank(other.target())}, {found}."
 
 
 def _rank(target: Target) -> int:
@@ -106,20 +118,6 @@ def _not_affine(model: GridModel, target: Target) -> float:
 
 def _score(model: GridModel, target: str, dim: int) -> ModelScore:
     return score_model(decompose(model.target(target), dim).embedding(), model)
-
-
-def _variants() -> Evidence:
-    """Say how the paper's other two models differ, with four attributes each."""
-    strengths = np.linspace(0.3, 0.6, 4)
-    couplings = np.diag(strengths) + 0.08 * (1 - np.eye(4))
-    for name, model in (
-        ("Ternary attributes", TernaryModel(strengths, [0.05] * 4)),
-        ("Correlated attributes", CorrelatedModel(couplings)),
-        ("The same, normalised exactly", CorrelatedModel(couplings, normalized=True)),
-    ):
-        score = _score(model, "pmi", int((model.eigenvalues() > 0).sum()))
-        found = f"accuracy {score.accuracy:.0%}, residual {score.residual:.1g}"
-        yield f"{name} (d = 4): rank {_rank(model.target())}, {found}."
 
 
 def _weak_and_alike(setup: Setup) -> Evidence:
@@ -147,10 +145,6 @@ def _weak_and_alike(setup: Setup) -> Evidence:
         "Weakness matters only for unequal incidences: at incidence ½, strengths of 0.9 leave a"
         f" residual of {balanced:.0e}."
     )
-
-
-_MAX_FACTOR = 1.4
-"""By how much the K at which accuracy halves may differ from our limit."""
 
 
 def _noise_limit(setup: Setup) -> Evidence:

@@ -12,7 +12,6 @@ from eigenlex.engine import stages
 from eigenlex.engine.solvers import decompose
 from eigenlex.engine.targets import standard
 from eigenlex.engine.train import train
-from eigenlex.model.embedding import Embedding
 from eigenlex.model.search.word_vectors import Matches
 from eigenlex.paper.playground import playground_states
 from eigenlex.paper.theory.attributes import AttributeModel
@@ -30,6 +29,7 @@ GUESS = "king - man + woman"
 
 _VIEW = np.array([[0.365, 1], [1.7, 0], [0.95, 0.36], [0, 0]])
 """Where each attribute's direction points on the page."""
+_BAR, _LINES, _COLUMNS, _MARGIN = 24, 6, 34, 7  # In characters of a terminal.
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,18 +66,11 @@ def run_demo(folder: Path, model: Path, *, overwrite: bool = False) -> Demo:
     found = decompose(standard.pmi(counts, epsilon=0), shown).eigenvalues
     exact, score = truth.eigenvalues(top=shown), score_model(vectors, truth)
     answers = vectors.analogy("man", "king", "woman", rule="paper", top=3)
-    return Demo(lines, found, exact, answers, score, _places(vectors, truth))
-
-
-def _places(vectors: Embedding, truth: AttributeModel) -> dict[str, Array]:
     centred = vectors.vectors - vectors.vectors.mean(axis=0)
-    wanted = truth.values_of(vectors.vocabulary) @ _VIEW
-    page = centred @ np.linalg.lstsq(centred, wanted)[0]
+    page = centred @ np.linalg.lstsq(centred, truth.values_of(vectors.vocabulary) @ _VIEW)[0]
     places = dict(zip(vectors.vocabulary, page, strict=True))
-    return {**places, GUESS: places["king"] - places["man"] + places["woman"]}
-
-
-_BAR, _LINES, _COLUMNS, _MARGIN = 24, 6, 34, 7
+    places[GUESS] = places["king"] - places["man"] + places["woman"]
+    return Demo(lines, found, exact, answers, score, places)
 
 
 def story(demo: Demo) -> Iterator[str]:

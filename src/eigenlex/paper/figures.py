@@ -144,8 +144,13 @@ def figure_2(setup: Setup) -> Plate:
     )
     if text is None:
         return Plate(panels, key, "2a and 2b", letters="cdef")
-    panels[:0] = _families(text, "M", text.ratio), _family_means(text)
-    return Plate(panels, key)
+    overall = Lines("Text, mean over families", _asked(text), band=True, legend=_UPPER_LEFT)
+    for target, solved in (("ratio", text.ratio), ("shifted", text.pmi)):
+        name, color, means = TARGET_NAMES[target], _TARGETS[target], _scores(text, solved.scores)
+        usual = {"dim": text.dims, "accuracy": means["accuracy_add"]}
+        overall.add(name, color, **means)
+        overall.add(f"{name} by 3CosAdd", color, style.DASHED, _THIN, **usual)
+    return Plate([_families(text, "M", text.ratio), overall, *panels], key)
 
 
 def _by_target(setup: Setup, spread: float | None, targets: dict[str, Look]) -> Lines:
@@ -210,16 +215,6 @@ def _families(text: RealText, target: str, solved: Solved) -> Lines:
     panel = Lines(f"Text, {target}", _of_text(text), legend=legend)
     for k, family in enumerate(text.families):
         panel.add(family.name, _THIN, **_scores(text, solved.scores, k))
-    return panel
-
-
-def _family_means(text: RealText) -> Lines:
-    panel = Lines("Text, mean over families", _asked(text), band=True, legend=_UPPER_LEFT)
-    for target, solved in (("ratio", text.ratio), ("shifted", text.pmi)):
-        name, color, means = TARGET_NAMES[target], _TARGETS[target], _scores(text, solved.scores)
-        usual = {"dim": text.dims, "accuracy": means["accuracy_add"]}
-        panel.add(name, color, **means)
-        panel.add(f"{name} by 3CosAdd", color, style.DASHED, _THIN, **usual)
     return panel
 
 
@@ -481,7 +476,14 @@ def figure_10(setup: Setup) -> Plate:
     noises = shades(sorted(set(setup.noise)))
     panels = [_noisy_spectrum(setup, noises), *_collapses(setup, noises), _angles(setup)]
     if cases := [case for case in runs.breakdowns(setup) if not case.more]:
-        panels += [_by_strength(setup, noises, cases), _both_limits(setup.attributes, cases)]
+        found, ends = [case.found for case in cases], [setup.attributes, 2**setup.attributes / 2]
+        ours, papers = np.transpose([(c.forecast.limit, c.forecast.breakdown) for c in cases])
+        both = Lines("Both predictions", "The points of e", y="found")
+        both.add("our limit", style.DOTS, dim=ours, found=found)
+        both.add("the paper's", style.DOTS, {"marker": "x"}, dim=papers, found=found)
+        both.add("equal", style.PREDICTED, dim=ends, found=ends)
+        both.set(yscale="log", xlabel="predicted K", ylabel="measured K")
+        panels += [_by_strength(setup, noises, cases), both]
     return Plate(panels, key)
 
 
@@ -549,16 +551,6 @@ def _by_strength(setup: Setup, noises: dict[float, Look], cases: list[runs.Break
         panel.add(name, dots, style.DOTS, strength=own[0], scaled=own[1] / papers, found=own[1])
     panel.add("the paper's", style.PREDICTED, strength=[0, 1], scaled=1)
     return panel.set(xscale="linear", xlabel="strength s", ylabel=_PAPERS_SCALE, ylim=(0, 3.2))
-
-
-def _both_limits(d: int, cases: list[runs.Breakdown]) -> Lines:
-    found = [case.found for case in cases]
-    ours, papers = np.transpose([(c.forecast.limit, c.forecast.breakdown) for c in cases])
-    panel = Lines("Both predictions", "The points of e", y="found")
-    panel.add("our limit", style.DOTS, dim=ours, found=found)
-    panel.add("the paper's", style.DOTS, {"marker": "x"}, dim=papers, found=found)
-    panel.add("equal", style.PREDICTED, dim=[d, 2**d / 2], found=[d, 2**d / 2])
-    return panel.set(yscale="log", xlabel="predicted K", ylabel="measured K")
 
 
 _MAIN = (figure_1, figure_2, figure_3)

@@ -35,6 +35,11 @@ POOLINGS = {"mean": slice(None), "first": slice(1), "last": slice(-1, None)}
 SLOT = "{}"
 _BATCH_TOKENS = 512
 _PURPOSE = "Running a language model"
+TEMPLATE = " {}"
+"""The word alone, after a blank, as most words are met in running text."""
+MAX_PANELS = 60
+_COLUMNS = 5
+_TITLE_LETTERS = 28
 
 
 class Prompt(NamedTuple):
@@ -95,7 +100,10 @@ class LanguageModel:
         encoded = self.tokenizer(
             texts, return_offsets_mapping=True, split_special_tokens=True, verbose=False
         )
-        start, prompts = self._start(), {}
+        # In models like GPT-2 the first position has a huge state that says little of its token.
+        # So a text gets the token that starts one, even where the tokenizer leaves that out.
+        first, prompts = self.tokenizer.bos_token_id, {}
+        start = [] if first is None or first in self.tokenizer("a").input_ids else [first]
         for word, ids, spans in zip(words, encoded.input_ids, encoded.offset_mapping, strict=True):
             low, high = len(before), len(before) + len(word)
             own = [k for k, (left, right) in enumerate(spans) if left < high and right > low]
@@ -119,14 +127,6 @@ class LanguageModel:
                     f" {self.source} reads. Shorten the --template, or leave that word out."
                 )
         return prompts
-
-    def _start(self) -> list[int]:
-        """Return the token that starts a text, if there is one and the tokenizer leaves it out.
-
-        In models like GPT-2 the first position has a huge state that says little of its token.
-        """
-        start = self.tokenizer.bos_token_id
-        return [] if start is None or start in self.tokenizer("a").input_ids else [start]
 
     def hidden_states(
         self, prompts: Sequence[Prompt], layers: Sequence[int], pooling: str, *, untrained: bool
@@ -229,10 +229,6 @@ def _transformers(source: str) -> Iterator[Any]:
             logging.enable_progress_bar()
 
 
-TEMPLATE = " {}"
-"""The word alone, after a blank, as most words are met in running text."""
-
-
 @dataclass(frozen=True)
 class LayerFamily:
     """One family at one layer: its `accuracy` and `baseline` on the questions `answered`."""
@@ -246,13 +242,10 @@ class LayerFamily:
 
 @dataclass(frozen=True)
 class LayerScore:
-    """The score of one layer.
+    """The score of one `layer`, in all and by family; layer 0 is the input to the first block.
 
-    Attributes:
-        layer: Its number; 0 is the input to the first block.
-        accuracy: Right answers over those answered; None if there is none.
-        baseline: The same for the nearest neighbour of c, which uses no offset (Only-b).
-        families: Both by family.
+    `accuracy` is right answers over those answered, or None if there is none. `baseline` is the
+    same for the nearest neighbour of c, which uses no offset (Only-b).
     """
 
     layer: int
@@ -312,9 +305,8 @@ class Layers(Tabular):
             best.append({**vars(curve[top]), "layer": self.layers[top].layer})
         if best:
             yield ""
-            yield TextTable(
-                best, {"family": "{name}", "best layer": "{layer}", **shares, **ANSWERED}
-            )
+            columns = {"family": "{name}", "best layer": "{layer}", **shares, **ANSWERED}
+            yield TextTable(best, columns)
         yield "\nThe baseline answers with the nearest neighbour of c, and so uses no offset."
         yield (
             f"Answered {self.answered:,} of {self.total:,} questions. Of the {self.words:,} words,"
@@ -436,11 +428,6 @@ def _standardize(rows: Array) -> Array:
     deviations = rows.std(axis=0, dtype=float).astype(np.float32)
     rows /= np.where(deviations > 0, deviations, 1)
     return rows
-
-
-MAX_PANELS = 60
-_COLUMNS = 5
-_TITLE_LETTERS = 28
 
 
 @styled()

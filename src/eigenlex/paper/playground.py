@@ -83,8 +83,7 @@ def _cube(corners: Array) -> list[int]:
     A view of the edges' directions alone would always show a perfect cube. So the four
     directions in which it can bend are given a place on the page too.
     """
-    centred = corners - corners.mean(axis=0)
-    left, page = centred.copy(), np.zeros((len(corners), 2))
+    left, page = corners - corners.mean(axis=0), np.zeros((len(corners), 2))
     for signs, direction in zip(hadamard(len(corners), float)[_VIEW_ORDER], _VIEW, strict=True):
         axis = -signs @ left
         if (length := np.linalg.norm(axis)) > 1e-5:

@@ -102,10 +102,9 @@ class Solved:
 
 @dataclass(frozen=True, eq=False)
 class Zeroed:
-    """The effect of zeroing some families' pairs.
+    """The effect of zeroing some families' pairs, with the `scores` of the same families.
 
     Attributes:
-        scores: Those of the same families.
         norm: The norm of the change, which by Weyl's inequality bounds `shift`.
         shift: The farthest that a kept eigenvalue moved.
         residual: The largest residual among the eigenpairs probed, as a share of its eigenvalue.
@@ -213,8 +212,7 @@ class RealText:
     def block(self) -> tuple[list[str], Array]:
         """Return some words and M among them: pairs of two families, or else frequent words."""
         vocabulary, ids = self.corpus.vocabulary, []
-        chosen = [f for f in self.families if f.name in _PAPERS_BLOCK] or self.families[:2]
-        for family in chosen:
+        for family in [f for f in self.families if f.name in _PAPERS_BLOCK] or self.families[:2]:
             pairs = [pair for pair in family.pairs if all(word in vocabulary for word in pair)]
             ids += [vocabulary.index(pair[side]) for side in (0, 1) for pair in pairs[:8]]
         shown = np.array(list(dict.fromkeys(ids or range(32))))

@@ -36,10 +36,9 @@ _PASSAGE = 50_000
 
 
 class Families(NamedTuple):
-    """The families that the first half shows, a row for each.
+    """The families that the first half shows, a row for each, with its number of `words`.
 
     Attributes:
-        words: How many words it has.
         dimension: How many leading dimensions of the first half's PMI hold half of its offset.
         coupling: Its coefficient γ in the other half's PMI. In the model, γ = artanh(strength).
         pmi: The share of its offsets that they have in common in log(M + ε) of the other half: 1

@@ -130,7 +130,14 @@ def reproduce(
         elif questions is not None or recipe.given:
             first = flag(next(iter(recipe.given), "questions"))
             raise EigenlexError(f"{first} is for real text. Pass --corpus too.")
-        plates = {name: _draw(setup, name, folder) for name in figures}
+        plates = {}
+        for name in figures:
+            with stage(name):
+                plates[name] = FIGURES[name](setup)
+                figure = plates[name].figure()
+                save_figure(figure, folder / f"{name}.png", plates[name].rows)
+                figure.set_layout_engine("none")  # The first saving has laid it out.
+                save_figure(figure, folder / f"{name}.pdf")
         verdicts = dict.fromkeys(CLAIMS, Verdict(not_run=f"only {only} was asked for"))
         for name in (name for name in CLAIMS if only in (None, name)):
             with stage("claims"):
@@ -139,16 +146,6 @@ def reproduce(
         _write(folder / PAGE, claims_page(setup, verdicts, plates, folder))
     not_run = [plate.not_run for plate in plates.values() if plate.not_run]
     return Reproduction(verdicts, [folder / name for name in files], not_run)
-
-
-def _draw(setup: Setup, name: str, folder: Path) -> Plate:
-    with stage(name):
-        plate = FIGURES[name](setup)
-        figure = plate.figure()
-        save_figure(figure, folder / f"{name}.png", plate.rows)
-        figure.set_layout_engine("none")  # The first saving has laid it out.
-        save_figure(figure, folder / f"{name}.pdf")
-    return plate
 
 
 def claims_page(

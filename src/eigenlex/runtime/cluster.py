@@ -3,7 +3,7 @@
 A task is a module-level function, or a `partial` of one. It may run twice, so what it writes must
 be atomic and the same each time, or else have a name of its own.
 
-A value on its way to a worker: its large parts go by shared storage, not by the scheduler.
+The large parts of a value go to a worker by shared storage, not by the scheduler.
 What is left is pickled, as Dask does with every task. The files hold only raw bytes.
 """
 
@@ -20,7 +20,7 @@ from dataclasses import dataclass
 from functools import partial
 from itertools import chain
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -28,10 +28,16 @@ from eigenlex._version import __version__
 from eigenlex.errors import EigenlexError
 from eigenlex.runtime.extras import require
 from eigenlex.runtime.resources import PROCESS, current, mapped_file, reuse_memory, using
-from eigenlex.runtime.threads import slices, stream
+from eigenlex.runtime.threads import Item, Result, slices, stream
 from eigenlex.runtime.workspace import Workspace
 
 _LARGE_BYTES = 1 << 16
+CONNECT_SECONDS = 10.0
+REPLACE_SECONDS = 60.0
+"""How long to wait for a new worker once the last has gone."""
+_SMALL_ITEMS = 24
+_WORKER_SHARE = 0.7  # Dask pauses a worker at 80% of its memory limit.
+_SHARE_STORAGE = "Pass a --workdir that every worker mounts at the same path."
 
 
 @dataclass(frozen=True)
@@ -81,17 +87,6 @@ class _Unpacker(pickle.Unpickler):
         with open(path, "rb") as file:
             file.seek(offset)
             return file.read(shape)
-
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
-
-CONNECT_SECONDS = 10.0
-REPLACE_SECONDS = 60.0
-"""How long to wait for a new worker once the last has gone."""
-_SMALL_ITEMS = 24
-_WORKER_SHARE = 0.7  # Dask pauses a worker at 80% of its memory limit.
-_SHARE_STORAGE = "Pass a --workdir that every worker mounts at the same path."
 
 
 @dataclass(frozen=True)

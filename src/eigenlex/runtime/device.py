@@ -49,8 +49,7 @@ def module_of(array: Array) -> Any:
 
 def to_host(array: Any) -> Array:
     """Return an array in the processor's memory, copying it only from a GPU."""
-    here: Array = array if isinstance(array, np.ndarray) else array.get()
-    return here
+    return array if isinstance(array, np.ndarray) else np.asarray(array.get())
 
 
 def free_bytes(xp: Any) -> int:

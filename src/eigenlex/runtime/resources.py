@@ -24,24 +24,6 @@ from eigenlex.arrays import Array
 from eigenlex.errors import EigenlexError, require_choice, require_whole
 
 Function = TypeVar("Function")
-
-
-def described_by(*groups: type) -> Callable[[Function], Function]:
-    """Add the attributes of some typed dictionaries to a docstring, as keyword arguments."""
-
-    def describe(function: Function) -> Function:
-        entries = "\n".join(dict.fromkeys(line for group in groups for line in _attributes(group)))
-        function.__doc__ = f"{inspect.getdoc(function)}\n\nKeyword Args:\n{entries}"
-        return function
-
-    return describe
-
-
-def _attributes(group: type) -> list[str]:
-    listed = inspect.cleandoc(group.__doc__ or "").partition("Attributes:\n")[2]
-    return re.split(r"\n(?=    \w)", listed)
-
-
 PROCESS = 260_000_000
 """Python, NumPy and the compiler."""
 THREAD = 50_000_000
@@ -50,6 +32,23 @@ THREAD = 50_000_000
 _UNITS = {"": 1, "K": 10**3, "M": 10**6, "G": 10**9, "T": 10**12}
 _SHARE = 0.75
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_MMAP_MAX, _M_ARENA_MAX = -1, -3, -4, -8
+Listener = Callable[[str, float | None], None]
+"""Receives the running stage's name and the share of it that is done, if that is known."""
+WORD = 300
+"""A word of the vocabulary, with its entries in the arrays that run over words."""
+FEWER_WORDS = "keep fewer words with --max-words or --min-count"
+
+
+def described_by(*groups: type) -> Callable[[Function], Function]:
+    """Add the attributes of some typed dictionaries to a docstring, as keyword arguments."""
+    texts = (inspect.cleandoc(g.__doc__ or "").partition("Attributes:\n")[2] for g in groups)
+    entries = "\n".join(dict.fromkeys(e for text in texts for e in re.split(r"\n(?=    \w)", text)))
+
+    def describe(function: Function) -> Function:
+        function.__doc__ = f"{inspect.getdoc(function)}\n\nKeyword Args:\n{entries}"
+        return function
+
+    return describe
 
 
 def parse_size(size: int | str) -> int:
@@ -132,10 +131,6 @@ def mapped_file(array: Array) -> tuple[str, int] | None:
     whole = all(getattr(mapped, k) == getattr(array, k) for k in ("shape", "strides", "dtype"))
     named = isinstance(mapped.filename, str | Path)
     return (str(mapped.filename), mapped.offset) if whole and named else None
-
-
-Listener = Callable[[str, float | None], None]
-"""Receives the running stage's name and the share of it that is done, if that is known."""
 
 
 class MachineSettings(TypedDict, total=False):
@@ -223,11 +218,6 @@ def using(**resources: Unpack[ResourceSettings]) -> Iterator[None]:
         yield
     finally:
         _CURRENT.reset(token)
-
-
-WORD = 300
-"""A word of the vocabulary, with its entries in the arrays that run over words."""
-FEWER_WORDS = "keep fewer words with --max-words or --min-count"
 
 
 def spare_memory(words: int = 0) -> int:

@@ -14,7 +14,7 @@ import time
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
-from contextlib import closing, contextmanager
+from contextlib import AbstractContextManager, closing, contextmanager
 from contextvars import ContextVar
 from typing import Any, Generic, TypeVar
 
@@ -27,6 +27,11 @@ from eigenlex.runtime.resources import current, using
 
 _STAGE: ContextVar[str | None] = ContextVar("stage", default=None)
 _SECONDS: ContextVar[dict[str, float] | None] = ContextVar("seconds", default=None)
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+_PRODUCT_ROWS = 512
+_WAITING_ITEMS = 12
 
 
 @contextmanager
@@ -58,11 +63,9 @@ def stage(name: str) -> Iterator[None]:
             seconds[name] = seconds.get(name, 0.0) + time.perf_counter() - start
 
 
-@contextmanager
-def silence() -> Iterator[None]:
+def silence() -> AbstractContextManager[None]:
     """Keep the steps inside the block from reporting, when the caller reports for the whole."""
-    with using(progress=lambda _name, _share: None):
-        yield
+    return using(progress=lambda _name, _share: None)
 
 
 def report(share: float | None) -> None:
@@ -70,12 +73,6 @@ def report(share: float | None) -> None:
     name, listener = _STAGE.get(), current().progress
     if name is not None and listener is not None:
         listener(name, share)
-
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
-
-_PRODUCT_ROWS = 512
 
 
 @functools.lru_cache(maxsize=4)
@@ -221,9 +218,6 @@ def inner(left: Array, right: Array) -> Array:
     for part in stream(lambda rows: left[rows].T @ right[rows], blocks):
         total += part
     return total
-
-
-_WAITING_ITEMS = 12
 
 
 class _Run(Generic[Item]):

@@ -16,7 +16,6 @@ from typing import NamedTuple
 import numpy as np
 
 from eigenlex.analysis.attributes import from_matrix
-from eigenlex.analysis.attributes.from_matrix import affine_fit, from_frequencies
 from eigenlex.analysis.attributes.results import Estimate
 from eigenlex.analysis.attributes.unmixing import Request, candidates, standardize, whiten
 from eigenlex.arrays import Array
@@ -192,8 +191,7 @@ def heed_frequencies(fit: PoissonFit) -> PoissonFit:
             break
         shifts = (flip_gains(fit)[1] * flips).sum(axis=1)
         values = fit.values * (1 - 2 * flips)
-        fit = start(fit.cells, values, fit.couplings, fit.biases + shifts)
-        fit = newton(fit, 0.01)
+        fit = newton(start(fit.cells, values, fit.couplings, fit.biases + shifts), 0.01)
     return fit
 
 
@@ -201,7 +199,7 @@ def _merits(fit: PoissonFit, moves: Array) -> Array:
     """Return the log-likelihood of each word after each move, up to a constant for the word."""
     sums = fit.cells.sums
     gains, shifts = flip_gains(fit)
-    slopes, misses = affine_fit(fit.values, fit.biases, sums)
+    slopes, misses = from_matrix.affine_fit(fit.values, fit.biases, sums)
     scatter = max(0.0, (sums @ misses**2 - len(sums)) / sums.sum())
     moved = misses[:, None] + (shifts + 2 * slopes * fit.values) @ moves.T
     return np.asarray(gains @ moves.T - moved**2 / (2 * (1 / sums + scatter))[:, None])
@@ -289,8 +287,7 @@ def _top_modes(matrix: Array, count: int, rng: np.random.Generator) -> Array:
         basis = np.hstack([basis, block])
         block = matmul(matrix, block)
         products = np.hstack([products, block])
-    modes: Array = basis @ np.linalg.eigh(basis.T @ products)[1][:, : -count - 1 : -1]
-    return modes.astype(float)
+    return np.asarray(basis @ np.linalg.eigh(basis.T @ products)[1][:, : -count - 1 : -1], float)
 
 
 MAX_FITTED = 4096
@@ -381,22 +378,17 @@ def _from_sample(counts: Counts, table: Array, request: Request) -> Estimate:
     fit = heed_frequencies(search(cells, needed, request.count or 0, request.most, request.rng()))
     varied = np.abs(fit.values.sum(axis=0)) < len(ids)
     fit = replace(fit, values=fit.values[:, varied], couplings=fit.couplings[varied])
-    scores = _place(counts, fit, ids)
-    values = np.where(scores > 0, 1, -1)
-    values[ids] = fit.values
-    incidences = from_frequencies(fit.values, fit.couplings, fit.biases, cells.sums)
-    complete = len(fit.couplings) < request.most
-    return Estimate(values, scores, fit.couplings, incidences, size, "poisson", complete)
-
-
-def _place(counts: Counts, fit: PoissonFit, ids: Array) -> Array:
-    """Score every word by the mean values of its contexts, as the fitted words' predict theirs."""
+    # Every word is scored by the mean values of its contexts, as the fitted words' predict theirs.
     contexts = np.zeros((counts.contexts, len(fit.couplings) + 1))
     contexts[ids] = np.column_stack([fit.values, np.ones(len(ids))])
     sums = _counts_times(counts, contexts, len(counts.vocabulary))
-    means = sums / np.where(sums[:, -1:] > 0, sums[:, -1:], 1)
-    roots = np.sqrt(fit.cells.sums)[:, None]
-    return np.asarray(means @ np.linalg.lstsq(means[ids] * roots, fit.values * roots)[0])
+    means, roots = sums / np.where(sums[:, -1:] > 0, sums[:, -1:], 1), np.sqrt(cells.sums)[:, None]
+    scores = means @ np.linalg.lstsq(means[ids] * roots, fit.values * roots)[0]
+    values = np.where(scores > 0, 1, -1)
+    values[ids] = fit.values
+    incidences = from_matrix.from_frequencies(fit.values, fit.couplings, fit.biases, cells.sums)
+    complete = len(fit.couplings) < request.most
+    return Estimate(values, scores, fit.couplings, incidences, size, "poisson", complete)
 
 
 def _from_full_table(counts: Counts, logarithms: Array, request: Request) -> Estimate:
@@ -407,8 +399,8 @@ def _from_full_table(counts: Counts, logarithms: Array, request: Request) -> Est
         return np.asarray(np.log(np.maximum(cells, least)))
 
     estimate, biases = from_matrix.from_logarithms(counts.vocabulary, logarithms, rows, request)
-    sums = np.exp(logarithms).sum(axis=1)
-    incidences = from_frequencies(estimate.values[:size], estimate.couplings, biases, sums)
+    values, sums = estimate.values[:size], np.exp(logarithms).sum(axis=1)
+    incidences = from_matrix.from_frequencies(values, estimate.couplings, biases, sums)
     return estimate._replace(incidences=incidences)
 
 

@@ -23,6 +23,16 @@ from eigenlex.model.target import DenseTarget, Target, dense_core
 from eigenlex.runtime.threads import thread_map
 from eigenlex.text.vocabulary import Vocabulary
 
+_MAX_MISFIT = 0.2
+"""The standard deviation, about an affine function, up to which biases follow the model."""
+_MAX_COUPLED = 0.1
+"""The size of cross terms, relative to the couplings, up to which vectors follow the model."""
+_LEAST, _MAX_TERM = 1e-6, 50.0
+_BLOCK = 512
+_MIN_COUPLING = 1e-5
+Project = Callable[[Array, Array], None]
+"""As `Target.project`."""
+
 
 def least_gain(words: int) -> float:
     """Return the log-likelihood that a new attribute must add: what its values cost to state.
@@ -31,13 +41,6 @@ def least_gain(words: int) -> float:
     about exp(-8).
     """
     return words * float(np.log(2)) + 8
-
-
-_MAX_MISFIT = 0.2
-"""The standard deviation, about an affine function, up to which biases follow the model."""
-_MAX_COUPLED = 0.1
-"""The size of cross terms, relative to the couplings, up to which vectors follow the model."""
-_LEAST, _MAX_TERM = 1e-6, 50.0
 
 
 def shares(values: Array, frequencies: Array | None) -> Array:
@@ -102,8 +105,8 @@ def _completed(positive: Array, inverse: Array) -> Array | None:
     most = min(_MAX_TERM, 0.999 / max((np.diag(missing)[1:] / couplings).max(), _LEAST))
     if not _excess(positive) > 0 > _excess(positive - most * missing):
         return None
-    terms: Array = positive - brentq(lambda w: _excess(positive - w * missing), 0, most) * missing
-    return terms
+    weight: float = brentq(lambda w: _excess(positive - w * missing), 0, most)
+    return np.asarray(positive - weight * missing)
 
 
 def _excess(terms: Array) -> float:
@@ -124,12 +127,6 @@ def affine_fit(values: Array, biases: Array, weights: Array) -> tuple[Array, Arr
 def _slopes(values: Array, biases: Array, weights: Array) -> Array | None:
     slopes, misses = affine_fit(values, biases, weights)
     return slopes if np.sqrt(weights @ misses**2) < _MAX_MISFIT else None
-
-
-_BLOCK = 512
-_MIN_COUPLING = 1e-5
-Project = Callable[[Array, Array], None]
-"""As `Target.project`."""
 
 
 def from_target(target: Target, request: Request) -> Estimate:
@@ -198,8 +195,7 @@ def least_squares(target: Target, request: Request, project: Project) -> Estimat
     size = target.size
     pairs = principal_axes(target, request.most)
     total = centred_product(target, target)
-    noise = _noise(pairs.values, total, size)
-    found = int((pairs.values > noise).sum())
+    found = int((pairs.values > _noise(pairs.values, total, size)).sum())
     available = int((pairs.values > _MIN_COUPLING * size).sum())
     dim = min(available, max(found, request.count or 0))
     coordinates = principal_coordinates(target, pairs, project, dim)

@@ -71,7 +71,11 @@ def attributes(
             data = stages.to_counts(data, recipe)
         elif isinstance(data, Embedding) and ours:
             text = corpus_of(data, corpus) if held_out else None
-            data = _counts_of(data, text or corpus)
+            try:
+                data = counts_of(data, text or corpus)
+            except EigenlexError as error:
+                advice = "To use its vectors alone, pass --read-as=vectors."
+                raise EigenlexError(f"{as_written(error)} {advice}") from error
         elif isinstance(data, Embedding):
             data = data.unstretched()
         if held_out and text is None:
@@ -94,15 +98,6 @@ def _check_options(
     if recipe.given and not isinstance(data, Corpus | Counts):
         first = flag(next(iter(recipe.given)))
         raise EigenlexError(f"{first} applies to text, and the source is not text. Leave it out.")
-
-
-def _counts_of(model: Embedding, corpus: Source) -> Counts:
-    try:
-        return counts_of(model, corpus)
-    except EigenlexError as error:
-        raise EigenlexError(
-            f"{as_written(error)} To use its vectors alone, pass --read-as=vectors."
-        ) from error
 
 
 def _open(sources: object, read_as: str | None, recipe: Recipe) -> _Data:
@@ -133,7 +128,10 @@ def recover(
     if len(source.vocabulary) < 2:
         raise EigenlexError("Attributes tell words apart, so they need at least two words.")
     if isinstance(source, CountedTarget):  # Its counts say more, and no epsilon has bent them.
-        source = _counts_behind(source)
+        table = source.source.table  # It has lost their unit, for which a common divisor stands in.
+        last = table.take(np.arange(max(0, source.size - 256), source.size)).values
+        unit = int(np.gcd.reduce(last)) if table.exact and len(last) else 1
+        source = Counts(source.vocabulary, table, unit=unit)
     request = Request(count, seed)
     with stage("attributes"), blas_threads(1):
         if isinstance(source, Counts):
@@ -149,26 +147,24 @@ def recover(
 
 
 def _check_request(count: int | None, seed: int) -> None:
-    """Refuse a count or a seed that is out of range."""
     if count is not None:
         require_whole("--count", count, 1, MAX_COUNT)
     require_whole("--seed", seed, 0)
-
-
-def _counts_behind(target: CountedTarget) -> Counts:
-    """Return a target's counts. It has lost their unit, for which a common divisor stands in."""
-    table = target.source.table
-    last = table.take(np.arange(max(0, target.size - 256), target.size)).values
-    unit = int(np.gcd.reduce(last)) if table.exact and len(last) else 1
-    return Counts(target.vocabulary, table, unit=unit)
 
 
 def score_held_out(
     corpus: Corpus, counting: Counting, *, count: int | None = None, seed: int = 0
 ) -> HeldOut:
     """Recover attributes from a random half of the documents, and score them on the other."""
-    rng = np.random.default_rng(seed)
-    seen, unseen = _halves(corpus, counting, rng)
+    if corpus.origin.documents < 2:
+        raise EigenlexError(
+            "The text is one document, so none can be held out. Put one document on each line."
+        )
+    rng, lengths = np.random.default_rng(seed), np.diff(corpus.breaks, append=len(corpus.ids))
+    halves = np.append(rng.permutation(len(lengths) - 1) % 2, 0)
+    counting = replace(counting, near_contexts=0)
+    repeats = (np.repeat((halves == half).astype(np.uint8), lengths) for half in (0, 1))
+    seen, unseen = (count_corpus(corpus, counting, kept) for kept in repeats)
     values = recover(seen, count=count, seed=seed).values[: seen.contexts].astype(float)
     if not values.size:
         raise EigenlexError("Half of the text shows no attribute, so there is nothing to score.")
@@ -180,20 +176,6 @@ def score_held_out(
         fits |= {"signs": np.sign(axes), "shuffled": rng.permutation(values)}
         shares = {name: _explained(fit, fitted, scored) / total for name, fit in fits.items()}
         return HeldOut(values.shape[1], **shares, ceiling=centred_product(fitted, scored) / total)
-
-
-def _halves(corpus: Corpus, counting: Counting, rng: np.random.Generator) -> list[Counts]:
-    if corpus.origin.documents < 2:
-        raise EigenlexError(
-            "The text is one document, so none can be held out. Put one document on each line."
-        )
-    lengths = np.diff(corpus.breaks, append=len(corpus.ids))
-    halves = np.append(rng.permutation(len(lengths) - 1) % 2, 0)
-    counting = replace(counting, near_contexts=0)
-    return [
-        count_corpus(corpus, counting, np.repeat((halves == half).astype(np.uint8), lengths))
-        for half in (0, 1)
-    ]
 
 
 def tune(values: Array, target: Target) -> Array:
@@ -268,5 +250,4 @@ def _skewed_axes(core: Array, rng: np.random.Generator) -> int:
     if not core.size:
         return 0
     controls = (core * rng.choice([-1, 1], core.shape) for _ in range(_CONTROLS))
-    chance = max(skews(control).max() for control in controls)
-    return int((skews(core) > 1.5 * chance).sum())
+    return int((skews(core) > 1.5 * max(skews(control).max() for control in controls)).sum())

@@ -15,6 +15,12 @@ from eigenlex.arrays import Array, unit_rows
 _STEPS = 20
 _ROTATION_STEPS = 200
 _CLIP = 6.0
+UNAIDED_LIMIT = 32
+"""Real text has no last attribute, so a search that is given no count stops here."""
+MIN_PURITY = 0.82
+"""The share of a two-valued column that must lie in the subspace. A cut through a bell curve has
+0.64, and the majority of three attributes 0.75."""
+_STARTS = 12
 
 
 def whiten(coordinates: Array, weights: Array) -> Array:
@@ -87,14 +93,6 @@ def skewed_scores(coordinates: Array) -> Array:
     return basis @ turns
 
 
-UNAIDED_LIMIT = 32
-"""Real text has no last attribute, so a search that is given no count stops here."""
-MIN_PURITY = 0.82
-"""The share of a two-valued column that must lie in the subspace. A cut through a bell curve has
-0.64, and the majority of three attributes 0.75."""
-_STARTS = 12
-
-
 @dataclass(frozen=True)
 class Request:
     """The number of attributes that was asked for, if one was, and the seed of the search."""
@@ -127,9 +125,13 @@ def two_valued(coordinates: Array, rng: np.random.Generator, *, noisy: bool) -> 
     standard = standardize(columns, weights)
     purities = ((basis.T @ standard / words) ** 2).cumsum(axis=0)
     purity = purities[-1]
-    pure = (purity > MIN_PURITY) & (_beyond_chance(purities, words) if noisy else True)
-    ranks = _eigenvalues(coordinates, standard, purities) * purity**4
-    order = np.argsort(-ranks, kind="stable")
+    pure = purity > MIN_PURITY
+    if noisy:  # Some first k axes must hold it better than random ones hold any of 2^words columns.
+        dims = np.arange(1, len(purities) + 1)[:, None]
+        tails = betainc(np.maximum(words - 1 - dims, 1) / 2, dims / 2, np.clip(1 - purities, 0, 1))
+        # The tail underflows for many words, and by then MIN_PURITY is the stricter test.
+        pure &= (tails <= 2.0 ** -(words + 3)).any(axis=0)
+    order = np.argsort(-_eigenvalues(coordinates, standard, purities) * purity**4, kind="stable")
     order = order[pure[order]]
     return columns[:, order[_choose(standard[:, order], purity[order])[:dim]]]
 
@@ -159,21 +161,12 @@ def _eigenvalues(coordinates: Array, standard: Array, purities: Array) -> Array:
     return np.asarray(np.sqrt(np.minimum(spread, harmonic) * last))
 
 
-def _beyond_chance(purities: Array, words: int) -> Array:
-    """Tell the columns that some first k axes hold better than random ones hold any of 2^words."""
-    dims = np.arange(1, len(purities) + 1)[:, None]
-    tails = betainc(np.maximum(words - 1 - dims, 1) / 2, dims / 2, np.clip(1 - purities, 0, 1))
-    # The tail underflows for many words, and by then MIN_PURITY is the stricter test.
-    return np.asarray((tails <= 2.0 ** -(words + 3)).any(axis=0))
-
-
 def _is_new(standard: Array, k: int, others: list[int]) -> bool:
     """Tell whether column k is not a sum, a product or another function of some others."""
     column, known = standard[:, k], np.sign(standard[:, others])
     design = np.column_stack([np.ones(len(column)), known])
-    if np.var(column - design @ np.linalg.lstsq(design, column)[0]) < 0.25:
-        return False
-    if _is_function(column, known):
+    left = np.var(column - design @ np.linalg.lstsq(design, column)[0])
+    if left < 0.25 or _is_function(column, known):
         return False
     first, second = np.triu_indices(design.shape[1], 1)
     pairs, signs = design[:, first] * design[:, second], np.sign(column)

@@ -9,10 +9,8 @@ from typing import BinaryIO
 import numpy as np
 
 from eigenlex.analysis import documents as nearest
-from eigenlex.analysis.documents import encoded_batches
 from eigenlex.arrays import Array
 from eigenlex.cli import flags
-from eigenlex.cli.flags import given
 from eigenlex.cli.render import Reply, verb, working
 from eigenlex.errors import EigenlexError, suppress_warnings
 from eigenlex.formats.storage.atomic import refuse_existing, replacing
@@ -20,6 +18,10 @@ from eigenlex.formats.word_lists import read_lines
 from eigenlex.model.embedding import Embedding
 from eigenlex.model.results import shortened
 from eigenlex.runtime.threads import stage
+
+_PART = re.compile(r".{1,200}(?: |$)|.{1,200}")
+_FIELD_CHARACTERS = 30
+_SHOWN_FIELDS = 6
 
 
 @verb()
@@ -43,7 +45,7 @@ def encode(
     refuse_existing(output, overwrite=overwrite)
     model = Embedding.load(vectors)
     with working(threads=threads), stage("encode"):
-        batches = encoded_batches(model, corpus, given(source))
+        batches = nearest.encoded_batches(model, corpus, flags.given(source))
         with replacing(output, overwrite=overwrite) as file:
             documents, empty = _write_rows(file, batches, model.dim)
     zeros = f"; {empty:,} without a known word, as zeros" if empty else ""
@@ -71,11 +73,6 @@ def _write_rows(file: BinaryIO, batches: Iterable[Array], dim: int) -> tuple[int
         file.seek(0)
         header(rows)
     return rows, empty
-
-
-_PART = re.compile(r".{1,200}(?: |$)|.{1,200}")
-_FIELD_CHARACTERS = 30
-_SHOWN_FIELDS = 6
 
 
 @verb(csv=True)
@@ -106,18 +103,16 @@ def search(
     model = Embedding.load(vectors)
     with working(threads=threads), stage("search"):
         if query_file is None and len(queries) == 1:
-            hits = nearest.search(model, corpus, queries[0], top=top, **given(source))
+            hits = nearest.search(model, corpus, queries[0], top=top, **flags.given(source))
             shown = _text(hits, model, queries[0])
             return Reply({"query": queries[0], "documents": hits}, shown, hits._csv())
-        found = nearest.search(model, corpus, queries, top=top, **given(source))
+        found = nearest.search(model, corpus, queries, top=top, **flags.given(source))
     pairs = list(zip(queries, found, strict=True))
+    rows = ({"query": asked} | row for asked, hits in pairs for row in hits._rows())
     return Reply(
         {"queries": [{"query": asked, "documents": hits} for asked, hits in pairs]},
         (line for asked, hits in pairs for line in (f"# {asked}", *_text(hits, model, asked))),
-        (
-            ("query", *nearest.Hits._OWN),
-            ({"query": q} | row for q, hits in pairs for row in hits._rows()),
-        ),
+        (("query", *nearest.Hits._OWN), rows),
     )
 
 

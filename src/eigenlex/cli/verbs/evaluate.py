@@ -40,7 +40,13 @@ def evaluate(
         offsets: Also give each family's OCS and PCS: how parallel its pairs' offsets are.
         device: `cpu` (default), or `cuda` for an NVIDIA GPU.
     """
-    dims = _dimensions(dim or [])
+    try:
+        dims = [convert(int, [cell.strip()]) for text in dim or () for cell in text.split(",")]
+    except CoercionError:
+        raise EigenlexError(
+            "--dim needs whole numbers with commas between them, such as 50,100;"
+            f" got {','.join(dim or ())!r:.80}."
+        ) from None
     with working(threads=threads, device=device), stage("evaluate"):
         model = Embedding.load(vectors)
         scores = scoring.evaluate(
@@ -55,13 +61,3 @@ def evaluate(
             intervals=intervals,
         )
     return extended(scores, before=flags.question_note(questions))
-
-
-def _dimensions(lists: list[str]) -> list[int]:
-    try:
-        return [convert(int, [cell.strip()]) for text in lists for cell in text.split(",")]
-    except CoercionError:
-        raise EigenlexError(
-            "--dim needs whole numbers with commas between them, such as 50,100;"
-            f" got {','.join(lists)!r:.80}."
-        ) from None

@@ -7,7 +7,6 @@ from cyclopts import Parameter
 
 from eigenlex.cli.render import Reply, verb, working
 from eigenlex.formats import fetch as downloads
-from eigenlex.formats.fetch import CATALOG
 from eigenlex.model.results import TextTable
 
 _DUMPS = {"wikipedia-LANGUAGE": "the articles of one Wikipedia, such as wikipedia-de (CC BY-SA)"}
@@ -29,7 +28,7 @@ def fetch(
         mirror: The address of a folder to download from, in place of the publisher's.
     """
     if name is None:
-        listed = _DUMPS | {key: dataset.about for key, dataset in CATALOG.items()}
+        listed = _DUMPS | {key: dataset.about for key, dataset in downloads.CATALOG.items()}
         rows = [{"name": key, "about": about} for key, about in listed.items()]
         table = TextTable(rows, {"name": "{name}", "about": "{about}"}, headed=False)
         return Reply({"datasets": rows}, [table])

@@ -6,12 +6,10 @@ from typing import Annotated
 from cyclopts import Parameter
 
 from eigenlex.cli import flags
-from eigenlex.cli.flags import given
 from eigenlex.cli.render import Reply, extended, verb, working
 from eigenlex.errors import EigenlexError
 from eigenlex.formats.storage.folders import check_output
 from eigenlex.paper import layers as probing
-from eigenlex.paper.layers import Pooling, save_plot
 from eigenlex.report.plots import check_plot
 
 
@@ -24,7 +22,7 @@ def layers(
     word_list: Path | None = None,
     max_words: int | None = None,
     template: str = probing.TEMPLATE,
-    pooling: Pooling = "mean",
+    pooling: probing.Pooling = "mean",
     standardize: Annotated[bool, Parameter(negative="--no-standardize")] = True,
     untrained: bool = False,
     rule: str = "add",
@@ -59,7 +57,7 @@ def layers(
         check_output(output, overwrite=overwrite)
     if plot is not None:
         check_plot(plot, overwrite=overwrite)
-    with working(**given({"threads": threads, "memory": memory})) as seconds:
+    with working(**flags.given({"threads": threads, "memory": memory})) as seconds:
         found = probing.layers(
             model,
             questions,
@@ -75,6 +73,6 @@ def layers(
         if output is not None and layer is not None:
             found.embeddings[layer].save(output, overwrite=overwrite)
     if plot is not None:
-        save_plot(found, plot)
+        probing.save_plot(found, plot)
     wrote = [f"Wrote layer {layer} to {output}."] * (output is not None)
     return extended(found, before=flags.question_note(questions), after=wrote, seconds=seconds)

@@ -103,17 +103,9 @@ def analogy(
         rule: `add` (3CosAdd, the default), `mul` (3CosMul), `paper` (the nearest vector), or one
             of Linzen's baselines: `vanilla`, `only-b`, `ignore-a` or `add-opposite`.
     """
-    matches = Embedding.load(vectors).analogy(
-        a,
-        b,
-        c,
-        top=top,
-        rule=rule,
-        exclude=exclude,
-        max_words=max_words,
-        unseen=unseen,
-        intervals=intervals,
-    )
+    options: dict[str, Any] = {"max_words": max_words, "unseen": unseen, "intervals": intervals}
+    model = Embedding.load(vectors)
+    matches = model.analogy(a, b, c, top=top, rule=rule, exclude=exclude, **options)
     stable = {"first in": "{stability:.0%}"}
     return _reply({"rule": rule}, "answers", matches, "score", stable, form)
 

@@ -2,7 +2,6 @@
 
 from eigenlex.analysis.word_sets.lookup import split_words
 from eigenlex.cli import flags
-from eigenlex.cli.flags import given
 from eigenlex.cli.render import Reply, verb, working
 from eigenlex.errors import warn
 from eigenlex.model.embedding import Embedding
@@ -32,7 +31,7 @@ def report(
     """
     from eigenlex.report.page import write_report
 
-    with working(**given(resources)):
+    with working(**flags.given(resources)):
         vectors = Embedding.load(model)
         page = write_report(
             vectors,

@@ -14,20 +14,13 @@ from typing import Annotated, Any, Literal, TypedDict
 import numpy as np
 from cyclopts import Parameter
 
-from eigenlex.arrays import Array
 from eigenlex.cli import flags
-from eigenlex.cli.flags import given
 from eigenlex.cli.render import Form, Reply, extended, verb, working
 from eigenlex.errors import EigenlexError, flag, require_whole
 from eigenlex.formats.storage.atomic import check_folder, replacing
 from eigenlex.formats.storage.folders import check_output
 from eigenlex.model.results import Block, TextTable
-from eigenlex.paper.theory.attributes import (
-    AttributeModel,
-    CorrelatedModel,
-    ProductModel,
-    TernaryModel,
-)
+from eigenlex.paper.theory import attributes as models
 from eigenlex.paper.theory.base import opaque_words
 from eigenlex.paper.theory.grid import ATTRIBUTES, CORPUS, QUESTIONS, GridModel, write_sample
 from eigenlex.runtime.threads import stage
@@ -65,11 +58,17 @@ class ModelFlags:
         if self.normalized and "couplings" not in lists:
             raise EigenlexError("--normalized needs --couplings; the other models always are.")
         if "neutralities" in lists:
-            return TernaryModel(strengths, lists["neutralities"], words=words)
-        if "couplings" in lists:
-            table = _symmetric(strengths, lists["couplings"])
-            return CorrelatedModel(table, normalized=self.normalized, words=words)
-        return AttributeModel(strengths, lists.get("incidences"), words=words)
+            return models.TernaryModel(strengths, lists["neutralities"], words=words)
+        if (upper := lists.get("couplings")) is None:
+            return models.AttributeModel(strengths, lists.get("incidences"), words=words)
+        if len(upper) != (pairs := math.comb(len(strengths), 2)):
+            raise EigenlexError(
+                f"{len(strengths)} strengths need {pairs} couplings, one for each pair;"
+                f" got {len(upper)}."
+            )
+        table, (rows, columns) = np.diag(strengths), np.triu_indices(len(strengths), 1)
+        table[rows, columns] = table[columns, rows] = upper
+        return models.CorrelatedModel(table, normalized=self.normalized, words=words)
 
 
 def parse_numbers(flag: str, text: str) -> list[float]:
@@ -80,18 +79,6 @@ def parse_numbers(flag: str, text: str) -> list[float]:
         raise EigenlexError(
             f"--{flag} needs numbers with commas between them, such as 0.2,0.5; got {text!r:.80}."
         ) from None
-
-
-def _symmetric(diagonal: list[float], upper: list[float]) -> Array:
-    pairs = len(diagonal) * (len(diagonal) - 1) // 2
-    if len(upper) != pairs:
-        raise EigenlexError(
-            f"{len(diagonal)} strengths need {pairs} couplings, one for each pair;"
-            f" got {len(upper)}."
-        )
-    table, (rows, columns) = np.diag(diagonal), np.triu_indices(len(diagonal), 1)
-    table[rows, columns] = table[columns, rows] = upper
-    return table
 
 
 @verb(csv=True)
@@ -110,8 +97,8 @@ def spectrum(
     rows = [{"rank": k + 1, "eigenvalue": m.eigenvalue, **carried[k]} for k, m in enumerate(modes)]
     attributes = _attributes(built, target)
     name = "M" if target == "ratio" else "log M"
-    text: list[Block] = [f"Eigenvalues of {name}: the top {len(modes):,} of {built.size:,}."]
-    text.append(_mode_table(rows))
+    heading = f"Eigenvalues of {name}: the top {len(modes):,} of {built.size:,}."
+    text: list[Block] = [heading, _mode_table(rows)]
     if attributes:
         columns = {key: f"{{{key}:,.6g}}" for key in attributes[0]} | {"dimension": "{dimension:,}"}
         text += ["", TextTable(attributes, columns)]
@@ -122,10 +109,10 @@ def spectrum(
 
 def _attributes(model: GridModel, target: str) -> list[dict[str, Any]]:
     """Return each attribute's parameters, and the dimension from which its mode is kept."""
-    if not isinstance(model, ProductModel):
+    if not isinstance(model, models.ProductModel):
         return []
     columns: dict[str, Any] = {"attribute": range(1, model.attributes + 1)}
-    if isinstance(model, AttributeModel):
+    if isinstance(model, models.AttributeModel):
         columns |= {"strength": model.strengths, "incidence": model.incidences}
         if target == "pmi":
             columns |= model.coefficients()._asdict()
@@ -224,7 +211,7 @@ def reproduce(
     """
     from eigenlex.paper import reproduce as run
 
-    options, studied = given(paper, text), given({"vectors": vectors, "norms": norms})
+    options, studied = flags.given(paper, text), flags.given({"vectors": vectors, "norms": norms})
     if beyond and options:
         reason = "is for the paper's figures. Leave it out, or leave out --beyond."
         raise EigenlexError(f"{flag(next(iter(options)))} {reason}")
@@ -262,7 +249,12 @@ def demo(
     folder = output or next(name for name in names if overwrite or not os.path.lexists(name))
     check_folder(folder, [_PAGE], overwrite=overwrite)
     check_output(folder / _MODEL, overwrite=overwrite)
-    commands = _commands(folder)
+    model, questions = _quoted(folder / _MODEL), _quoted(folder / QUESTIONS)
+    commands = {
+        f"eigenlex analogy {model} boy princes girl": "Ask another analogy",
+        f"eigenlex evaluate {model} {questions}": "Score them all",
+        "eigenlex train YOUR-TEXT.txt -o my-model": "Train on your own text",
+    }
     with working() as seconds:
         found = run_demo(folder, folder / _MODEL, overwrite=overwrite)
         with stage("page"), replacing(folder / _PAGE) as file:
@@ -278,17 +270,9 @@ def demo(
     )
 
 
-def _commands(folder: Path) -> dict[str, str]:
-    def quoted(name: str) -> str:
-        path = str(folder / name)
-        path = f".{os.sep}{path}" if path.startswith("-") else path
-        return subprocess.list2cmdline([path]) if os.name == "nt" else shlex.quote(path)
-
-    return {
-        f"eigenlex analogy {quoted(_MODEL)} boy princes girl": "Ask another analogy",
-        f"eigenlex evaluate {quoted(_MODEL)} {quoted(QUESTIONS)}": "Score them all",
-        "eigenlex train YOUR-TEXT.txt -o my-model": "Train on your own text",
-    }
+def _quoted(path: Path) -> str:
+    text = f".{os.sep}{path}" if str(path).startswith("-") else str(path)
+    return subprocess.list2cmdline([text]) if os.name == "nt" else shlex.quote(text)
 
 
 def _show(story: str) -> None:

@@ -6,15 +6,8 @@ from typing import Annotated
 from cyclopts import Parameter
 
 from eigenlex.cli import flags
-from eigenlex.cli.flags import given
 from eigenlex.cli.render import Reply, timing, verb, working
-from eigenlex.cli.verbs.info import (
-    account_lines,
-    background_line,
-    bootstrap_line,
-    describe,
-    settings_line,
-)
+from eigenlex.cli.verbs import info
 from eigenlex.engine import stages
 from eigenlex.engine.train import train as train_model
 from eigenlex.errors import warn
@@ -59,8 +52,8 @@ def train(
     check_output(output, overwrite=overwrite)
     if seed == 0 and not bootstrap:  # Python's `train` cannot tell this seed from its default.
         warn("--seed is for --bootstrap, and is not used.")
-    with working(output, **given(resources)) as seconds:
-        settings = given(text, counting, fitting, {"cluster": cluster, "seed": seed})
+    with working(output, **flags.given(resources)) as seconds:
+        settings = flags.given(text, counting, fitting, {"cluster": cluster, "seed": seed})
         model = train_model(
             corpus, preset=preset, background=background, bootstrap=bootstrap, **settings
         )
@@ -90,8 +83,8 @@ def count(
         vocabulary: Earlier counts. Use their words and settings, so that `merge` can add the two.
     """
     check_output(output, overwrite=overwrite)
-    with working(output, **given(resources)) as seconds:
-        settings = given(text, counting)
+    with working(output, **flags.given(resources)) as seconds:
+        settings = flags.given(text, counting)
         counts = stages.count(corpus, preset=preset, vocabulary=vocabulary, **settings)
         counts.save(output, overwrite=overwrite)
     return _written(counts, output, seconds)
@@ -112,24 +105,24 @@ def merge(
         counts: Folders of counts. Count new text with `count --vocabulary OLD` to make them fit.
     """
     check_output(output, overwrite=overwrite)
-    with working(**given(resources)) as seconds:
+    with working(**flags.given(resources)) as seconds:
         total = stages.merge(counts)
         total.save(output, overwrite=overwrite)
     return _written(total, output, seconds)
 
 
 def _written(thing: Embedding | Counts, output: Path, seconds: dict[str, float]) -> Reply:
-    facts = describe(thing)
-    lines = account_lines(facts)
+    facts = info.describe(thing)
+    lines = info.account_lines(facts)
     if isinstance(thing, Counts):
         size = f"by {thing.contexts:,} contexts"
     else:
         tokens = f" from {facts['tokens']:,} tokens" if facts["tokens"] else ""
         size = f"in {thing.dim} dimensions{tokens}"
-        lines.append(f"Settings: {settings_line(facts['settings'])}")
+        lines.append(f"Settings: {info.settings_line(facts['settings'])}")
         if facts["background"]:
-            lines.append(f"Background: {background_line(facts)}.")
+            lines.append(f"Background: {info.background_line(facts)}.")
         if facts["bootstrap"]:
-            lines.append(f"Bootstrap: {bootstrap_line(facts['bootstrap'])}.")
+            lines.append(f"Bootstrap: {info.bootstrap_line(facts['bootstrap'])}.")
     wrote = f"Wrote {output}: {facts['words']:,} words {size}."
     return Reply(facts | {"seconds": seconds}, [wrote, *lines, timing(seconds)])

@@ -30,6 +30,8 @@ from eigenlex.runtime.threads import report, silence, stage
 from eigenlex.runtime.workspace import Workspace, job_folder, require_disk
 from eigenlex.text.corpus import BREAK, Corpus
 
+Span = tuple[int, int]
+
 
 def count_corpus(
     corpus: Corpus, counting: Counting, repeats: Array | None = None, *, reserve: int = 0
@@ -53,12 +55,8 @@ def count_corpus(
             tables = count_in_shards(corpus, counting, contexts, repeats)
         release_memory()
     unit = int(window_weights(counting.window, counting.weighting)[0])
-    return Counts(
-        corpus.vocabulary, tables["wide"], tables.get("near"), unit, counting, corpus.origin
-    )
-
-
-Span = tuple[int, int]
+    wide, near = tables["wide"], tables.get("near")
+    return Counts(corpus.vocabulary, wide, near, unit, counting, corpus.origin)
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,8 +93,7 @@ def count_in_shards(
             done.append(span)
             report(sum(map(_length, done)) / size)
         done = _add_up_runs(space.path, sorted(done), max(map(_length, todo)))
-    tables = _open(space.path, done)
-    return {name: space.held_by(table) for name, table in tables.items()}
+    return {name: space.held_by(table) for name, table in _open(space.path, done).items()}
 
 
 def _length(span: Span) -> int:

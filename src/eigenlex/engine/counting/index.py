@@ -18,13 +18,9 @@ _SEGMENT_TOKENS = 1 << 21
 class Index:
     """The text as column ids, and the places of each word in it.
 
-    Attributes:
-        text: For each token its column, `contexts` at a break, and one of the `SPARE` numbers
-            after that if it is no context. It takes 16 bits where it can, which halves the memory
-            that counting reads.
-        contexts: The number of columns.
-        starts: Word w occurs at `places[starts[w]:starts[w + 1]]`.
-        places: Positions in `text`, rising for each word.
+    `text` has each token's column, `contexts` at a break, and one of the `SPARE` numbers after that
+    for no context. It takes 16 bits where it can, which halves the memory that counting reads.
+    Word w occurs at the rising positions `places[starts[w]:starts[w + 1]]`.
     """
 
     text: Array
@@ -42,18 +38,13 @@ def build_index(ids: Array, words: int, contexts: int, repeats: Array | None = N
     segments = [(ids[span], None if repeats is None else repeats[span]) for span in spans]
     text = np.empty(len(ids), np.uint16 if contexts + SPARE < 2**16 else np.uint32)
     tallies = np.zeros((len(segments), words + 1), np.int64)  # The last is for all that is no word.
-    thread_map(
-        lambda k: _tally(*segments[k], contexts, text[spans[k]], tallies[k]),
-        range(len(spans)),
-    )
+    each = range(len(spans))
+    thread_map(lambda k: _tally(*segments[k], contexts, text[spans[k]], tallies[k]), each)
     tallies = tallies[:, :words]
     starts = np.concatenate([[0], np.cumsum(tallies.sum(axis=0))])
     cursors = np.cumsum(tallies, axis=0) - tallies + starts[:-1]
     places = np.empty(starts[-1], np.uint32 if len(ids) < 2**32 else np.uint64)
-    thread_map(
-        lambda k: _place(*segments[k], spans[k].start, cursors[k], places),
-        range(len(spans)),
-    )
+    thread_map(lambda k: _place(*segments[k], spans[k].start, cursors[k], places), each)
     return Index(text, contexts, starts, places)
 
 

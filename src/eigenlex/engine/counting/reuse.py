@@ -25,17 +25,22 @@ _FROM_READING = (
     *("phrases", "phrase_list"),
 )
 _NOTABLE_LOSS = 0.1
+_RENUMBERED_CELL = 80  # Bytes, at the height of SciPy's conversions.
 
 
 def check_reuse(source: Corpus | Counts, recipe: Recipe) -> None:
     """Refuse a given setting that finished work contradicts, and warn of a preset that it does."""
     name = (source.path or "The table of counts") if isinstance(source, Counts) else "The corpus"
-    if source.origin is None:
-        _warn_unused(name, recipe)
+    unused = [*asdict(recipe.reading), *asdict(recipe.counting)]
+    unused += ["near_weight"] if recipe.fitting.near_weight else []
+    if source.origin is None and (given := [flag(key) for key in recipe.given if key in unused]):
+        warn(
+            f"{name} was counted elsewhere, and is used as it is, so {', '.join(given)}"
+            f" {'are' if given[1:] else 'is'} not used. Count from text to apply such settings."
+        )
     differing = _differences(source, recipe)
     _refuse_given(name, differing, recipe, ", or start again from the text")
-    no_near = differing.get("near_contexts") == 0
-    if no_near and recipe.fitting.near_weight != 0:
+    if differing.get("near_contexts") == 0 and recipe.fitting.near_weight != 0:
         warn(f"{name} was made without near contexts, so the vectors will know less grammar.")
     if recipe.preset == "paper" and differing:
         flags = ", ".join(_spelt(key, made) for key, made in differing.items())
@@ -82,18 +87,6 @@ def _shown(value: object) -> str:
     return ", ".join(map(repr, value)) if 0 < len(value) <= 3 else f"a list of {len(value):,}"
 
 
-def _warn_unused(name: str, recipe: Recipe) -> None:
-    """Warn of the settings of text and counting that were given for another tool's counts."""
-    unused = [*asdict(recipe.reading), *asdict(recipe.counting)]
-    unused += ["near_weight"] if recipe.fitting.near_weight else []
-    if flags := [flag(key) for key in recipe.given if key in unused]:
-        verb = "are" if flags[1:] else "is"
-        warn(
-            f"{name} was counted elsewhere, and is used as it is, so {', '.join(flags)} {verb} not"
-            " used. Count from text to apply such settings."
-        )
-
-
 def _differences(source: Corpus | Counts, recipe: Recipe) -> dict[str, Any]:
     """Return the settings that made some work, where a recipe would have used others."""
     wanted = asdict(recipe.reading)
@@ -118,9 +111,6 @@ def _settings(work: Corpus | Counts) -> dict[str, Any]:
     return made | asdict(work.counting) if isinstance(work, Counts) and work.counting else made
 
 
-_RENUMBERED_CELL = 80  # Bytes, at the height of SciPy's conversions.
-
-
 def add_counts(parts: Sequence[Counts]) -> Counts:
     """Return the counts of all the texts together, exactly.
 
@@ -140,14 +130,26 @@ def add_counts(parts: Sequence[Counts]) -> Counts:
     held = sum(len(part.vocabulary) for part in parts)
     require_memory(0, f"Merging {len(parts)} counts", words=held, fix="merge fewer at a time")
     _require_alike(parts, names, ("window", "weighting", "tokenizer", "language"))
-    _require_same_phrases(parts, names)
+    phrases = [set(getattr(part.vocabulary.tokenizer, "phrases", None) or ()) for part in parts]
+    if other := next((k for k, own in enumerate(phrases) if own != phrases[0]), 0):
+        raise EigenlexError(
+            f"{names[0]} and {names[other]} join different phrases. Count one of them again,"
+            " passing the other as --vocabulary, which also copies its phrases."
+        )
     words = list(parts[0].vocabulary)
     if other := next((k for k, part in enumerate(parts) if list(part.vocabulary) != words), 0):
         if not all(map(_is_complete, parts)):
+            theirs = list(parts[other].vocabulary)
+            unlike = (
+                f"word {place:,} is {a!r} in one and {b!r} in the other"
+                for place, (a, b) in enumerate(zip(words, theirs, strict=False), 1)
+                if a != b
+            )
+            first = next(unlike, f"{len(words):,} words against {len(theirs):,}")
             raise EigenlexError(
-                f"{names[0]} and {names[other]} have different vocabularies"
-                f" ({_first_difference(words, list(parts[other].vocabulary))}). Count the new"
-                f" text over the old words: `eigenlex count TEXT --vocabulary {names[0]} -o NEW`"
+                f"{names[0]} and {names[other]} have different vocabularies ({first}). Count the"
+                " new text over the old words:"
+                f" `eigenlex count TEXT --vocabulary {names[0]} -o NEW`"
             )
         parts = _over_union(parts)
     _require_alike(parts, names, ("contexts", "near_contexts"))
@@ -177,16 +179,6 @@ def _require_alike(parts: Sequence[Counts], names: list[str], settings: Sequence
                 )
 
 
-def _require_same_phrases(parts: Sequence[Counts], names: list[str]) -> None:
-    phrases = [set(getattr(part.vocabulary.tokenizer, "phrases", None) or ()) for part in parts]
-    for name, own in zip(names, phrases, strict=True):
-        if own != phrases[0]:
-            raise EigenlexError(
-                f"{names[0]} and {name} join different phrases. Count one of them again, passing"
-                " the other as --vocabulary, which also copies its phrases."
-            )
-
-
 def _joint_origin(parts: Sequence[Counts]) -> Origin:
     origins = [part.origin for part in parts if part.origin]
     accounts = [origin.account for origin in origins if origin.account is not None]
@@ -201,13 +193,6 @@ def _joint_origin(parts: Sequence[Counts]) -> Origin:
         origins[0].reading,
         Account.of(read, left_out) if len(accounts) == len(origins) else None,
     )
-
-
-def _first_difference(one: list[str], other: list[str]) -> str:
-    for place, pair in enumerate(zip(one, other, strict=False), 1):
-        if pair[0] != pair[1]:
-            return f"word {place:,} is {pair[0]!r} in one and {pair[1]!r} in the other"
-    return f"{len(one):,} words against {len(other):,}"
 
 
 def _is_complete(counts: Counts) -> bool:
@@ -237,16 +222,11 @@ def _over_union(parts: Sequence[Counts]) -> list[Counts]:
         ids = np.array([union.ids[word] for word in part.vocabulary])
         frequencies = np.zeros(size, np.int64)
         frequencies[ids] = np.asarray(part.vocabulary.counts)
-        near = size if part.near else 0
-        moved.append(
-            replace(
-                part,
-                vocabulary=replace(part.vocabulary, words=union.words, counts=frequencies),
-                wide=_renumbered(part.wide, ids, size),
-                near=part.near and _renumbered(part.near, ids, size),
-                counting=replace(part.counting, contexts=size, near_contexts=near),
-            )
-        )
+        vocabulary = replace(part.vocabulary, words=union.words, counts=frequencies)
+        wide = _renumbered(part.wide, ids, size)
+        near = part.near and _renumbered(part.near, ids, size)
+        counting = replace(part.counting, contexts=size, near_contexts=size if near else 0)
+        moved.append(replace(part, vocabulary=vocabulary, wide=wide, near=near, counting=counting))
     return moved
 
 

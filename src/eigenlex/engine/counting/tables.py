@@ -3,23 +3,16 @@
 They are counted from an index, on the processor or on a GPU, or added up from other tables.
 """
 
-import functools
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
 
 from eigenlex.arrays import Array
+from eigenlex.engine.counting import kernel as kernels
 from eigenlex.engine.counting.index import Index
-from eigenlex.engine.counting.kernel import (
-    add_rows,
-    count_near,
-    count_square,
-    count_wide,
-    new_scratch,
-)
 from eigenlex.model.counts import Rows, Table, stack_rows
 from eigenlex.model.settings import NEAR_OFFSETS, Counting, window_weights
 from eigenlex.runtime.cluster import spread_small
@@ -47,22 +40,26 @@ class TextTable:
     def costs(self) -> Array:
         """Estimate each row's work: its entries, and the increments that make them."""
         increments = np.diff(self.index.starts) * self.reach
-        costs: Array = np.minimum(increments // 2, self.width) + increments // 32
-        return costs
+        return np.asarray(np.minimum(increments // 2, self.width) + increments // 32)
 
     def take(self, ids: Array) -> Rows:
         """Count the rows of some words."""
         index = self.index
         occurrences = index.starts[ids + 1] - index.starts[ids]
         room = np.minimum(occurrences * self.reach, self.width).sum()
-        starts = np.zeros(len(ids) + 1, np.int64)
-        columns, values = np.empty(room, np.uint32), np.empty(room, np.uint64)
-        out = (starts, columns, values)
         step = 1 if isinstance(self.setting, int) else 2 * int(self.setting.sum())
-        scratch = new_scratch(self.width, step * int(occurrences.max(initial=0)))
+        scratch = kernels.new_scratch(self.width, step * int(occurrences.max(initial=0)))
         text = (index.text, index.starts, index.places)
-        self.kernel(*text, ids, index.contexts, self.setting, scratch, out)
-        return Rows(starts, columns[: starts[-1]], values[: starts[-1]])
+        fill = partial(self.kernel, *text, ids, index.contexts, self.setting, scratch)
+        return _filled(fill, len(ids), room)
+
+
+def _filled(fill: Callable[[tuple[Array, Array, Array]], None], height: int, room: int) -> Rows:
+    """Return the rows that a kernel writes, which have at most `room` entries."""
+    starts = np.zeros(height + 1, np.int64)
+    columns, values = np.empty(room, np.uint32), np.empty(room, np.uint64)
+    fill((starts, columns, values))
+    return Rows(starts, columns[: starts[-1]], values[: starts[-1]])
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,19 +68,20 @@ class WideTable(TextTable):
 
     def dense_core(self) -> Array | None:
         """Return the top square as float32, at half the work, if that can be done."""
-        return count_square(self.index, np.asarray(self.setting))
+        return kernels.count_square(self.index, np.asarray(self.setting))
 
 
 def text_tables(index: Index, counting: Counting) -> dict[str, Table]:
     """Return the `wide` table of an indexed text and, if it is asked for, the `near` one."""
     weights = window_weights(counting.window, counting.weighting)
-    wide: Table = WideTable(index, index.contexts, 2 * counting.window, count_wide, weights)
+    whole = index, index.contexts, 2 * counting.window, kernels.count_wide, weights
+    wide: Table = WideTable(*whole)
     if (xp := device_module()) is not np:
-        wide = CardTable(wide, index, xp.asarray(index.text), xp.asarray(weights))
+        wide = CardTable(*whole, text=xp.asarray(index.text), weights=xp.asarray(weights))
     near, sides = counting.near_contexts, len(NEAR_OFFSETS)
     if near == 0:
         return {"wide": wide}
-    return {"wide": wide, "near": TextTable(index, sides * near, sides, count_near, near)}
+    return {"wide": wide, "near": TextTable(index, sides * near, sides, kernels.count_near, near)}
 
 
 _TAKE_CELLS = 1 << 23
@@ -98,30 +96,18 @@ for (int step = -1; step <= 1; step += 2) {
 """
 
 
-@functools.cache
+@cache
 def _kernel(cupy: Any) -> Any:
     inputs = "P place, int64 row, raw T text, raw uint64 weights, int32 window, int64 contexts"
     return cupy.ElementwiseKernel(inputs, "raw uint64 cells", _COUNT, "count_wide")
 
 
-@dataclass(frozen=True, eq=False)
-class CardTable:
-    """The wide table `host`, counted on the GPU that holds `text` and `weights`."""
+@dataclass(frozen=True, eq=False, kw_only=True)
+class CardTable(TextTable):
+    """The table of the whole window, counted on the GPU that holds `text` and `weights`."""
 
-    host: Table
-    index: Index
     text: Array
     weights: Array
-    exact: bool = True
-
-    @property
-    def shape(self) -> tuple[int, int]:
-        """The number of words and of columns."""
-        return self.host.shape
-
-    def costs(self) -> Array:
-        """Estimate each row's work."""
-        return self.host.costs()
 
     def dense_rows(self, ids: Array) -> Array:
         """Count the rows of some words into a uint64 array on the GPU."""
@@ -174,11 +160,8 @@ class SummedTable:
         stacked, width = stack_rows([part.take(ids) for part in self.parts]), self.shape[1]
         if len(self.parts) == 1 or len(ids) == 0:
             return stacked
-        room = min(len(stacked.values), len(ids) * width)
-        starts = np.zeros(len(ids) + 1, np.int64)
-        columns, values = np.empty(room, np.uint32), np.empty(room, np.uint64)
-        add_rows(stacked.starts, stacked.columns, stacked.values, width, (starts, columns, values))
-        return Rows(starts, columns[: starts[-1]], values[: starts[-1]])
+        fill = partial(kernels.add_rows, stacked.starts, stacked.columns, stacked.values, width)
+        return _filled(fill, len(ids), min(len(stacked.values), len(ids) * width))
 
     def dense_core(self) -> Array:
         """Return the top square as float32. On a cluster, the workers add it up."""

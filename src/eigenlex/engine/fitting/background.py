@@ -56,27 +56,25 @@ class Background:
         """Return a unit row for each word of a text, and its trust; zeros for a word it lacks."""
         known = self.model.vocabulary
         ids = np.array([-1 if (i := known.find(word)) is None else i for word in vocabulary])
-        self._require_shared(vocabulary, ids[:CHECKED_WORDS])
-        rows = unit_rows(self.model.vectors[ids].astype(np.float32))
-        rows[ids < 0] = 0
-        return rows, word_trust(known)[ids] * rows.any(axis=1)
-
-    def _require_shared(self, vocabulary: Vocabulary, ids: Array) -> None:
-        shared, size = ids >= 0, len(self.model)
-        by_frequency = self.model.vocabulary.counts is not None or (
-            shared.any() and np.median(ids[shared]) < size / 4
+        first, size = ids[:CHECKED_WORDS], len(known)
+        shared = first >= 0
+        by_frequency = known.counts is not None or (
+            shared.any() and np.median(first[shared]) < size / 4
         )
         among = ""
         if by_frequency and size > COMMON_WORDS:
-            shared, among = shared & (ids < COMMON_WORDS), f" among its first {COMMON_WORDS:,}"
+            shared, among = shared & (first < COMMON_WORDS), f" among its first {COMMON_WORDS:,}"
         if shared.mean() < LEAST_SHARED:
             lacking = ", ".join(repr(vocabulary.words[i]) for i in np.flatnonzero(~shared)[:5])
             raise EigenlexError(
                 f"The background, {self.name}, has only {shared.sum():,} of the text's"
-                f" {len(ids):,} most frequent words{among}, and not {lacking}. It seems to be of"
+                f" {len(first):,} most frequent words{among}, and not {lacking}. It seems to be of"
                 " another language, or to split words in another way. Pass vectors of the text's"
                 " language as --background, or leave that out."
             )
+        rows = unit_rows(self.model.vectors[ids].astype(np.float32))
+        rows[ids < 0] = 0
+        return rows, word_trust(known)[ids] * rows.any(axis=1)
 
 
 def lean(draft: Draft, background: Background, dim: int | None) -> tuple[Draft, Array]:

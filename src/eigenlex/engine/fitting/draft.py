@@ -43,16 +43,13 @@ class Projection:
 
 @dataclass(frozen=True, eq=False)
 class Draft:
-    """What one step of the fit hands to the next.
+    """What one step of the fit hands to the next: a float32 row of `vectors` for each word.
 
     A step uses up its draft: the vectors can fill most of the memory budget, so the draft that it
     returns has them in the same memory.
 
     Attributes:
-        vocabulary: The rows.
-        vectors: One float32 row for each word.
         near: The columns that are near ones, once they have been mixed with the wide ones.
-        stretch: The stretch that the vectors carry.
         steps: Those since the words were placed, for error bars to take again.
     """
 

@@ -8,11 +8,10 @@ import numpy as np
 
 from eigenlex.arrays import Array, row_norms, unit_rows
 from eigenlex.engine.fitting.draft import Draft, Projection
-from eigenlex.engine.fitting.solve import Refined, Spectra
+from eigenlex.engine.fitting.solve import Spectra
 from eigenlex.model.search.unseen import word_trust
 from eigenlex.model.settings import ALL_WIDE, NEAR_OFFSETS
 from eigenlex.model.spectrum import Spectrum, core_and_basis, place_words
-from eigenlex.model.target import Target
 from eigenlex.runtime.device import to_host
 from eigenlex.runtime.threads import slices, stage, thread_map
 
@@ -29,12 +28,10 @@ def mean_direction(vectors: Array, trust: Array) -> Array:
     """Return the mean of the unit rows, weighted by `trust`."""
 
     def part(rows: slice) -> Array:
-        total: Array = (trust[rows] / row_norms(vectors[rows])) @ vectors[rows]
-        return total
+        return np.asarray((trust[rows] / row_norms(vectors[rows])) @ vectors[rows])
 
     total = np.sum(thread_map(part, slices(len(vectors), BLOCK_ROWS)), axis=0, dtype=float)
-    mean: Array = (total / max(trust.sum(dtype=float), 1e-30)).astype(vectors.dtype)
-    return mean
+    return np.asarray(total / max(trust.sum(dtype=float), 1e-30), vectors.dtype)
 
 
 def join(draft: Draft, wide: int, near_weight: float) -> Draft:
@@ -69,10 +66,18 @@ def place(spectra: Spectra) -> Draft:
     """Return rows of wide columns, then near ones."""
     target, power = spectra.wide.target, spectra.fitting.eigenvalue_power or 0
     vectors = np.empty((len(target.vocabulary), spectra.wide_dim + spectra.near_dim), np.float32)
-    if spectra.refined is None:
-        place_words(spectra.wide, power, vectors[:, : spectra.wide_dim])
+    wide = vectors[:, : spectra.wide_dim]
+    if (refined := spectra.refined) is None:
+        place_words(spectra.wide, power, wide)
     else:
-        _place_refined(spectra.refined, target, vectors[:, : spectra.wide_dim])
+        known = len(refined.vectors)
+        wide[:known] = refined.vectors
+        with stage("project"):
+            if known < target.size:
+                wide[known : target.size] = target.matmat(refined.basis)[known:]
+            if target.size < len(wide):
+                target.project(refined.basis, wide[target.size :])
+            wide[known:] += refined.offset
     if spectra.near and spectra.near_dim:
         place_words(spectra.near, power, vectors[:, spectra.wide_dim :])
     return Draft(target.vocabulary, vectors)
@@ -105,14 +110,3 @@ def _steady_basis(spectrum: Spectrum, power: float, dim: int) -> Array:
     basis = core_and_basis(spectrum, power, dim)[1]
     floored = quarter < dim and values[quarter] > 0
     return basis * (values / values[quarter]).clip(0, 1) if floored else basis
-
-
-def _place_refined(refined: Refined, target: Target, out: Array) -> None:
-    known = len(refined.vectors)
-    out[:known] = refined.vectors
-    with stage("project"):
-        if known < target.size:
-            out[known : target.size] = target.matmat(refined.basis)[known:]
-        if target.size < len(out):
-            target.project(refined.basis, out[target.size :])
-        out[known:] += refined.offset

@@ -1,6 +1,5 @@
 """Move the eigenvectors toward a fit that weights each pair by how well it was counted.
 
-The loss that refinement lowers, and its slopes.
 The model is log(M / k) = u·v + a + b, for two words with the vectors u, v and the biases a, b. The
 loss is logistic, as skip-gram's is: it tells each observed pair from k pairs of independent words.
 M is read back from the target, never from the counts, so a pair that was removed stays removed.
@@ -29,17 +28,21 @@ FULL_WEIGHT = 250.0
 """A pair's weight is the root of its count, observed and independent, up to this count."""
 _PLAIN_ROWS = 512
 _BLOCK_CELLS = 1 << 20
+MAX_WORDS = 10_000
+"""A step costs the square of the words, so the rest of a larger core is placed like rare words."""
+RATE, MOMENTUM = 0.6, 0.5
+_EXAMPLES = 3000
+_BAND = 96
+TILE = 576
+_SATURATED = 12.0
+"""The logistic function is within 0.00001 of its limit from here on."""
 
 
 @dataclass(frozen=True, eq=False)
 class Loss:
-    """The loss over the first words of a core.
+    """The loss over the first words of the core of a PMI target, T = log(M + epsilon) - shift.
 
-    Attributes:
-        target: A PMI target, T = log(M + ε) - shift.
-        epsilon: Its ε.
-        shift: Its shift.
-        rates: One for each of the words. Two multiply to the count of an independent pair.
+    Each word has one of the `rates`. Two multiply to the count of an independent pair.
     """
 
     target: Target
@@ -97,13 +100,6 @@ def core_rows(target: Target, rows: slice, width: int) -> Array:
         band[span] = target.rows(rows.start + np.arange(span.start, span.stop))[:, :width]
     there: Array = getattr(target, "module", np).asarray(band)
     return there
-
-
-MAX_WORDS = 10_000
-"""A step costs the square of the words, so the rest of a larger core is placed like rare words."""
-RATE, MOMENTUM = 0.6, 0.5
-_EXAMPLES = 3000
-_BAND = 96
 
 
 def refine(spectra: Spectra) -> Spectra:
@@ -167,8 +163,7 @@ def _linear_map(target: Target, vectors: Array, weights: Array) -> tuple[Array, 
     def products(rows: slice) -> Array:
         band = core_rows(target, rows, size)
         product = RoundedRows.of(band).times(right) if xp is np else to_host(band @ right)
-        others: Array = product - to_host(xp.diagonal(band, rows.start))[:, None] * probes[rows]
-        return others
+        return np.asarray(product - to_host(xp.diagonal(band, rows.start))[:, None] * probes[rows])
 
     first = max(0, size - max(_EXAMPLES, 10 * dim))
     seen = _with_ones(np.concatenate(list(stream(products, slices(size, _BAND, first)))))
@@ -183,17 +178,11 @@ def _inverse(gram: Array) -> Array:
     """Invert a Gram matrix as far as it has rank, whatever the scales of its columns."""
     scales = reciprocal(np.sqrt(np.diagonal(gram)))
     both = np.outer(scales, scales)
-    inverse: Array = np.linalg.pinv(gram * both, 1e-6, hermitian=True) * both
-    return inverse
+    return np.asarray(np.linalg.pinv(gram * both, 1e-6, hermitian=True) * both)
 
 
 def _with_ones(rows: Array) -> Array:
     return np.column_stack([rows, np.ones(len(rows), rows.dtype)])
-
-
-TILE = 576
-_SATURATED = 12.0
-"""The logistic function is within 0.00001 of its limit from here on."""
 
 
 def rounded_slopes(
@@ -205,12 +194,8 @@ def rounded_slopes(
 ) -> tuple[Array, Array]:
     """Return `errors @ right[:, :-1]` and each row's sum of weights, as `Loss` defines them.
 
-    Args:
-        band_of: Gives some rows of log(M + ε) less a constant, and that constant.
-        left: With `right`, the factors of the model's log(M / k).
-        right: Its last column is the biases.
-        rates: Two multiply to the count of an independent pair.
-        constants: ε, k, and the count of full weight.
+    `band_of` is as `Loss._logs`, and `left` and `right` are the `_factors` of the model's
+    log(M / k). The `constants` are ε, k, and the count of full weight.
     """
     tiles, contexts = slices(len(left), TILE), right[:, :-1]
     rounded = RoundedColumns.of

@@ -50,7 +50,17 @@ def solve(counts: Counts, target: Target, fitting: Fitting) -> Spectra:
         wide = solve_wide(dim - near_dim)
     while fitting.dim is None and near_dim > near_dims(fitting, positive_count(wide) + near_dim):
         near_dim -= 1
-    dim = _usable_dim(wide, fitting.dim, near_dim)
+    if positive_count(wide) == 0:
+        raise EigenlexError(
+            f"The corpus is too small: the matrix of its {wide.target.size:,} words has no"
+            " positive eigenvalue. Add text, or lower --min-count."
+        )
+    asked, found = fitting.dim, positive_count(wide) + near_dim
+    if asked is None and found < DEFAULT_DIM:
+        warn(f"The corpus has only {found} dimensions to give, so dim is not {DEFAULT_DIM}.")
+    elif asked is not None and found < asked:
+        warn(f"Only {found} of {asked} eigenvalues are positive; the other dimensions are zero.")
+    dim = asked or found
     chosen = replace(fitting, dim=dim, near_weight=fitting.near_weight if near_dim else 0.0)
     return Spectra(wide, near, dim - near_dim, near_dim, chosen)
 
@@ -62,18 +72,3 @@ def _near_spectrum(counts: Counts, fitting: Fitting, dim: int) -> Spectrum | Non
         return None
     target = build_near_target(counts, fitting.damping, fitting.frequency_power)
     return decompose(target, min(dim, target.size), tolerance=fitting.tolerance)
-
-
-def _usable_dim(wide: Spectrum, asked: int | None, near_dim: int) -> int:
-    """Return the dimensions to keep; by default, no more than have a positive eigenvalue."""
-    found = positive_count(wide) + near_dim
-    if found == near_dim:
-        raise EigenlexError(
-            f"The corpus is too small: the matrix of its {wide.target.size:,} words has no"
-            " positive eigenvalue. Add text, or lower --min-count."
-        )
-    if asked is None and found < DEFAULT_DIM:
-        warn(f"The corpus has only {found} dimensions to give, so dim is not {DEFAULT_DIM}.")
-    elif asked is not None and found < asked:
-        warn(f"Only {found} of {asked} eigenvalues are positive; the other dimensions are zero.")
-    return asked or found

@@ -51,8 +51,7 @@ class Letters:
     def hashes(self, ids: Array, start: Array | int, stop: Array | int) -> Array:
         """Return a number for `word[start:stop]` of each of the words `ids`."""
         before, after = (self._sums.take(end * len(self.lengths) + ids) for end in (start, stop))
-        found: Array = after - before * _POWERS[np.subtract(stop, start)]
-        return found
+        return np.asarray(after - before * _POWERS[np.subtract(stop, start)])
 
     def affixes(self, size: int) -> tuple[Array, Array]:
         """Return the longer words, and their first `size` letters or, if negative, their last."""
@@ -63,15 +62,9 @@ class Letters:
 
 @dataclass(frozen=True, eq=False)
 class Cuts:
-    """Ways to cut words.
+    """Ways to cut `words`, with a hash of each stem and one of the affixes at both ends.
 
-    Attributes:
-        words: The word of each.
-        stems: The hash of what is kept.
-        affixes: The hash of what is cut off at both ends.
-        kept: The letters of the stem.
-        front: The letters cut off before it.
-        lost: All the letters cut off.
+    A stem has `kept` letters. In all `lost` are cut off, `front` of them before it.
     """
 
     words: Array
@@ -103,12 +96,8 @@ def cut(letters: Letters) -> Cuts:
 class LookAlikes:
     """Pairs of words that share a stem, each once, by its longest stem; in order of `words`.
 
-    Attributes:
-        words: The first of each pair.
-        others: The second.
-        rules: A number for the two affixes, such as -s with -ing, in either order.
-        likeness: The stem's share of the longer word.
-        prefixed: Whether their beginnings differ.
+    `rules` numbers the two affixes, such as -s with -ing, in either order. `likeness` is the stem's
+    share of the longer word, and `prefixed` says whether the two begin differently.
     """
 
     words: Array
@@ -150,13 +139,9 @@ class StemIndex:
         left, right, own = left[once], right[once], self._cuts
         rules = (cuts.affixes[left] + own.affixes[right]) >> np.uint64(64 - RULE_BITS)
         kept, lost = cuts.kept[left], np.maximum(cuts.lost[left], own.lost[right])
-        return LookAlikes(
-            words[once],
-            others[once],
-            rules.view(np.int64),
-            kept / (kept + lost).astype(np.float32),
-            cuts.front[left] + own.front[right] > 0,
-        )
+        likeness = kept / (kept + lost).astype(np.float32)
+        prefixed = cuts.front[left] + own.front[right] > 0
+        return LookAlikes(words[once], others[once], rules.view(np.int64), likeness, prefixed)
 
 
 class HashIndex:
@@ -164,13 +149,10 @@ class HashIndex:
 
     def __init__(self, hashes: Array) -> None:
         bits = len(hashes).bit_length() + 1
-        self._shift, self._size = np.uint64(64 - bits), len(hashes)
+        self._shift, self.size = np.uint64(64 - bits), len(hashes)
         sizes = np.bincount((hashes >> self._shift).view(np.int64), minlength=1 << bits)
         self._firsts = (sizes.cumsum() - sizes).astype(np.int32)
         self._hashes = np.append(hashes, ~np.uint64(0))  # The last ends every search.
-
-    def __len__(self) -> int:
-        return self._size
 
     def find(self, keys: Array) -> tuple[Array, Array]:
         """Return the places of those `keys` that are here, and where they are."""
@@ -181,7 +163,7 @@ class HashIndex:
             places[early] += 1
             met[early] = self._hashes.take(places[early])
             early = early[met[early] < keys[early]]
-        found = np.flatnonzero((met == keys) & (places < self._size))
+        found = np.flatnonzero((met == keys) & (places < self.size))
         return found, places[found]
 
 
@@ -189,8 +171,7 @@ def _first_places(codes: Array) -> Array:
     """Return where each code first stands, as `np.unique` does after a much slower stable sort."""
     bits = len(codes).bit_length()
     marked = np.sort(codes << bits | np.arange(len(codes)))
-    firsts: Array = marked[np.diff(marked >> bits, prepend=-1) > 0] & ((1 << bits) - 1)
-    return firsts
+    return np.asarray(marked[np.diff(marked >> bits, prepend=-1) > 0] & ((1 << bits) - 1))
 
 
 SIZES = (-5, -4, -3, -2, -1, 2, 3)
@@ -223,7 +204,7 @@ def learn_affixes(letters: Letters, vectors: Array, trust: Array) -> Affixes:
     known = HashIndex(distinct[times >= _FEWEST])
     found, places = known.find(keys)
     words, weights = words[found], trust[words[found]]
-    sums = np.zeros((len(known), vectors.shape[1]), np.float32)
+    sums = np.zeros((known.size, vectors.shape[1]), np.float32)
     Links(places, words, weights).add_product(vectors, sums)
     # Were the words unrelated, the square of their sum would be the sum of their squares.
     chance = np.bincount(places, weights**2 * np.einsum("ij,ij->i", vectors, vectors)[words])
@@ -292,11 +273,10 @@ def spell(draft: Draft, weight: float, *, check: bool) -> tuple[Draft, float]:
 
         def move(rows: slice) -> None:
             block = unit_rows(vectors[rows])
-            met = (
-                pairs[rows.start // _BLOCK_WORDS]
-                if rows.start < len(topics)
-                else frequent.meet(words[rows], block - mean, rows.start, rules)
-            )
+            if rows.start < len(topics):
+                met = pairs[rows.start // _BLOCK_WORDS]
+            else:
+                met = frequent.meet(words[rows], block - mean, rows.start, rules)
             empty = np.einsum("ij,ij->i", block, block) == 0
             frequent.pulls(met, rules, rows.start).add_product(topics, block, weight)
             block[:, near] += np.float32(weight * AFFIX_SHARE) * affixes.effects(met.letters)
@@ -343,9 +323,8 @@ class _Frequent:
     def agreement(self, pairs: list[_Pairs]) -> float:
         """Return the mean cosine of close look-alikes; 1 if there are none, as in Chinese."""
         cosines = np.concatenate([part.cosines for part in pairs])
-        weights = np.concatenate(
-            [self.trust[p.alike.others] * (p.alike.likeness > _MOST_LETTERS) for p in pairs]
-        )
+        each = [self.trust[p.alike.others] * (p.alike.likeness > _MOST_LETTERS) for p in pairs]
+        weights = np.concatenate(each)
         return float(np.average(cosines, weights=weights)) if weights.any() else 1.0
 
     def forms(self, pairs: _Pairs, rules: Array) -> tuple[Links, Array]:

@@ -17,21 +17,26 @@ from typing import NamedTuple
 import numpy as np
 
 from eigenlex.arrays import Array, unit_rows
-from eigenlex.engine.offsets.neighbors import (
-    centred,
-    largest,
-    levelling,
-    nearest,
-    neighbor_pairs,
-    offsets,
-    principal_axes,
-    step_cosines,
-    viewed,
-)
+from eigenlex.engine.offsets import neighbors as space
 from eigenlex.runtime.threads import blas_threads, inner, slices, thread_map
 
 _HEAVY_TAILS = 3
 """How many times the variance that their median implies offsets may have, with no family there."""
+MIN_PAIRS = 6
+CLOSE = 5
+"""A pair is close if each of its words is among this many nearest of the other."""
+_MAX_DECOYS = 0.55
+"""The usual limit on a mode's decoys, for each pair of its better half. A topic has 1 or more."""
+_SAME = 0.75
+"""Two directions with a higher cosine are taken for one."""
+_BLEND = 1.2
+_DECOY_WORTH = 2
+"""A mode stops growing where each further decoy comes with fewer pairs than this."""
+_FRESH_DECOYS = 4
+"""The last check draws this many new decoys for each pair, since the search has seen the first."""
+_AXES = 16
+"""The first coordinates are seeds too: a family of faint pairs can be a principal axis."""
+_BLOCK_SEEDS = 64
 
 
 class Chance:
@@ -51,14 +56,9 @@ class Chance:
         and to fit the direction. So it holds however hard we searched. An angle counts by its
         tangent, over the tangent that is usual along its direction.
 
-        Args:
-            directions: Unit rows.
-            along: For each direction, the size of every offset's cosine with it.
-            cosines: The largest of those, falling.
-            counted: Which of them share no word with an earlier one.
-
-        Returns:
-            The evidence of the offsets up to each place.
+        `along` has, for each unit direction, the size of every offset's cosine with it. `cosines`
+        are the largest of those, falling, and `counted` marks the ones that share no word with an
+        earlier one. The result is the evidence of the offsets up to each place.
         """
         usual = ((directions @ self.scatter) * directions).sum(axis=1)
         # Along a two-valued axis most offsets are nil, and the variance is the family's own doing.
@@ -68,25 +68,7 @@ class Chance:
         signal = counted * squares / (1 - squares) * ((1 - usual) / usual / (self.dim - 1))[:, None]
         gain = (self.dim - 1) / 2 * np.log1p(signal).cumsum(axis=1)
         fitting = self.dim / 2 * np.log(math.e * np.maximum(signal.cumsum(axis=1), 1))
-        evidence: Array = gain - fitting - self.log_choices[counted.cumsum(axis=1)]
-        return evidence
-
-
-MIN_PAIRS = 6
-CLOSE = 5
-"""A pair is close if each of its words is among this many nearest of the other."""
-_MAX_DECOYS = 0.55
-"""The usual limit on a mode's decoys, for each pair of its better half. A topic has 1 or more."""
-_SAME = 0.75
-"""Two directions with a higher cosine are taken for one."""
-_BLEND = 1.2
-_DECOY_WORTH = 2
-"""A mode stops growing where each further decoy comes with fewer pairs than this."""
-_FRESH_DECOYS = 4
-"""The last check draws this many new decoys for each pair, since the search has seen the first."""
-_AXES = 16
-"""The first coordinates are seeds too: a family of faint pairs can be a principal axis."""
-_BLOCK_SEEDS = 64
+        return np.asarray(gain - fitting - self.log_choices[counted.cumsum(axis=1)])
 
 
 class Step(NamedTuple):
@@ -99,10 +81,9 @@ class Step(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Mode:
-    """A direction, and the pairs of word ids that lie along it.
+    """A unit direction, and the pairs of word ids that lie along it.
 
     Attributes:
-        direction: A unit vector.
         pairs: Of shape (n, 2), best first. No word is in two.
         evidence: That of `Chance`; above zero, the mode beats chance.
         decoys: The decoys that agree with it as well as its better half does, for each of those.
@@ -130,20 +111,14 @@ def find_modes(
     beats_decoys: Callable[[Mode], bool] = lambda mode: mode.decoys < _MAX_DECOYS,
     unexplained: Callable[[Array], Array] = lambda pairs: pairs,
 ) -> list[Mode]:
-    """Return the distinct modes that beat both nulls, best first.
+    """Return the distinct modes that beat both nulls, best first, among the unit rows `points`.
 
-    Args:
-        points: A unit row for each word.
-        neighbors: The nearest of each of the first words; the far half of them are loose.
-        seeds: How many pairs to start from.
-        steps: The rounds of the mean shift.
-        rng: Draws the seeds and the decoys.
-        close: How near each other the words of a pair must be, by rank.
-        beats_decoys: Says whether a mode has few enough decoys.
-        unexplained: Keeps those of some pairs that are still to be searched.
+    `neighbors` lists the nearest of each of the first words; the far half of them are loose. The
+    words of a pair are among the `close` nearest of each other, and `unexplained` keeps the pairs
+    that are still to be searched. The mean shift starts from `seeds` pairs, and takes `steps`.
     """
     with blas_threads(1):
-        pairs = unexplained(neighbor_pairs(neighbors[:, :close], mutual=True))
+        pairs = unexplained(space.neighbor_pairs(neighbors[:, :close], mutual=True))
         words, depth = rng.choice(pairs.ravel(), (1 + _FRESH_DECOYS) * len(pairs)), len(neighbors.T)
         loose = neighbors[words, rng.integers(depth // 2, depth, len(words))]
         decoys = unexplained(np.stack([words, loose], axis=1))
@@ -154,25 +129,21 @@ def find_modes(
         axes = np.eye(min(_AXES, points.shape[1]), points.shape[1], dtype=np.float32)
         modes = pool.climb(pool.offsets[rng.permutation(len(pairs))[:seeds]], steps)
         modes += pool.climb(axes, steps[-2:])
-        modes = _recount(points, [m for m in modes if m.evidence > 0], decoys[seen:], len(pairs))
-        modes = _without_blends(points, [mode for mode in modes if beats_decoys(mode)])
+        if not (modes := [mode for mode in modes if mode.evidence > 0]):
+            return []
+        # Each mode's decoys are counted again, among new ones, as if there were one for each pair.
+        typical = [alignment_of(points, mode.pairs) for mode in modes]
+        cosines = space.step_cosines(points, decoys[seen:], np.array([m.direction for m in modes]))
+        counts = (np.abs(cosines) >= typical).mean(axis=0) * len(pairs)
+        anew = (replace(m, decoys=2 * n / len(m.pairs)) for m, n in zip(modes, counts, strict=True))
+        modes = _without_blends(points, list(filter(beats_decoys, anew)))
         return _distinct(sorted(modes, key=lambda mode: -mode.merit)) if modes else []
 
 
 def alignment_of(points: Array, pairs: Array) -> float:
     """Return the median cosine of a pair's offset with the mean of the other pairs'."""
-    units = offsets(points, pairs)
+    units = space.offsets(points, pairs)
     return float(np.median(np.vecdot(units, unit_rows(units.sum(axis=0) - units))))
-
-
-def _recount(points: Array, modes: list[Mode], decoys: Array, pairs: int) -> list[Mode]:
-    """Count each mode's decoys again, among new ones, as if there were one for each pair."""
-    if not modes:
-        return []
-    typical = [alignment_of(points, mode.pairs) for mode in modes]
-    cosines = step_cosines(points, decoys, np.array([mode.direction for mode in modes]))
-    counts = (np.abs(cosines) >= typical).mean(axis=0) * pairs
-    return [replace(m, decoys=2 * n / len(m.pairs)) for m, n in zip(modes, counts, strict=True)]
 
 
 def _without_blends(points: Array, modes: list[Mode]) -> list[Mode]:
@@ -180,7 +151,7 @@ def _without_blends(points: Array, modes: list[Mode]) -> list[Mode]:
     directions = np.array([mode.direction for mode in modes])
 
     def is_blend(mode: Mode) -> bool:
-        units = offsets(points, mode.pairs)
+        units = space.offsets(points, mode.pairs)
         better = np.abs(units @ directions.T).max(axis=1) > _BLEND * (units @ mode.direction)
         return bool(better.mean() > 0.5)
 
@@ -192,7 +163,7 @@ class _Pool:
 
     def __init__(self, points: Array, pairs: Array, decoys: Array) -> None:
         self.pairs, self.words = pairs, int(pairs.max()) + 1
-        self.offsets, self.decoys = offsets(points, pairs), offsets(points, decoys)
+        self.offsets, self.decoys = space.offsets(points, pairs), space.offsets(points, decoys)
         self.chance = Chance(self.decoys[:8192], len(pairs))
 
     def climb(self, directions: Array, steps: Sequence[Step]) -> list[Mode]:
@@ -208,7 +179,7 @@ class _Pool:
     def _shift(self, directions: Array, step: Step, *, wary: bool) -> list[Mode]:
         """Move each direction to the mean of its best pairs; unless `wary`, mind no decoys."""
         along, most = directions @ self.offsets.T, min(step.most, len(self.pairs))
-        ids, cosines = largest(sizes := np.abs(along), most)
+        ids, cosines = space.largest(sizes := np.abs(along), most)
         signs, counted = np.sign(np.take_along_axis(along, ids, 1)), self._first_uses(ids)
         evidence = self.chance.evidence(directions, sizes, cosines, counted)
         decoys = self._decoys_above(directions, cosines) if wary else np.zeros(ids.shape)
@@ -231,16 +202,14 @@ class _Pool:
         cells = self.pairs[ids] + self.words * np.arange(len(ids))[:, None, None]
         first = np.full(len(ids) * self.words, len(places), np.int16)
         np.minimum.at(first, cells.ravel(), np.broadcast_to(places, cells.shape).ravel())
-        unused: Array = (first[cells] == places).all(axis=2)
-        return unused
+        return np.asarray((first[cells] == places).all(axis=2))
 
     def _decoys_above(self, directions: Array, cosines: Array) -> Array:
         """Count the decoys above each cosine, as if there were one for each pair."""
         most = min(cosines.shape[1], len(self.decoys))
-        best = largest(np.abs(directions @ self.decoys.T), most)[1]
+        best = space.largest(np.abs(directions @ self.decoys.T), most)[1]
         counts = [np.searchsorted(-row, -limits) for row, limits in zip(best, cosines, strict=True)]
-        scaled: Array = np.array(counts) * (len(self.pairs) / len(self.decoys))
-        return scaled
+        return np.asarray(np.array(counts) * (len(self.pairs) / len(self.decoys)))
 
 
 def _distinct(modes: list[Mode]) -> list[Mode]:
@@ -268,10 +237,10 @@ def leading_directions(vectors: Array, count: int) -> Array:
     rows = unit_rows(np.asarray(vectors[:_WORDS], np.float32))
     modes = []
     if len(rows) >= 2 * MIN_PAIRS:
-        points = centred(rows)
-        points = viewed(points, levelling(*principal_axes(points)))
-        neighbors = nearest(points, _DEPTH)
+        points = space.centred(rows)
+        points = space.viewed(points, space.levelling(*space.principal_axes(points)))
+        neighbors = space.nearest(points, _DEPTH)
         modes = find_modes(points, neighbors, _SEEDS, _STEPS, np.random.default_rng(0))
     modes.sort(key=lambda mode: -len(mode.pairs))
-    means = [offsets(rows, mode.pairs).mean(axis=0) for mode in modes[:count]]
+    means = [space.offsets(rows, mode.pairs).mean(axis=0) for mode in modes[:count]]
     return unit_rows(np.array(means, np.float32).reshape(-1, rows.shape[1]))

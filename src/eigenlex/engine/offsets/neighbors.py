@@ -34,8 +34,7 @@ def levelling(variances: Array, axes: Array) -> Array:
     The ridge is the variance of a typical axis, weighted by variance, so that axes with only a
     little noise are not blown up as they are by whitening.
     """
-    view: Array = (axes / np.sqrt(variances + (variances**2).sum()))[:, :MAX_AXES]
-    return view
+    return np.asarray(axes / np.sqrt(variances + (variances**2).sum()))[:, :MAX_AXES]
 
 
 def viewed(points: Array, view: Array) -> Array:
@@ -52,8 +51,7 @@ def pair_cosines(points: Array, pairs: Array) -> Array:
     """Return the cosine of the two unit rows of each pair."""
 
     def products(rows: slice) -> Array:
-        cosines: Array = np.vecdot(points[pairs[rows, 0]], points[pairs[rows, 1]])
-        return cosines
+        return np.asarray(np.vecdot(points[pairs[rows, 0]], points[pairs[rows, 1]]))
 
     blocks = stream(products, slices(len(pairs), _BLOCK_PAIRS))
     return np.concatenate([np.zeros(0, points.dtype), *blocks])
@@ -61,8 +59,7 @@ def pair_cosines(points: Array, pairs: Array) -> Array:
 
 def distances(cosines: Array) -> Array:
     """Return the distance between unit rows of each cosine; twins stay a little apart."""
-    lengths: Array = np.sqrt(np.maximum(2 - 2 * cosines, 1e-4))
-    return lengths
+    return np.asarray(np.sqrt(np.maximum(2 - 2 * cosines, 1e-4)))
 
 
 def step_cosines(points: Array, pairs: Array, directions: Array) -> Array:

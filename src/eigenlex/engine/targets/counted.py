@@ -10,14 +10,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from eigenlex.arrays import Array, reciprocal
-from eigenlex.engine.targets.kernel import (
-    dense_row_sums,
-    multiply,
-    row_sums,
-    scaled,
-    scatter,
-    to_panels,
-)
+from eigenlex.engine.targets import kernel
 from eigenlex.engine.targets.transforms import Transform
 from eigenlex.errors import EigenlexError
 from eigenlex.model.counts import ArrayTable, Counts, Rows, Table, require_counts, row_blocks
@@ -27,25 +20,26 @@ from eigenlex.runtime.products import RoundedColumns, RoundedRows
 from eigenlex.runtime.threads import matmul, report, slices, stage, stream, thread_map
 from eigenlex.text.vocabulary import Vocabulary
 
+MAX_DOUBLE_CORE = 1024
+"""Counts from text get float64 up to this core, and float32 beyond; expected counts to 4,096."""
+LOOSE = 0.2
+"""From this tolerance on, the solver's own error is a hundred times that of 16-bit numbers."""
+SPARSE = 0.2
+"""Below this share of filled cells, sparse 16-bit products are quicker than dense ones."""
+
 
 def relative_power(marginals: Array, power: float) -> Array:
     """Return the weights D: each marginal over their mean, to a power."""
-    weights: Array = (marginals / (marginals.mean() or 1)) ** power
-    return weights
+    return np.asarray((marginals / (marginals.mean() or 1)) ** power)
 
 
 @dataclass(frozen=True, eq=False)
 class TransformedRows:
     """Any row of a table as target values.
 
-    With damping d, row sums s = C·d and their damped total Z, the ratio is M = Z·C / (s_i·s_j).
-
-    Attributes:
-        table: The counts C.
-        transform: The function of M.
-        damping: d, for each column.
-        column_scales: Z/s for each column, in the precision of the target.
-        rounded: Whether `project` may round its basis to 16 bits.
+    With counts C and damping d for each column, row sums s = C·d and their damped total Z, the
+    ratio is M = Z·C / (s_i·s_j). `column_scales` is Z/s, in the precision of the target. If
+    `rounded`, `project` may round its basis to 16 bits.
     """
 
     table: Table
@@ -59,19 +53,20 @@ class TransformedRows:
         rows = self.table.take(ids)
         if self.transform.needs_every_pair:
             require_every_pair(len(rows.values), len(ids) * self.table.shape[1])
-        ratios = scaled(rows, reciprocal(row_sums(rows, self.damping)), self.column_scales)
+        by_row = reciprocal(kernel.row_sums(rows, self.damping))
+        ratios = kernel.scaled(rows, by_row, self.column_scales)
         return rows.with_values(self.transform.excess(ratios))
 
     def dense(self, ids: Array) -> Array:
         """Return some rows' values."""
         out = np.zeros((len(ids), self.table.shape[1]), self.column_scales.dtype)
-        scatter(self.excess(ids), out)
+        kernel.scatter(self.excess(ids), out)
         out += self.transform.background
         return out
 
     def project(self, start: int, basis: Array, out: Array) -> None:
         """Fill `out` with the rows from `start` on times a basis."""
-        panels = to_panels(basis, rounded=self.rounded)
+        panels = kernel.to_panels(basis, rounded=self.rounded)
         shared = _background_product(self.transform.background, basis)
         blocks = row_blocks(self.table, start)
         placed = spread_small(partial(_project_rows, self, panels, shared), blocks)
@@ -82,29 +77,26 @@ class TransformedRows:
 
 def _project_rows(source: TransformedRows, panels: Array, shared: Array, ids: Array) -> Array:
     part = np.empty((len(ids), len(shared)), shared.dtype)
-    multiply(source.excess(ids), panels, part)
+    kernel.multiply(source.excess(ids), panels, part)
     part += shared
     return part
 
 
 @dataclass(frozen=True, eq=False)
 class SparseMatrix:
-    """Blocks of sparse rows, plus one constant in every cell.
-
-    If `rounded`, products round the block to 16 bits.
-    """
+    """Blocks of sparse rows plus a constant in every cell. `rounded` products take 16 bits."""
 
     blocks: Sequence[Rows]
     background: float
     rounded: bool = False
 
     def __matmul__(self, block: Array) -> Array:
-        panels = to_panels(block, rounded=self.rounded)
+        panels = kernel.to_panels(block, rounded=self.rounded)
         edges = np.cumsum([0, *map(len, self.blocks)])
         out = np.empty((edges[-1], block.shape[1]), block.dtype)
 
         def part(k: int) -> None:
-            multiply(self.blocks[k], panels, out[edges[k] : edges[k + 1]])
+            kernel.multiply(self.blocks[k], panels, out[edges[k] : edges[k + 1]])
 
         list(stream(part, range(len(self.blocks))))
         out += _background_product(self.background, block)
@@ -118,7 +110,7 @@ class SparseMatrix:
         for start, stop in pairwise(np.flatnonzero(np.diff(owners, prepend=-1, append=-1))):
             k = owners[start]
             rows = ArrayTable(self.blocks[k], edges[-1]).take(ids[start:stop] - edges[k])
-            scatter(rows.with_values(rows.values + self.background), out[start:stop])
+            kernel.scatter(rows.with_values(rows.values + self.background), out[start:stop])
         return out
 
 
@@ -135,16 +127,14 @@ class RoundedMatrix:
         return out
 
     def __getitem__(self, ids: Array) -> Array:
-        excess = self.excess
-        values: Array = excess.values[ids, : len(excess)] * excess.scales[ids, None]
+        values: Array = self.excess.values[ids, : len(self.excess)] * self.excess.scales[ids, None]
         values += self.background
         return values
 
 
 def _background_product(background: float, block: Array) -> Array:
     """Return a row of one constant times a block."""
-    product: Array = (background * block.sum(axis=0, dtype=float)).astype(block.dtype)
-    return product
+    return np.asarray(background * block.sum(axis=0, dtype=float), block.dtype)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -196,14 +186,6 @@ def require_every_pair(seen: int, cells: int) -> None:
         )
 
 
-MAX_DOUBLE_CORE = 1024
-"""Counts from text get float64 up to this core, and float32 beyond; expected counts to 4,096."""
-LOOSE = 0.2
-"""From this tolerance on, the solver's own error is a hundred times that of 16-bit numbers."""
-SPARSE = 0.2
-"""Below this share of filled cells, sparse 16-bit products are quicker than dense ones."""
-
-
 def damping_factors(counts: Counts, threshold: float) -> Array:
     """Return min(1, √(t/f) + t/f) for each context, f being its share of the tokens.
 
@@ -213,13 +195,11 @@ def damping_factors(counts: Counts, threshold: float) -> Array:
         return np.ones(counts.contexts)
     frequencies = counts.vocabulary.counts
     if frequencies is None:  # Counted elsewhere: the row sums stand in.
-        ones = np.ones(counts.contexts)
-        blocks = row_blocks(counts.wide)
-        frequencies = np.concatenate([row_sums(counts.wide.take(ids), ones) for ids in blocks])
+        ones, blocks = np.ones(counts.contexts), map(counts.wide.take, row_blocks(counts.wide))
+        frequencies = np.concatenate([kernel.row_sums(rows, ones) for rows in blocks])
     total = counts.origin.tokens if counts.origin else frequencies.sum()
     relative = threshold * total * reciprocal(frequencies[: counts.contexts])
-    factors: Array = np.minimum(1, np.sqrt(relative) + relative)
-    return factors
+    return np.asarray(np.minimum(1, np.sqrt(relative) + relative))
 
 
 def core_dtype(table: Table) -> np.dtype[Any]:
@@ -253,17 +233,16 @@ def build_target(
     table, size = counts.wide, counts.contexts
     dtype = core_dtype(table)
     factors = damping_factors(counts, damping)
-    # One large ratio would round the rest of its row to zero.
-    rounds = (
-        tolerance >= LOOSE and table.exact and dtype == np.float32 and transform.name != "ratio"
-    )
+    rounds = tolerance >= LOOSE and table.exact and dtype == np.float32
+    rounds &= transform.name != "ratio"  # One large ratio would round the rest of its row to zero.
     with stage("count"):
         is_sparse = size > MAX_DENSE_CORE or (rounds and _filled_share(table) < SPARSE)
         dense = None if is_sparse else _dense_counts(table, dtype)
         if dense is None:
             sums, blocks = _sparse_counts(table, factors)
         else:
-            parts = thread_map(lambda rows: dense_row_sums(dense[rows], factors), slices(size, 256))
+            bands = [dense[rows] for rows in slices(size, 256)]
+            parts = thread_map(partial(kernel.dense_row_sums, weights=factors), bands)
             sums, blocks = np.concatenate(parts), []
     require_pairs(sums)
     if transform.needs_every_pair:
@@ -298,7 +277,7 @@ def _dense_counts(table: Table, dtype: DTypeLike) -> Array:
     size = table.shape[1]
     dense = np.zeros((size, size), dtype)
     blocks = row_blocks(table, 0, size)
-    thread_map(lambda ids: scatter(table.take(ids), dense[ids[0] : ids[-1] + 1]), blocks)
+    thread_map(lambda ids: kernel.scatter(table.take(ids), dense[ids[0] : ids[-1] + 1]), blocks)
     return dense
 
 
@@ -308,7 +287,7 @@ def _sparse_counts(table: Table, factors: Array) -> tuple[Array, list[Rows]]:
     def gather(ids: Array) -> tuple[Array, Rows]:
         rows = table.take(ids)
         kept = Rows(rows.starts, rows.columns.copy(), rows.values.astype(np.float32))
-        return row_sums(rows, factors), kept
+        return kernel.row_sums(rows, factors), kept
 
     sums, blocks = zip(*thread_map(gather, row_blocks(table, 0, len(factors))), strict=True)
     return np.concatenate(sums), list(blocks)
@@ -344,7 +323,7 @@ def _sparse(
     edges = np.cumsum([0, *map(len, blocks)])
 
     def apply(k: int) -> None:
-        ratios = scaled(blocks[k], roots[edges[k] : edges[k + 1]].astype(float), roots)
+        ratios = kernel.scaled(blocks[k], roots[edges[k] : edges[k + 1]].astype(float), roots)
         blocks[k] = blocks[k].with_values(transform.excess(ratios))
 
     thread_map(apply, range(len(blocks)))

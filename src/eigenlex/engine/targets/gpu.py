@@ -11,13 +11,7 @@ from typing import Any, cast
 import numpy as np
 
 from eigenlex.arrays import Array, reciprocal
-from eigenlex.engine.targets.counted import (
-    core_dtype,
-    damping_factors,
-    relative_power,
-    require_every_pair,
-    require_pairs,
-)
+from eigenlex.engine.targets import counted
 from eigenlex.engine.targets.transforms import Transform
 from eigenlex.model.counts import Counts, Table
 from eigenlex.runtime.device import free_bytes, module_of, to_host
@@ -71,7 +65,7 @@ class BlockedTarget:
     def _values(self, ids: Array) -> Array:
         cells = _dense_counts(self.table, ids, self.module)
         if self.transform.needs_every_pair:
-            require_every_pair(int((cells > 0).sum()), cells.size)
+            counted.require_every_pair(int((cells > 0).sum()), cells.size)
         return self.finish(cells.astype(self.dtype), to_host(cells @ self.damping))
 
     def finish(self, cells: Array, sums: Array) -> Array:
@@ -85,8 +79,8 @@ def build_blocked_target(
     counts: Counts, transform: Transform, xp: Any, *, damping: float, frequency_power: float
 ) -> BlockedTarget:
     """Build what `build_target` does, with the arrays of the module `xp`."""
-    table, size, dtype = counts.wide, counts.contexts, core_dtype(counts.wide)
-    factors = damping_factors(counts, damping)
+    table, size, dtype = counts.wide, counts.contexts, counted.core_dtype(counts.wide)
+    factors = counted.damping_factors(counts, damping)
     room = (free_bytes(xp) - _SPARE_BYTES) // size - _SOLVER_BYTES
     held = xp.empty((min(size, max(room // dtype.itemsize, 0)), size), dtype)
     sums, there, seen = np.empty(size), xp.asarray(factors), 0
@@ -96,12 +90,12 @@ def build_blocked_target(
             sums[ids], kept[:] = to_host(cells @ there), cells[: len(kept)]
             seen += int((cells > 0).sum()) if transform.needs_every_pair else 0
             report((ids[-1] + 1) / size)
-    require_pairs(sums)
+    counted.require_pairs(sums)
     if transform.needs_every_pair:
-        require_every_pair(seen, size * size)
+        counted.require_every_pair(seen, size * size)
     marginals = factors * sums
     scales = xp.asarray(marginals.sum() * reciprocal(sums), dtype)
-    weights = relative_power(marginals, frequency_power) if frequency_power else None
+    weights = counted.relative_power(marginals, frequency_power) if frequency_power else None
     words = counts.vocabulary
     target = BlockedTarget(words, size, dtype, table, transform, there, scales, held, weights)
     with stage("target"):

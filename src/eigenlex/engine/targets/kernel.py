@@ -41,9 +41,8 @@ def scatter(rows: Rows, out: Array) -> None:
 
 def transposed(rows: Rows, width: int) -> Rows:
     """Return the columns of sparse rows as rows."""
-    out = Rows(
-        np.zeros(width + 1, np.int64), np.empty_like(rows.columns), np.empty_like(rows.values)
-    )
+    starts = np.zeros(width + 1, np.int64)
+    out = Rows(starts, np.empty_like(rows.columns), np.empty_like(rows.values))
     np.cumsum(np.bincount(rows.columns, minlength=width)[:-1], out=out.starts[2:])
     _transposed(rows.starts, rows.columns, rows.values, out.starts[1:], out.columns, out.values)
     return out

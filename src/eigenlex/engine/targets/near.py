@@ -9,12 +9,8 @@ from typing import Any
 import numpy as np
 
 from eigenlex.arrays import Array, reciprocal
-from eigenlex.engine.targets.counted import (
-    SparseMatrix,
-    TransformedRows,
-    damping_factors,
-    relative_power,
-)
+from eigenlex.engine.targets import counted
+from eigenlex.engine.targets.counted import SparseMatrix, TransformedRows
 from eigenlex.engine.targets.kernel import row_sums, transposed
 from eigenlex.engine.targets.transforms import Transform
 from eigenlex.model.counts import ArrayTable, Counts, row_blocks, stack_rows
@@ -62,7 +58,7 @@ def build_near_target(counts: Counts, threshold: float, power: float) -> NearTar
     table = counts.near
     assert table is not None
     width = table.shape[1]
-    damping = damping_factors(counts, threshold)[: max(NEAR_CORE, width // SIDES)]
+    damping = counted.damping_factors(counts, threshold)[: max(NEAR_CORE, width // SIDES)]
     size, column_damping = len(damping), np.tile(damping[: width // SIDES], SIDES)
     rows = stack_rows(thread_map(table.take, row_blocks(table, 0, size)))
     columns = transposed(rows, width)
@@ -74,14 +70,7 @@ def build_near_target(counts: Counts, threshold: float, power: float) -> NearTar
         SparseMatrix(thread_map(side.excess, row_blocks(side.table)), TRANSFORM.background)
         for side in (source, mirror)
     )
-    column_weights = relative_power(column_damping * by_column, power)
-    return NearTarget(
-        counts.vocabulary,
-        size,
-        np.dtype(np.float32),
-        replace(source, table=table),
-        core,
-        transpose,
-        (column_weights**2).astype(np.float32),
-        relative_power(damping * by_row, power),
-    )
+    squares = (counted.relative_power(column_damping * by_column, power) ** 2).astype(np.float32)
+    weights = counted.relative_power(damping * by_row, power)
+    source, dtype = replace(source, table=table), np.dtype(np.float32)
+    return NearTarget(counts.vocabulary, size, dtype, source, core, transpose, squares, weights)

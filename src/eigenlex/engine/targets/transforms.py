@@ -43,12 +43,12 @@ class Transform:
 
     def excess(self, ratios: Array) -> Array:
         """Overwrite ratios with their values less the background, and return them."""
-        if self.name == "pmi":
-            if self.epsilon > 0:
-                ratios += self.epsilon
+        if self.needs_every_pair:
             np.log(ratios, out=ratios)
-            if self.epsilon > 0:
-                ratios -= math.log(self.epsilon)
+        elif self.name == "pmi":
+            ratios += self.epsilon
+            np.log(ratios, out=ratios)
+            ratios -= math.log(self.epsilon)
         elif self.name == "ppmi":
             np.log(np.maximum(ratios, 1, out=ratios), out=ratios)
         elif self.name == "mstar":

@@ -10,6 +10,9 @@ from eigenlex.arrays import Array, row_norms, unit_rows
 from eigenlex.errors import require_choice
 from eigenlex.text.vocabulary import Vocabulary
 
+COSMUL_EPSILON = 1e-3
+"""Keeps the denominator of 3CosMul from zero; the value of Levy and Goldberg."""
+
 
 def case_variants(vocabulary: Vocabulary, words: Iterable[str], limit: int) -> dict[str, list[int]]:
     """Return the rising ids, below `limit`, of every casing of each word; none if it is unknown."""
@@ -22,10 +25,6 @@ def case_variants(vocabulary: Vocabulary, words: Iterable[str], limit: int) -> d
         if folded in rows and i not in vocabulary._absent:
             rows[folded].append(i)
     return {word: rows[spelling.upper()] for word, spelling in spelt.items()}
-
-
-COSMUL_EPSILON = 1e-3
-"""Keeps the denominator of 3CosMul from zero; the value of Levy and Goldberg."""
 
 
 @dataclass(frozen=True)
@@ -52,8 +51,7 @@ class Rule:
     def scores(self, query: Array, candidates: Array, norms: Array | None = None) -> Array:
         """Score candidates, whose lengths are `norms`, for the three rows a, b and c."""
         if not self.cosine:
-            distances: Array = np.linalg.norm(candidates - self.combine(*query), axis=1)
-            return -distances
+            return np.asarray(-np.linalg.norm(candidates - self.combine(*query), axis=1))
         if self.linear:
             return cosines(self.combine(*unit_rows(query))[None], candidates, norms).ravel()
         return self.combine(*cosines(query, candidates, norms))
@@ -73,12 +71,7 @@ def _offset(a: Array, b: Array, c: Array) -> Array:
 
 
 def _cosmul(a: Array, b: Array, c: Array) -> Array:
-    scores: Array = (1 + b) * (1 + c) / (2 * a + (2 + 4 * COSMUL_EPSILON))
-    return scores
-
-
-def _only_c(_a: Array, _b: Array, c: Array) -> Array:
-    return c
+    return np.asarray((1 + b) * (1 + c) / (2 * a + (2 + 4 * COSMUL_EPSILON)))
 
 
 # Linzen (2016) writes a : a* :: b : ?, so the b in the names of his baselines is our c.
@@ -88,11 +81,11 @@ RULES = {
     "paper": Rule("nearest vector to b - a + c", _offset, cosine=False, exclude=False),
     "avg": Rule("3CosAvg (one question for each pair)", _offset, asks="pairs"),
     "vanilla": Rule("3CosAdd", _offset, exclude=False),
-    "only-b": Rule("Only-b (the neighbour of c)", _only_c),
+    "only-b": Rule("Only-b (the neighbour of c)", lambda _a, _b, c: c),
     "ignore-a": Rule("Ignore-a (b + c)", lambda _, b, c: b + c),
     "add-opposite": Rule("Add-opposite (a - b + c)", lambda a, b, c: _offset(b, a, c)),
     "reverse": Rule("3CosAdd in reverse", _offset, asks="reverse"),
-    "reverse-only-b": Rule("Only-b in reverse", _only_c, asks="reverse"),
+    "reverse-only-b": Rule("Only-b in reverse", lambda _a, _b, c: c, asks="reverse"),
 }
 
 

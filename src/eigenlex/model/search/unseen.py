@@ -25,8 +25,7 @@ def word_trust(vocabulary: Vocabulary) -> Array:
     """Return a weight from 0 to 1 for each word: a rare word's vector is mostly noise."""
     if vocabulary.counts is None:
         return np.ones(len(vocabulary), np.float32)
-    trust: Array = (vocabulary.counts / (vocabulary.counts + HALF_TRUSTED)).astype(np.float32)
-    return trust
+    return np.asarray(vocabulary.counts / (vocabulary.counts + HALF_TRUSTED), np.float32)
 
 
 def vector_from_spelling(vocabulary: Vocabulary, vectors: Array, word: str) -> Array:

@@ -15,6 +15,16 @@ from eigenlex.model.search.rules import Rule, cosines
 from eigenlex.model.search.unseen import vector_from_spelling
 from eigenlex.text.vocabulary import Vocabulary
 
+OWN_COLUMN = {"own evidence": "{own_share:.0%}"}
+Key = str | int
+"""A word, or the number of a row."""
+
+_PRECISIONS = (np.float32, np.float64)
+SHORTLIST = 2000
+"""How many of the main vectors' best candidates compete in each resample."""
+STABLE_TOP = 10
+"""A neighbour is stable in a resample where it is among this many nearest."""
+
 
 class _Scored(NamedTuple):
     word: str
@@ -67,9 +77,6 @@ class Matches(Listing[Match]):
         return dot_plot(((m.word, m.score, m.low, m.high) for m in self), title="score")
 
 
-OWN_COLUMN = {"own evidence": "{own_share:.0%}"}
-
-
 def own_note(share: float | None, words: str) -> str:
     """Return a blank and a sentence on how much of some words is the text's; or nothing."""
     if share is None:
@@ -81,12 +88,6 @@ def unseen_note(words: Iterable[str]) -> str:
     """Say which words were unseen; nothing if none was."""
     listed = ", ".join(map(repr, words))
     return listed and f"Unseen, so placed by spelling alone: {listed}."
-
-
-Key = str | int
-"""A word, or the number of a row."""
-
-_PRECISIONS = (np.float32, np.float64)
 
 
 def is_key(value: object) -> TypeGuard[Key]:
@@ -105,7 +106,13 @@ class WordVectors:
         if not isinstance(self.vocabulary, Vocabulary):
             object.__setattr__(self, "vocabulary", Vocabulary(self.vocabulary))
         if not (isinstance(self.vectors, np.ndarray) and self.vectors.dtype in _PRECISIONS):
-            object.__setattr__(self, "vectors", _as_floats(self.vectors))
+            try:
+                object.__setattr__(self, "vectors", np.array(self.vectors, np.float32))
+            except (TypeError, ValueError):
+                raise EigenlexError(
+                    "Vectors must be rows of numbers, all of one length. Pass the words first,"
+                    " then these."
+                ) from None
         if self.vectors.ndim != 2 or len(self.vectors) != len(self.vocabulary):
             raise EigenlexError(
                 f"{len(self.vocabulary):,} words need as many rows of vectors;"
@@ -219,32 +226,12 @@ def best_ids(scores: Array, top: int, excluded: Iterable[int]) -> Array:
     return ranked[~np.isin(ranked, banned)][:top]
 
 
-def _as_floats(vectors: object) -> Array:
-    try:
-        return np.array(vectors, np.float32)
-    except (TypeError, ValueError):
-        raise EigenlexError(
-            "Vectors must be rows of numbers, all of one length. Pass the words first, then these."
-        ) from None
-
-
-SHORTLIST = 2000
-"""How many of the main vectors' best candidates compete in each resample."""
-STABLE_TOP = 10
-"""A neighbour is stable in a resample where it is among this many nearest."""
-
-
 @dataclass(frozen=True, eq=False)
 class Query:
-    """A search for the words that score highest.
+    """A search for the words that score highest against some `words`, but for the `excluded` ids.
 
-    Attributes:
-        model: The main vectors.
-        words: The words that are asked about.
-        excluded: The ids that may not be answers.
-        unseen: Whether an unknown word gets a vector from its spelling.
-        rule: That of an analogy, whose words are a, b and c. Without one, a candidate scores its
-            cosine with the mean direction of the words.
+    With the `rule` of an analogy the words are a, b and c. Without one, a candidate scores its
+    cosine with their mean direction. With `unseen`, an unknown word gets a vector from spelling.
     """
 
     model: WordVectors
@@ -262,12 +249,6 @@ class Query:
     def _stable_top(self, terms: Array) -> int:
         """Return how many answers are stable; 0 if a resample lacks words that are needed."""
         return int(terms.any(axis=1).all() if self.rule else STABLE_TOP * terms.any())
-
-    @property
-    def _limits(self) -> tuple[float, float]:
-        if self.rule is None or (self.rule.cosine and self.rule.linear):
-            return -1.0, 1.0
-        return (0.0, np.inf) if self.rule.cosine else (-np.inf, 0.0)  # That is minus a distance.
 
     def answer(
         self, top: int, candidates: tuple[Array, Array], resamples: Resamples | None
@@ -296,7 +277,10 @@ class Query:
             ranked.append(candidates.any(axis=1) & bool(self._stable_top(terms)))
             return self._scores(terms, candidates)
 
-        spread = interval(scores[pool], measure, resamples, np.append(ids, pool), self._limits)
+        limits = -1.0, 1.0
+        if self.rule and not (self.rule.cosine and self.rule.linear):
+            limits = (0.0, np.inf) if self.rule.cosine else (-np.inf, 0.0)  # Minus a distance.
+        spread = interval(scores[pool], measure, resamples, np.append(ids, pool), limits)
         kept = resamples.reliability(ids).mean() * resamples.reliability(pool)
         again = np.where(ranked, spread.values, np.nan)
         stays = stability(scores[pool], again, kept, resamples, top)
@@ -316,10 +300,9 @@ def needed_words(
 
     def vector(rows: Array, word: str, place: int | None) -> Array:
         try:
-            own = vector_from_spelling(vocabulary, rows, word) if place is None else rows[place]
+            return vector_from_spelling(vocabulary, rows, word) if place is None else rows[place]
         except UnknownWordError:  # The resample lacks every word that is spelt like it.
             return np.zeros(rows.shape[1], rows.dtype)
-        return own
 
     pairs = list(zip(words, found, strict=True))
     return np.arange(len(vocabulary)), lambda rows: np.array([vector(rows, *p) for p in pairs])

@@ -58,7 +58,16 @@ def study(setup: Setup) -> Study:
         f" the attributes permuted at random {held.shuffled:.1%}.",
         asdict(held),
     )
-    yield _binary_finding(text, found, seed)
+    mixed = recover(stages.count(shuffled(text.corpus, seed), preset=PRESET), seed=seed)
+    low, middle, high = np.quantile(found.separations, [0, 0.5, 1]).tolist()
+    more = "" if found.complete else ", and the text holds more"
+    yield Finding(
+        _BINARY,
+        f"{found.count} attributes are found{more}. Their separations run from {low:.2f} to"
+        f" {high:.2f}, with a median of {middle:.2f}; a truly binary one has 1.",
+        f"A bell curve cut in two has 0.64. In the same text shuffled, {mixed.count} are found.",
+        {"count": found.count, "median_separation": middle, "shuffled_count": mixed.count},
+    )
     yield from (_feature_finding(name, columns(rows, set=name), contenders) for name in sets)
     if setup.norms is None:
         yield Finding.not_run(_FEATURES, "pass --norms")
@@ -124,19 +133,6 @@ def _score(
             about = {"set": name, "feature": feature, "words": len(ids), "having": int(has.sum())}
             areas = {kind: area for kind, (area, _) in best.items()}
             yield {**about, **areas, "best_attribute": best["attributes"][1] + 1}
-
-
-def _binary_finding(text: StudiedText, found: Attributes, seed: int) -> Finding:
-    mixed = recover(stages.count(shuffled(text.corpus, seed), preset=PRESET), seed=seed)
-    low, middle, high = np.quantile(found.separations, [0, 0.5, 1]).tolist()
-    more = "" if found.complete else ", and the text holds more"
-    return Finding(
-        _BINARY,
-        f"{found.count} attributes are found{more}. Their separations run from {low:.2f} to"
-        f" {high:.2f}, with a median of {middle:.2f}; a truly binary one has 1.",
-        f"A bell curve cut in two has 0.64. In the same text shuffled, {mixed.count} are found.",
-        {"count": found.count, "median_separation": middle, "shuffled_count": mixed.count},
-    )
 
 
 def _feature_finding(name: str, areas: Mapping[str, Any], kinds: Iterable[str]) -> Finding:

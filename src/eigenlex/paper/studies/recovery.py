@@ -45,7 +45,18 @@ def study(setup: Setup) -> Study:
         yield _finding(title, columns(rows, data=kind, level=level))
     noisy = _panel("Noisy PMI", rows, "noisy").set(xlabel="noise σ", xscale="linear")
     sampled = _panel("Sampled text", rows, "sampled").set(xlabel="pairs of words")
-    yield from (_shuffled_finding(seeds), ("planted", rows), ("planted", Plate([noisy, sampled])))
+    texts = [planted_model(ATTRIBUTES, seed).sample(SHUFFLED_PAIRS, seed=seed) for seed in seeds]
+    intact, mixed = (
+        sum(recover(stages.count(text, preset=PRESET)).count for text in version)
+        for version in (texts, map(shuffled, texts, seeds))
+    )
+    yield Finding(
+        f"Shuffled text of {SHUFFLED_PAIRS:,} pairs",
+        f"{mixed} attributes are found in {DRAWS} texts.",
+        f"Before shuffling, {intact} of the {DRAWS * ATTRIBUTES} are.",
+        {"found": mixed, "control_found": intact},
+    )
+    yield from (("planted", rows), ("planted", Plate([noisy, sampled])))
 
 
 def planted_model(attributes: int, seed: int) -> AttributeModel:
@@ -115,20 +126,6 @@ def _finding(title: str, table: dict[str, Any]) -> Finding:
         f" {values['strength_error']:.3f}.",
         f"The signs of the principal axes give {values['control_values']:.1%} of the values.",
         values,
-    )
-
-
-def _shuffled_finding(seeds: range) -> Finding:
-    texts = [planted_model(ATTRIBUTES, seed).sample(SHUFFLED_PAIRS, seed=seed) for seed in seeds]
-    intact, mixed = (
-        [recover(stages.count(text, preset=PRESET)).count for text in version]
-        for version in (texts, map(shuffled, texts, seeds))
-    )
-    return Finding(
-        f"Shuffled text of {SHUFFLED_PAIRS:,} pairs",
-        f"{sum(mixed)} attributes are found in {DRAWS} texts.",
-        f"Before shuffling, {sum(intact)} of the {DRAWS * ATTRIBUTES} are.",
-        {"found": sum(mixed), "control_found": sum(intact)},
     )
 
 

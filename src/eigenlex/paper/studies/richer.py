@@ -32,12 +32,26 @@ _CONTROL = "Flat attributes"
 def study(setup: Setup) -> Study:
     """Measure each model's PMI and analogies, beside flat binary attributes."""
     tables: dict[str, list[Row]] = {"families": [], "accuracy": [], "spectra": []}
-    models = _models(setup.seed)
+    binary = AttributeModel(STRENGTHS[:3])
+    models = {
+        _CONTROL: joint.tree_model(STRENGTHS, sharing=1),
+        "Tree": joint.tree_model(STRENGTHS),
+        "Tree, half shared": joint.tree_model(STRENGTHS, sharing=0.5),
+        "Random hierarchy": joint.random_hierarchy_model(16, 8, 4, seed=setup.seed),
+        "Polysemy": joint.polysemous_model(AttributeModel(STRENGTHS), 0.25, seed=setup.seed),
+        "Months": joint.continuous_model(12, width=3).beside(binary),
+        "Years": joint.continuous_model(16, width=6, periodic=False).beside(binary),
+    }
     for name, model in models.items():
         for table, row in _measure(model, setup.seed):
             tables[table].append({"model": name, **row})
     richer, families = list(models)[1:], tables["families"]
-    yield from (_finding(name, families) for name in richer)
+    by_model = {name: [row for row in families if row["model"] == name] for name in models}
+    keys = ("departure", "accuracy", "sampled_accuracy")
+    for name in richer:
+        own, control = by_model[name], f"{_CONTROL}: {_sentence(by_model[_CONTROL])}"
+        values = {"rank": own[0]["rank"]} | {f"{r['family']}_{k}": r[k] for r in own for k in keys}
+        yield Finding(name, _sentence(own), control, values)
     yield from tables.items()
     spectra = [_spectrum(name, tables["spectra"]) for name in richer]
     curves = [_curves(name, tables["accuracy"]) for name in richer]
@@ -50,19 +64,6 @@ def departure(matrix: Array, questions: Array) -> float | None:
     a, b, c, d = matrix[questions.T]
     side = np.linalg.norm(b - a)
     return float(np.linalg.norm(a - b - c + d) / side) if side > 1e-9 else None
-
-
-def _models(seed: int) -> dict[str, joint.JointModel]:
-    binary = AttributeModel(STRENGTHS[:3])
-    return {
-        _CONTROL: joint.tree_model(STRENGTHS, sharing=1),
-        "Tree": joint.tree_model(STRENGTHS),
-        "Tree, half shared": joint.tree_model(STRENGTHS, sharing=0.5),
-        "Random hierarchy": joint.random_hierarchy_model(16, 8, 4, seed=seed),
-        "Polysemy": joint.polysemous_model(AttributeModel(STRENGTHS), 0.25, seed=seed),
-        "Months": joint.continuous_model(12, width=3).beside(binary),
-        "Years": joint.continuous_model(16, width=6, periodic=False).beside(binary),
-    }
 
 
 def _measure(model: joint.JointModel, seed: int) -> Iterator[tuple[str, Row]]:
@@ -88,13 +89,6 @@ def _accuracies(target: Target, model: joint.JointModel) -> tuple[list[int], Arr
     vectors = decompose(target, dims[-1]).embedding()
     scores = [score_analogies(vectors.truncate(dim), analogies, rule="paper") for dim in dims]
     return dims, np.array([[f.accuracy or 0.0 for f in score.families] for score in scores]).T
-
-
-def _finding(name: str, families: Sequence[Row]) -> Finding:
-    own, control = ([row for row in families if row["model"] == one] for one in (name, _CONTROL))
-    keys = ("departure", "accuracy", "sampled_accuracy")
-    values = {"rank": own[0]["rank"]} | {f"{r['family']}_{k}": r[k] for r in own for k in keys}
-    return Finding(name, _sentence(own), f"{_CONTROL}: {_sentence(control)}", values)
 
 
 def _sentence(families: Sequence[Row]) -> str:

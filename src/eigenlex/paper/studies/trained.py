@@ -148,7 +148,16 @@ def _compare(text: StudiedText, paths: Sequence[Path], seed: int) -> Study:
             yield Finding.not_run(name, needs)
         else:
             scored = list(_families(text, ours, theirs))
-            yield from (_angle_finding(name, turned), _family_finding(name, scored, len(ours)))
+            at = [row for row in turned if row["dim"] <= _REPORTED][-1]
+            yield Finding(
+                f"The subspace of {name}",
+                f"Its first {at['dim']} components overlap ours by {at['overlap']:.2f}, with a"
+                f" median angle of {at['median_angle']:.0f}°.",
+                f"Shuffled among words of like frequency: {at['control_overlap']:.2f} and"
+                f" {at['control_median_angle']:.0f}°.",
+                at,
+            )
+            yield _family_finding(name, scored, len(ours))
             angles += ({"vectors": name, **row} for row in turned)
             families += ({"vectors": name, **row} for row in scored)
             table, color = columns(turned), {"color": COLORS[k % len(COLORS)]}
@@ -198,18 +207,6 @@ def _families(text: StudiedText, ours: Embedding, theirs: Embedding) -> Iterator
             "predicted": diagnosed.predicted,
             "frequency": diagnosed.frequency,
         }
-
-
-def _angle_finding(name: str, rows: Sequence[Row]) -> Finding:
-    row = [row for row in rows if row["dim"] <= _REPORTED][-1]
-    return Finding(
-        f"The subspace of {name}",
-        f"Its first {row['dim']} components overlap ours by {row['overlap']:.2f}, with a median"
-        f" angle of {row['median_angle']:.0f}°.",
-        f"Shuffled among words of like frequency: {row['control_overlap']:.2f} and"
-        f" {row['control_median_angle']:.0f}°.",
-        row,
-    )
 
 
 def _family_finding(name: str, rows: Sequence[Row], words: int) -> Finding:

@@ -24,6 +24,8 @@ from eigenlex.text.vocabulary import Vocabulary
 _MAX_CELLS, _MAX_SUMS = 1 << 28, 1 << 20
 _TIE = 1e-12
 _DOUBLE = np.dtype(np.float64)
+_MAX_WORDS = 1 << 12
+_MAX_SWEEPS = 1000
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -83,9 +85,16 @@ class ProductModel(GridModel):
 
     def spectrum(self, target: str, dim: int) -> Spectrum:
         """Return the leading eigenpairs without a solver; for the PMI, none of its null space."""
+        from scipy.linalg import khatri_rao
+
         operator, logarithm = self.target(target), is_logarithm(target)
         require_whole("--dim", dim, 1, min(self.size, _MAX_CELLS // self.size))
-        values, vectors = self._pmi_pairs(dim) if logarithm else self._ratio_pairs(dim)
+        if logarithm:
+            values, vectors = self._pmi_pairs(dim)
+        else:
+            each, axes = factor_eigenpairs(self.factors())
+            values, choices = product_top(each, dim)
+            vectors = reduce(khatri_rao, np.take_along_axis(axes, choices.T[:, None], axis=2))
         residuals = np.linalg.norm(operator.matmat(vectors) - vectors * values, axis=0)
         return Spectrum(operator, values, vectors, residuals)
 
@@ -133,13 +142,6 @@ class ProductModel(GridModel):
         values, choices = product_top(factor_eigenpairs(factors)[0], top)
         carried = (tuple(np.flatnonzero(row).tolist()) for row in choices)
         return [Mode(v, len(k), k) for v, k in zip(values.tolist(), carried, strict=True)]
-
-    def _ratio_pairs(self, dim: int) -> tuple[Array, Array]:
-        from scipy.linalg import khatri_rao
-
-        values, vectors = factor_eigenpairs(self.factors())
-        products, choices = product_top(values, dim)
-        return products, reduce(khatri_rao, np.take_along_axis(vectors, choices.T[:, None], axis=2))
 
     def _pmi_pairs(self, dim: int) -> tuple[Array, Array]:
         values, axes = np.linalg.eigh(sum_core(self.factors(logarithm=True)))
@@ -240,10 +242,6 @@ def core_modes(core: Array, attributes: int, words: int, top: int) -> list[Mode]
     positive = int((values > 0).sum())
     nulls = [Mode(0.0, None)] * min(top, words - len(modes))
     return [*modes[:positive], *nulls, *modes[positive:]][:top]
-
-
-_MAX_WORDS = 1 << 12
-_MAX_SWEEPS = 1000
 
 
 class Coefficients(NamedTuple):

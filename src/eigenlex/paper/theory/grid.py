@@ -16,13 +16,7 @@ from eigenlex.arrays import Array
 from eigenlex.errors import EigenlexError, require_whole
 from eigenlex.formats.storage.atomic import StrPath, write_together
 from eigenlex.model.analogies import Analogies, Family, Question
-from eigenlex.paper.theory.base import (
-    MAX_TABLE_WORDS,
-    PairModel,
-    as_lines,
-    is_logarithm,
-    opaque_words,
-)
+from eigenlex.paper.theory import base
 from eigenlex.runtime.threads import stage
 from eigenlex.text.vocabulary import Vocabulary
 
@@ -30,6 +24,7 @@ MAX_QUESTIONS = 200_000
 MAX_ATTRIBUTES = 256
 MAX_MODES = 1 << 18
 MAX_WORDS = 1 << 20
+CORPUS, QUESTIONS, ATTRIBUTES = "corpus.txt", "questions.txt", "attributes.csv"
 
 
 def quadruples(
@@ -85,7 +80,7 @@ class Mode:
 
 
 @dataclass(frozen=True, eq=False)
-class GridModel(PairModel):
+class GridModel(base.PairModel):
     """A word for every combination of values of d `attributes`; and its spectrum and analogies.
 
     Words are in the order of `LEVELS`, the first attribute varying slowest. Their spellings are
@@ -116,7 +111,7 @@ class GridModel(PairModel):
     def vocabulary(self) -> Vocabulary:  # type: ignore[override]
         """Every word."""
         self._require_words(MAX_WORDS, "A vocabulary")
-        return Vocabulary(opaque_words(self.size) if self.words is None else list(self.words))
+        return Vocabulary(base.opaque_words(self.size) if self.words is None else list(self.words))
 
     @cached_property
     def values(self) -> Array:
@@ -134,7 +129,7 @@ class GridModel(PairModel):
     @property
     def joint(self) -> Array:
         """P(i, j) for every two words."""
-        self._require_words(MAX_TABLE_WORDS, "A table of all pairs")
+        self._require_words(base.MAX_TABLE_WORDS, "A table of all pairs")
         return super().joint
 
     def values_of(self, words: Vocabulary | Sequence[str]) -> Array:
@@ -151,7 +146,7 @@ class GridModel(PairModel):
                 f"At most {MAX_MODES:,} eigenvalues are listed, not {wanted:,}. Lower --top."
             )
         with np.errstate(over="ignore"):
-            modes = self._modes(wanted, logarithm=is_logarithm(target))
+            modes = self._modes(wanted, logarithm=base.is_logarithm(target))
         if not np.isfinite(modes[0].eigenvalue):
             raise EigenlexError("The eigenvalues exceed 1e308. Use fewer or weaker attributes.")
         return modes
@@ -183,9 +178,6 @@ class GridModel(PairModel):
             )
 
 
-CORPUS, QUESTIONS, ATTRIBUTES = "corpus.txt", "questions.txt", "attributes.csv"
-
-
 def write_sample(
     model: GridModel, folder: StrPath, *, pairs: int, seed: int = 0, overwrite: bool = False
 ) -> Analogies:
@@ -200,7 +192,7 @@ def write_sample(
             " free. Lower --pairs, or choose another place."
         )
     truth = values_csv(sorted(words), model.values_of(sorted(words)))
-    text, asked = as_lines(words, batches), map(str.encode, question_lines(analogies))
+    text, asked = base.as_lines(words, batches), map(str.encode, question_lines(analogies))
     files: dict[str, Iterable[bytes]] = {CORPUS: text, QUESTIONS: asked, ATTRIBUTES: [truth]}
     with stage("sample"):
         write_together(folder, files, overwrite=overwrite)

@@ -12,11 +12,10 @@ from eigenlex.analysis.scoring.answering import pose
 from eigenlex.analysis.scoring.questions import Questions, load_analogies
 from eigenlex.arrays import Array
 from eigenlex.errors import EigenlexError, require_number, require_whole
-from eigenlex.model.analogies import Analogies, Family
+from eigenlex.model.analogies import Analogies
 from eigenlex.model.target import DenseTarget, Matrix, Target, as_target, dense_core
 from eigenlex.paper.theory import base
 from eigenlex.paper.theory.attributes import AttributeModel
-from eigenlex.paper.theory.base import MAX_TABLE_WORDS, PairModel
 from eigenlex.paper.theory.grid import as_analogies, quadruples
 from eigenlex.text.vocabulary import Vocabulary
 
@@ -25,7 +24,7 @@ MAX_FAMILY_QUESTIONS = 2000
 
 
 @dataclass(frozen=True, eq=False, repr=False, init=False)
-class JointModel(PairModel):
+class JointModel(base.PairModel):
     """Any distribution of word pairs, given by its table.
 
     Args:
@@ -47,7 +46,22 @@ class JointModel(PairModel):
         *,
         words: Sequence[str] | None = None,
     ) -> None:
-        table, vocabulary = _distribution(joint, words)
+        given = as_target(joint, words)
+        require_table(size := len(given.vocabulary))
+        if given.size != size:
+            raise EigenlexError(f"A table of pairs must be square; got {size:,} by {given.size:,}.")
+        vocabulary = Vocabulary(base.opaque_words(size)) if words is None else given.vocabulary
+        table = dense_core(given).astype(float, copy=False)
+        if table.min() < 0:
+            raise EigenlexError(f"A probability cannot be negative; the table has {table.min():g}.")
+        if not (occurs := table.any(axis=1)).all():
+            raise EigenlexError(
+                f"Row {occurs.argmin()} of the table is all zeros, so its word never occurs."
+                " Remove that row and its column."
+            )
+        table = table + table.T
+        table /= table.sum()
+        table.flags.writeable = False
         asked = {} if questions is None else _question_ids(questions, vocabulary)
         vars(self).update(_table=table, vocabulary=vocabulary, questions=asked)
 
@@ -93,31 +107,20 @@ class JointModel(PairModel):
         return JointModel(np.kron(self.joint, binary.joint), questions)
 
 
-def _distribution(joint: Matrix, words: Sequence[str] | None) -> tuple[Array, Vocabulary]:
-    given = as_target(joint, words)
-    require_table(size := len(given.vocabulary))
-    if given.size != size:
-        raise EigenlexError(f"A table of pairs must be square; got {size:,} by {given.size:,}.")
-    vocabulary = Vocabulary(base.opaque_words(size)) if words is None else given.vocabulary
-    table = dense_core(given).astype(float, copy=False)
-    if table.min() < 0:
-        raise EigenlexError(f"A probability cannot be negative; the table has {table.min():g}.")
-    if not (occurs := table.any(axis=1)).all():
-        raise EigenlexError(
-            f"Row {occurs.argmin()} of the table is all zeros, so its word never occurs."
-            " Remove that row and its column."
-        )
-    table = table + table.T
-    table /= table.sum()
-    table.flags.writeable = False
-    return table, vocabulary
-
-
 def _question_ids(questions: Any, vocabulary: Vocabulary) -> dict[str, Array]:
     """Return each family's rows of four ids, from ids or from words."""
     families = questions if isinstance(questions, Mapping) else {"questions": questions}
     if not all(map(_holds_ids, families.values())):
-        return {family.name: _ids_of(family, vocabulary) for family in load_analogies(questions)}
+        found = {}
+        for family in load_analogies(questions):
+            posed = pose(family.questions, vocabulary, len(vocabulary))
+            if posed.missing:
+                raise EigenlexError(
+                    f"The family {family.name!r} asks about {posed.missing[0]!r}, which is not a"
+                    " word of the model. Pass the table's words as `words`."
+                )
+            found[family.name] = np.column_stack([posed.queries, posed.answers[:, 0]])
+        return found
     ids = {name: np.array(rows) for name, rows in families.items()}
     for name, rows in ids.items():
         if rows.shape[1:] != (4,) or ((rows < 0) | (rows >= len(vocabulary))).any():
@@ -134,16 +137,6 @@ def _holds_ids(rows: Any) -> bool:
         return False
 
 
-def _ids_of(family: Family, vocabulary: Vocabulary) -> Array:
-    posed = pose(family.questions, vocabulary, len(vocabulary))
-    if posed.missing:
-        raise EigenlexError(
-            f"The family {family.name!r} asks about {posed.missing[0]!r}, which is not a word of"
-            " the model. Pass the table's words as `words`."
-        )
-    return np.column_stack([posed.queries, posed.answers[:, 0]])
-
-
 def some(questions: Array) -> Array:
     """Return the rows, or a fixed random share of them if they are too many."""
     size = min(len(questions), MAX_FAMILY_QUESTIONS)
@@ -152,10 +145,10 @@ def some(questions: Array) -> Array:
 
 def require_table(words: int) -> None:
     """Refuse a model with too many words for a table of all pairs."""
-    if words > MAX_TABLE_WORDS:
+    if words > base.MAX_TABLE_WORDS:
         raise EigenlexError(
             f"This model has {words:,} words, and a table of all pairs is limited to"
-            f" {MAX_TABLE_WORDS:,}. Make it smaller."
+            f" {base.MAX_TABLE_WORDS:,}. Make it smaller."
         )
 
 
@@ -273,9 +266,8 @@ def polysemous_model(
     require_whole("--seed", seed, 0)
     require_table(model.size)
     mixed = int(share * model.size) // senses
-    spellings = np.concatenate(
-        [np.repeat(np.arange(mixed), senses), mixed + np.arange(model.size - mixed * senses)]
-    )
+    plain_words = mixed + np.arange(model.size - mixed * senses)
+    spellings = np.concatenate([np.repeat(np.arange(mixed), senses), plain_words])
     starts = np.unique(spellings, return_index=True)[1]
     order = np.random.default_rng(seed).permutation(model.size)
     joint = model.joint[np.ix_(order, order)]

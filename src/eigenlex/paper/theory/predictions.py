@@ -52,8 +52,7 @@ def noise_power(model: AttributeModel, scale: float, words: int) -> tuple[Array,
     rho = unit / np.maximum(model.coefficients().gamma, unit)
     phi = np.linspace(0, np.pi / 2, 513)  # The last eigenvalue kept is 2σ√n·cos φ.
     dims = model.attributes + words * (phi - np.sin(phi) * np.cos(phi)) / np.pi
-    power = unit * ((rho + rho**3).sum() + 4 * words * np.sin(phi) ** 3 / (3 * np.pi))
-    return dims, power
+    return dims, unit * ((rho + rho**3).sum() + 4 * words * np.sin(phi) ** 3 / (3 * np.pi))
 
 
 def expected_accuracy(model: AttributeModel, scale: float, words: int, dims: Array) -> Array:
