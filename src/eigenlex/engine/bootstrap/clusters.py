@@ -99,7 +99,7 @@ def _alike_field(corpus: Corpus, spans: Array, labels: Array, skip: Collection[s
     first: a speaker before a topic.
     """
     assert corpus.documents is not None
-    spans, found, units = np.random.default_rng(0).permutation(spans), [], []
+    spans, found = np.random.default_rng(0).permutation(spans), []
     chance = np.square(np.bincount(labels[spans]) / max(len(spans), 1)).sum()
     for name, field in corpus.documents.fields.items():
         codes = span_codes(field, corpus.documents)
@@ -114,10 +114,10 @@ def _alike_field(corpus: Corpus, spans: Array, labels: Array, skip: Collection[s
             continue
         if (many or own_unit) and (likeness := _likeness(corpus, first, second)):
             found.append(_Candidate(name, codes, likeness, decides))
-        elif many and own_unit and repeated >= _PLENTY:
-            units.append((repeated, name))
+        elif own_unit and ((many and repeated >= _PLENTY) or _differ(corpus, spans, codes, labels)):
+            found.append(_Candidate(name, codes, _LEAST_LIKENESS / repeated, decides))
     if not found:
-        return min(units)[1] if units else None
+        return None
     most = max(candidate.decides for candidate in found)
     found = [candidate for candidate in found if candidate.decides >= most - 0.3]
     best, *others = sorted(found, key=lambda candidate: -candidate.likeness)
@@ -152,6 +152,28 @@ def _likeness(corpus: Corpus, first: Array, second: Array) -> float:
     if len(first) < _FEW:
         return 0
     spans, places = np.unique([first, second], return_inverse=True)
+    left, right = _rates(corpus, spans)[places.reshape(2, -1)]
+    cosines = np.einsum("ij,ij->i", left, right) + 1 / len(spans)  # Centring takes that much off.
+    mean = float(cosines.mean())
+    is_sure = mean > max(_LEAST_Z * cosines.std() / np.sqrt(len(cosines)), _LEAST_LIKENESS)
+    return mean if is_sure else 0
+
+
+def _differ(corpus: Corpus, spans: Array, codes: Array, labels: Array) -> bool:
+    """Say by an F ratio whether a group's values differ, which pairs of short rows may hide."""
+    spans = spans[codes[spans] >= 0][: 2 * _PAIRS]
+    rates, fits = _rates(corpus, spans), []
+    for keys in (labels[spans], codes[spans], spans):
+        counts = np.unique(keys, return_counts=True)[1]
+        sums = np.add.reduceat(rates[keys.argsort()], counts.cumsum() - counts)
+        fits.append((np.sum(sums**2 / counts[:, None]), len(counts)))
+    (between, above), (within, below) = np.diff(fits, axis=0).clip(1e-9)
+    error = 2 / np.sqrt(above * (rates.any(axis=0).sum() + 1))  # As if half the words were free.
+    return bool(between / above > (1 + _LEAST_Z * error) * within / below)
+
+
+def _rates(corpus: Corpus, spans: Array) -> Array:
+    """Return how each span's rates of frequent words depart from the usual, at length one."""
     lengths = corpus.breaks[spans + 1] - corpus.breaks[spans] - 1
     taken = np.minimum(lengths, _TOKENS)
     owners = np.repeat(np.arange(len(spans)), taken)
@@ -162,11 +184,8 @@ def _likeness(corpus: Corpus, first: Array, second: Array) -> float:
     expected = np.outer(taken, counts.sum(axis=0) / taken.sum())
     rates = (counts - expected) / np.sqrt(expected + 1e-9)
     rates = unit_rows(rates / (rates.std(axis=0) + 1e-9))
-    left, right = (rates - rates.mean(axis=0))[places.reshape(2, -1)]
-    cosines = np.einsum("ij,ij->i", left, right) + 1 / len(spans)  # Centring takes that much off.
-    mean = float(cosines.mean())
-    is_sure = mean > max(_LEAST_Z * cosines.std() / np.sqrt(len(cosines)), _LEAST_LIKENESS)
-    return mean if is_sure else 0
+    centred: Array = rates - rates.mean(axis=0)
+    return centred
 
 
 MIN_UNITS, MIN_EFFECTIVE = 5, 3
