@@ -119,6 +119,20 @@ def test_the_widest_alike_field_is_found_but_no_label_or_search_term():
     assert find_clusters(corpus, "document").field is None
 
 
+def test_a_speaker_is_found_in_short_rows_but_no_field_that_only_follows_the_group():
+    rng, rows = np.random.default_rng(0), []
+    styles = rng.random((2, 300)) + 0.5
+    for speaker in range(12):
+        habits = styles[speaker % 2] * (1 + 1.5 * rng.random(300))
+        for words in rng.choice(300, (300, 8), p=habits / habits.sum()):
+            side, text = speaker % 2, " ".join(f"w{k}" for k in words)
+            batch = f"{side}-{rng.integers(5)}x"
+            rows.append({"side": side, "pen": speaker, "batch": batch, "text": text})
+    corpus, labels = eigenlex.read(rows, text_column="text"), np.array([r["side"] for r in rows])
+    found = [find_clusters(corpus, None, labels, skip).field for skip in ([], ["pen"])]
+    assert found == ["pen", None]
+
+
 def noise(rng, words, labels, clusters=None, control=None, dim=16):
     """Return a regression of words that every cell uses, with errors that fit the weights."""
     cells = np.arange(len(labels))
@@ -195,6 +209,15 @@ def test_equal_clusters_give_students_test():
     test = ttest_ind(*(means.vectors[0, labels == g, 0] for g in (1, 0)))
     expected = [*test.confidence_interval(), test.pvalue]
     assert differences(found, fit.design)[0, 1:4] == pytest.approx(expected, rel=1e-4)
+
+
+def test_a_residual_keeps_what_its_groups_mean_leaves():
+    labels = np.repeat([0, 1], [4, 12])
+    sizes = np.bincount(labels)[labels]
+    means = Means(np.arange(1), np.arange(16)[None], np.ones((1, 16)), np.ones((1, 16, 2), "f"))
+    design = noise(np.random.default_rng(0), 1, labels).design
+    scores = Regression(means, design, np.ones((1, 2), bool)).scores()
+    np.testing.assert_allclose(scores.residual()[0], 1 - 1 / sizes, rtol=1e-5)
 
 
 def test_flips_agree_with_all_signs():

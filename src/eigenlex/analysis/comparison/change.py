@@ -33,7 +33,7 @@ class Drift(NamedTuple):
         centre: The mean use of the average frequent word.
         effects: By dimension of the mean use: (dimensions + 1, columns, dimensions).
         parts: What each block adds to their error: (dimensions + 1, columns, blocks, dimensions).
-        style: The constant's parts, each scaled for its leverage.
+        style: The constant's parts, each scaled for its leverage as in a jackknife.
         length: The squared length of a typical word's mean use.
         word: The word that most clusters use.
     """
@@ -89,7 +89,7 @@ class Changes:
                 weights *= misses * weights <= _OUTLIER * np.median((misses * weights)[usable])
                 centre, solver = _ridge(means, weights)
             tables = [np.tensordot(solver, table, 1) for table in (effects, parts)]
-        style = np.einsum("wb,wcbd->cbd", solver[-1][:, None] / np.sqrt(rests, dtype="f"), parts)
+        style = np.einsum("wb,wcbd->cbd", solver[-1][:, None] / rests.astype("f"), parts)
         length = max(float(np.median(lengths)), _SHORTEST)
         return Drift(centre, tables[0], tables[1], style, length, int(words[weights.argmax()]))
 
@@ -111,11 +111,10 @@ class Changes:
         means = self.uses.means(word, self.window, self.uses.max_uses)
         with blas_threads(1):
             scores = Regression(means, self.design, self.counted[word]).scores()
-            parts = drift.style * np.sqrt(scores.rest[0], dtype="f")[:, None]
+            parts = drift.style * scores.residual()[0, :, None].astype("f")
             values = np.tensordot(scores.loadings.sum(axis=2), parts, 1).astype("f")
             values += times(scores.loadings, (drift.effects[-1] - parts.sum(axis=1))[None])
-            scores = scores._replace(values=values)
-            found = measure(scores, self.seed, 500, 19_999)
+            found = measure(scores._replace(values=values), self.seed, 500, 19_999)
         return np.append(self._scaled(found, 0), (found.matched + 1) / (found.tried + 1))
 
     def courses(self, words: Array) -> Array:
@@ -143,7 +142,8 @@ class Changes:
         def work(means: Means) -> tuple[Array]:
             fit = Regression(means, self.design, self.counted[means.words])
             levels = predictor.table - fit.shares[:, None] @ fit.columns(predictor)
-            return (fit.group_means() - levels @ drift.of(fit.mean(), drift.effects),)
+            mean = (fit.shares[:, None].astype(np.float32) @ means.vectors)[:, 0]
+            return (fit.group_means() - levels @ drift.of(mean, drift.effects),)
 
         return self.uses.each(words, self.window, work)[0].astype(np.float32)
 
@@ -174,7 +174,7 @@ class Changes:
         whole = np.count_nonzero(variances, axis=1) == basis.shape[1]
         weights = whole / (variances.mean(axis=1) + _SPREAD)
         parts = parts.reshape(*basis.shape[:2], *rest.shape[2:])
-        return effects, parts, scores.rest, weights, scores.mean, scores.length
+        return effects, parts, scores.residual(), weights, scores.mean, scores.length
 
 
 def _features(offsets: Array) -> Array:

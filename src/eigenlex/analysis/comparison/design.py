@@ -33,6 +33,7 @@ BLOCKS = 64
 """More clusters than this are joined into so many blocks, which are as independent as they are."""
 _TREND_PERIODS, _MAX_COLUMNS, _FEW_CLUSTERS = 6, 400, 18
 _LEAST_LEFT, _MOST_FREEDOM = 0.01, 7
+_IF_INDEPENDENT = " If the documents are independent of each other, pass --cluster=document."
 
 Values = Iterable[str | float] | str | float | None
 
@@ -184,14 +185,15 @@ def find_design(
         left_out.append(f"{counted(int(missing), 'document')} without a {field.name!r}")
     skip = [field.name] if kind == "groups" else []
     clusters = find_clusters(corpus, cluster, labels, skip)
-    sizes = _sizes(clusters.codes, labels, len(names))
+    pairs = np.unique((clusters.codes * len(names) + labels)[labels >= 0])
+    sizes = np.bincount(pairs % len(names), minlength=len(names))
     few = (sizes < MIN_CLUSTERS) & (kind != "trend")
     unit = "documents" if clusters.field is None else f"clusters by {clusters.field!r}"
     if np.count_nonzero(~few) < 2 or (few.any() and (groups is not None or breaks is not None)):
         found = ", ".join(f"{name!r} has {size:,}" for name, size in zip(names, sizes, strict=True))
         raise EigenlexError(
             f"A test needs {MIN_CLUSTERS} {unit} in each group of {field.name!r}: {found}."
-            f" Add text, or join groups.{_if_independent(clusters.field)}"
+            f" Add text, or join groups.{_IF_INDEPENDENT * bool(clusters.field)}"
         )
     if few.any():
         small = listed([names[g] for g in np.flatnonzero(few)])
@@ -204,7 +206,10 @@ def find_design(
     kept, names = np.flatnonzero(labels >= 0), [names[g] for g in np.flatnonzero(~few)]
     labels, tokens, owners = labels[kept], tokens[kept], _ranks(clusters.codes[kept])
     numbers = None if kind == "groups" else field.numeric()[codes[kept]]
-    predictor = _trend(numbers) if numbers is not None and kind == "trend" else _levels(labels)
+    predictor = _levels(labels)
+    if numbers is not None and kind == "trend":  # One column, which rises by one over the range.
+        values, steps = np.unique(numbers, return_inverse=True)
+        predictor = Term(steps, ((values - values.mean()) / np.ptp(values))[:, None])
     # Years that are clusters, each in one group, have no difference within them. They get a curve.
     nested = kind != "trend" and _joint(owners, labels).max() == owners.max()
     own = [c for c in controls if c.name == clusters.field and (c.type == "category" or not nested)]
@@ -220,7 +225,7 @@ def find_design(
         clusters.field,
         tuple(control.name for control in controls),
         clusters.copies,
-        tuple(_groups(names, labels, owners, tokens, numbers)),
+        tuple(_groups(names, labels, sizes[~few], tokens, numbers)),
         tuple(left_out),
         cells,
         labels[firsts],
@@ -331,17 +336,12 @@ def _require_few(groups: int, field: Field) -> None:
 
 
 def _groups(
-    names: Sequence[str], labels: Array, clusters: Array, tokens: Array, numbers: Array | None
+    names: Sequence[str], labels: Array, sizes: Array, tokens: Array, numbers: Array | None
 ) -> Iterator[Group]:
-    for g, size in enumerate(_sizes(clusters, labels, len(names)).tolist()):
+    for g, size in enumerate(sizes.tolist()):
         inside = labels == g
         middle = None if numbers is None or not size else float(numbers[inside].mean())
         yield Group(names[g], int(inside.sum()), size, int(tokens[inside].sum()), middle)
-
-
-def _sizes(clusters: Array, labels: Array, groups: int) -> Array:
-    pairs = np.unique((clusters * groups + labels)[labels >= 0])
-    return np.bincount(pairs % groups, minlength=groups)
 
 
 def _ranks(values: Array) -> Array:
@@ -365,12 +365,6 @@ def _blocks(clusters: Array, tokens: Array, seed: int) -> Array:
 
 def _levels(codes: Array) -> Term:
     return Term(codes, np.eye(codes.max() + 1)[:, 1:])
-
-
-def _trend(numbers: Array) -> Term:
-    """Return a number as a column that rises by one from its least value to its greatest."""
-    values, codes = np.unique(numbers, return_inverse=True)
-    return Term(codes, ((values - values.mean()) / np.ptp(values))[:, None])
 
 
 def _control(field: Field, documents: Documents, kept: Array, clusters: Array) -> Term:
@@ -421,7 +415,7 @@ def _require_freedom(design: Design) -> None:
     if clusters < MIN_FREEDOM:
         raise EigenlexError(
             f"A test needs {MIN_FREEDOM} {design.unit}, and the text has {clusters}."
-            f" Add text.{_if_independent(design.cluster)}"
+            f" Add text.{_IF_INDEPENDENT * bool(design.cluster)}"
         )
     if clusters < _FEW_CLUSTERS:
         warn(
@@ -440,8 +434,3 @@ def _shares_left(design: Design) -> Array:
     with blas_threads(1):
         rest = tested - held @ np.linalg.lstsq(held, tested, rcond=1e-9)[0]
         return np.linalg.eigvals(np.linalg.pinv(tested.T @ tested) @ (rest.T @ rest)).real
-
-
-def _if_independent(cluster: str | None) -> str:
-    advice = " If the documents are independent of each other, pass --cluster=document."
-    return "" if cluster is None else advice

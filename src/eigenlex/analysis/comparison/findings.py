@@ -82,20 +82,25 @@ class Findings(Layout, Tabular):
                 for group, number, turn in _typical(study, study.vocabulary.ids[word], quoted):
                     wanted[number].append((word, group, turn))
         found, finder, asked = [], Finder(reading), sum(map(len, wanted.values()))
-        first = [self.cluster, self.by, *self.controls]
         with suppress_warnings():
             for document in read_documents(study.source, reading):
                 for word, g, turn in wanted.pop(document.number, ()):
                     query = finder.query(word, wildcards=False)
                     if cuts := list(islice(finder.find(document.text, [query], WINDOW), turn + 1)):
-                        fields = _shown(document.fields, first, len(study.origin.sources))
                         parts = finder.parts(document.text, cuts[-1])
-                        quote = Quote(self.groups[g].name, *parts, document.number, fields)
-                        found.append((g, word, quote))
+                        place = document.number, self._few(document.fields)
+                        found.append((g, word, Quote(self.groups[g].name, *parts, *place)))
         if wanted or 2 * len(found) < asked:
             raise EigenlexError("The text has changed since it was compared. Compare it again.")
         found.sort(key=lambda each: each[0])
         return {word: [quote for _, own, quote in found if own == word] for word in words}
+
+    def _few(self, fields: dict[str, str]) -> dict[str, str]:
+        """Return the first few fields, with those of the design before the others."""
+        one_file = len(self._study.origin.sources) == 1 and len(fields) > 2
+        rest = (name for name in fields if name != "folder" and not (one_file and name == "file"))
+        names = dict.fromkeys([self.cluster or "", self.by, *self.controls, *rest])
+        return {k: shortened(fields[k], 40) for k in [k for k in names if fields.get(k)][:_FIELDS]}
 
     def _figure(self) -> tuple[list[str], Series, str]:
         """Return the words that the command shows, what `--plot` draws, and its label."""
@@ -136,11 +141,3 @@ def _typical(study: Study, word: int, quoted: Counter[int]) -> Iterator[tuple[in
             start = uses.document_ends[span - 1] if span else 0
             before, at = every.searchsorted(np.array([start, places[use]], every.dtype))
             yield g, int(study.numbers[uses.spans[span]]), at - before
-
-
-def _shown(fields: dict[str, str], first: list[str | None], files: int) -> dict[str, str]:
-    """Return the first few fields, with those of the design before the others."""
-    idle = {"folder", "file"} if files == 1 and len(fields) > 2 else {"folder"}
-    names = dict.fromkeys([*first, *(name for name in fields if name not in idle)])
-    kept = [name for name in names if name and fields.get(name)][:_FIELDS]
-    return {name: shortened(fields[name], 40) for name in kept}

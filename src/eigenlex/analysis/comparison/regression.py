@@ -54,6 +54,11 @@ class Scores(NamedTuple):
     mean: Array
     length: Array
 
+    def residual(self) -> Array:
+        """Return the share of each block's variance that is left once the effect is fitted too."""
+        fitted = np.square(times(self.loadings, self.basis)).sum(axis=(1, 3))
+        return 1 - _leverage(fitted + self.expected * (1 - self.rest), self.expected)
+
 
 class Estimates(NamedTuple):
     """Some numbers, and what their errors follow from. Sums of them are sums of all four.
@@ -138,11 +143,6 @@ class Regression:
         sums = (summing.astype(v.dtype, copy=False) @ v.reshape(-1, v.shape[2]) for v in values)
         return [part.reshape(words, count, self.blocks, -1) for part in sums]
 
-    def mean(self) -> Array:
-        """Return each word's mean use."""
-        mean: Array = (self.shares[:, None].astype(np.float32) @ self.means.vectors)[:, 0]
-        return mean
-
     def scores(self) -> Scores:
         """Take the controls out of the predictor and the uses, and multiply what is left."""
         held, tested = self.columns(*self.design.nuisance), self.columns(self.design.predictor)
@@ -170,7 +170,7 @@ class Regression:
         unit = (np.trace(information, axis1=1, axis2=2) + information.sum(axis=(1, 2))) / 2
         if self.design.trend:  # Two standard deviations, as between two equal groups.
             unit *= reciprocal(4 * spread)
-        mean, squares = self.mean(), self.shares**2
+        mean, squares = (self.shares[:, None].astype(np.float32) @ vectors)[:, 0], self.shares**2
         noise = (squares * np.einsum("wrd,wrd->wr", vectors, vectors)).sum(axis=1)
         length = (np.square(mean).sum(axis=1) - noise) * reciprocal(1 - squares.sum(axis=1))
         return Scores(values, loadings, basis, expected, rest, left, right, unit, mean, length)

@@ -282,7 +282,7 @@ def axis_by_group(
     method = (
         f"The axis was the mean offset of the seed pairs {'; '.join(map(':'.join, seeds.names))}."
         f"{_METHOD} The mean is over the words that every group uses enough:"
-        f" {', '.join(kept) or 'none'}.{_not_tested(untested)}"
+        f" {', '.join(kept) or 'none'}."
     )
     return AxisByGroup(
         mean=means[0],
@@ -292,7 +292,7 @@ def axis_by_group(
         untested=untested,
         _direction=direction,
         **_placements(study, found, baseline, asked, tested),
-        **study.facts(method, (*seeds.missing, *missing)),
+        **study.facts(method, (*seeds.missing, *missing), untested),
     )
 
 
@@ -338,7 +338,6 @@ def weat_by_group(
         f"The sets of the association test (Caliskan, Bryson and Narayanan 2017) were {told}. The"
         f" axis led from the mean of B to that of A.{_METHOD} A group's effect is the mean position"
         " of X less that of Y, over the standard deviation of the targets' mean positions."
-        f"{_not_tested(untested)}"
     )
     return WeatByGroup(
         effects=tuple(GroupEffect(*vars(mean).values()) for mean in gap.groups),
@@ -350,7 +349,7 @@ def weat_by_group(
         untested=untested,
         _direction=direction,
         **_placements(study, found, baseline, asked, whole),
-        **study.facts(method, missing),
+        **study.facts(method, missing, untested),
     )
 
 
@@ -378,10 +377,6 @@ def _gap(study: Study, found: Estimates) -> Gap:
 
 def _optional(numbers: Array) -> Any:
     return np.where(np.isnan(numbers), None, numbers).tolist()  # type: ignore[call-overload]
-
-
-def _not_tested(words: tuple[str, ...]) -> str:
-    return f" Too few clusters used {', '.join(words)} for a test." * bool(words)
 
 
 def find_positions(study: Study, direction: Array, words: Array) -> tuple[Estimates, Estimates]:
@@ -432,8 +427,7 @@ def _regress(features: Array, targets: Array, counts: Array) -> tuple[Array, flo
 
 def complete(found: Estimates, design: Design) -> Array:
     """Say which words have every estimate that the design allows."""
-    needed = [group.clusters >= MIN_CLUSTERS for group in design.groups]
-    needed += [True] * design.trend
+    needed = [group.clusters >= MIN_CLUSTERS for group in design.groups] + [True] * design.trend
     return np.asarray(~np.isnan(found.values[:, needed]).any(axis=1))
 
 

@@ -1,7 +1,7 @@
 """Text that is ready to be compared: its design, and its uses in one space of vectors."""
 
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import cached_property
@@ -107,7 +107,7 @@ class Study:
             warn(f"Left untested, since {self.needs}: {listed(words)}.")
         return words
 
-    def facts(self, method: str, missing: tuple[str, ...]) -> dict[str, Any]:
+    def facts(self, method: str, missing: Sequence[str], few: Sequence[str] = ()) -> dict[str, Any]:
         """Return the fields of a `Findings`, whose methods go on with a verb's own."""
         design, origin, reading = self.design, self.origin, self.origin.reading
         names = [os.path.basename(path) for path in origin.sources]
@@ -135,6 +135,7 @@ class Study:
             f" a word with {self.uses.max_uses:,} uses or more, an even sample was taken. Uses were"
             " regressed on the design, weighted as for a random effect of the cluster.",
             method,
+            f"Too few clusters used {', '.join(few)} for a test." * bool(few),
         )
         return {name: getattr(design, name) for name in Layout.__annotations__} | {
             "space": self.space_name,
