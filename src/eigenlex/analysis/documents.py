@@ -30,6 +30,19 @@ from eigenlex.text.reading.documents import read_documents, text_blocks
 from eigenlex.text.reading.sources import Sources
 from eigenlex.text.settings import Reading, SourceSettings
 
+K1, B = 1.5, 0.75
+IDF_POWER = 1.5
+"""Above BM25's 1, this does the work of a list of stop words."""
+EXACT = 0.3
+"""The weight of BM25 over the words as they were typed, beside BM25 over all their forms."""
+MEANING, HALF_KNOWN = 1.2, 10
+"""The weight of the cosine if the model knows the query well; and the uses of a half-known word."""
+FEEDBACK, FEEDBACK_WEIGHT = 5, 1.5
+"""The query's vector moves toward so many of the best documents, by this much (Rocchio)."""
+DOUBTED, CONFIRMED, OWN_COSINE = 0.05, 0.25, 0.3
+"""A form counts from nothing to all between two cosines, of which its own is this share."""
+_RULE_WORDS, _HOLDERS, _LEAST_STEM, _MOST_ENDING = 20_000, 16, 3, 5
+
 
 @takes(SourceSettings)
 def encode(
@@ -160,20 +173,6 @@ def search(
     return found[0] if isinstance(query, str) else found
 
 
-K1, B = 1.5, 0.75
-IDF_POWER = 1.5
-"""Above BM25's 1, this does the work of a list of stop words."""
-EXACT = 0.3
-"""The weight of BM25 over the words as they were typed, beside BM25 over all their forms."""
-MEANING, HALF_KNOWN = 1.2, 10
-"""The weight of the cosine if the model knows the query well; and the uses of a half-known word."""
-FEEDBACK, FEEDBACK_WEIGHT = 5, 1.5
-"""The query's vector moves toward so many of the best documents, by this much (Rocchio)."""
-DOUBTED, CONFIRMED, OWN_COSINE = 0.05, 0.25, 0.3
-"""A form counts from nothing to all between two cosines, of which its own is this share."""
-_RULE_WORDS, _HOLDERS, _LEAST_STEM, _MOST_ENDING = 20_000, 16, 3, 5
-
-
 def _cuts(word: str) -> list[tuple[str, str]]:
     """Return each stem and ending. A word with a digit has none, since 1914 is no form of 1918."""
     ends = range(max(_LEAST_STEM, len(word) - _MOST_ENDING), len(word) + 1)
@@ -260,7 +259,12 @@ class Index:
         file.write(b"\0")  # An empty file cannot be mapped.
         file.flush()
         scores = sparse.vstack(parts, "coo")
-        self.weights = _to_bm25(scores, np.concatenate(lengths))[: len(terms)]
+        sizes = np.concatenate(lengths)  # The counts of terms become their BM25 scores, in place.
+        holders = np.bincount(scores.col, np.minimum(scores.data, 1), scores.shape[1])
+        weights: Array = np.log((len(sizes) + 1) / (holders + 0.5)) ** IDF_POWER * (holders > 0)
+        relative = sizes[scores.row] * len(sizes) / max(sizes.sum(), 1)
+        scores.data *= weights[scores.col] / (scores.data + K1 * (1 - B + B * relative))
+        self.weights = weights[: len(terms)]
         both, shape = scores.tocsc(), (scores.shape[0], encoder.vectors.shape[1])
         self.scores = both[:, : len(terms)] + EXACT * both[:, len(terms) :]
         self.vectors = np.asarray(np.memmap(file, np.float32, "r", shape=shape))
@@ -289,15 +293,6 @@ class Index:
         scores = words + weight * _standard(np.einsum("ij,j->i", self.vectors, moved))
         found = fit[best_ids(scores[fit], top, ())].tolist()
         return [(k, float(cosines[k]), float(scores[k])) for k in found]
-
-
-def _to_bm25(counts: Any, lengths: Array) -> Array:
-    """Turn documents' counts of terms into their scores, in place. Return each term's weight."""
-    holders = np.bincount(counts.col, np.minimum(counts.data, 1), counts.shape[1])
-    weights: Array = np.log((len(lengths) + 1) / (holders + 0.5)) ** IDF_POWER * (holders > 0)
-    relative = lengths[counts.row] * len(lengths) / max(lengths.sum(), 1)
-    counts.data *= weights[counts.col] / (counts.data + K1 * (1 - B + B * relative))
-    return weights
 
 
 def _standard(values: Array) -> Array:

@@ -42,6 +42,19 @@ _FORM_FLAGS = {
     "csv": Annotated[bool, Parameter(help="Print the result as CSV, with words kept as text.")],
 }
 _AMPLE_BYTES = 4_000_000_000
+_WRITTEN = {"output", "out", "plot", "cache", "workdir"}
+_PATHS_AS_TEXT = {"metadata", "stop_words", "phrase_list", "background"}
+_PAGE = (".html", ".htm")
+_OWN_FORMATS = {
+    **dict.fromkeys(("compare", "axis", "weat", "report"), _PAGE),
+    "attributes": (".csv",),
+    "encode": (".npy",),
+}
+"""The endings of the file that a verb writes. Any other verb's `output` is a folder."""
+_FILE_SUFFIXES = {
+    *(*_PAGE, ".csv", ".tsv", ".txt", ".json", ".jsonl", ".xlsx", ".parquet", ".npy", ".npz"),
+    *(".bin", ".vec", ".gz", ".bz2", ".xz", ".zip", ".png", ".svg", ".pdf"),
+}
 
 
 @dataclass(frozen=True)
@@ -159,21 +172,6 @@ def _filled(template: str, row: Mapping[str, Any]) -> str | None:
         return template.format_map({k: v for k, v in row.items() if v is not None})
     except KeyError as error:
         return None if error.args[0] in row else ""
-
-
-_WRITTEN = {"output", "out", "plot", "cache", "workdir"}
-_PATHS_AS_TEXT = {"metadata", "stop_words", "phrase_list", "background"}
-_PAGE = (".html", ".htm")
-_OWN_FORMATS = {
-    **dict.fromkeys(("compare", "axis", "weat", "report"), _PAGE),
-    "attributes": (".csv",),
-    "encode": (".npy",),
-}
-"""The endings of the file that a verb writes. Any other verb's `output` is a folder."""
-_FILE_SUFFIXES = {
-    *(*_PAGE, ".csv", ".tsv", ".txt", ".json", ".jsonl", ".xlsx", ".parquet", ".npy", ".npz"),
-    *(".bin", ".vec", ".gz", ".bz2", ".xz", ".zip", ".png", ".svg", ".pdf"),
-}
 
 
 def inputs_of(value: object, name: str = "") -> Iterator[Path]:

@@ -41,6 +41,13 @@ COLUMNS_SHOWN = 20
 INTERVAL = "95% interval"
 
 _Row = TypeVar("_Row")
+_WIDTH, _INK, _GRID = 480, "#2a78c2", 'stroke="currentColor" stroke-opacity=".15"'
+_DOT = f'<circle cx="{{:.1f}}" cy="{{:.1f}}" r="{{}}" fill="{_INK}"/>'
+_MAX_BARS = 30
+_MAX_DOTS = 400
+
+Bar = tuple[str, float | None, float | None, float | None]
+"""A label, a value, and the two ends of its interval; any number may be None."""
 
 
 @dataclass(frozen=True)
@@ -201,14 +208,6 @@ def _format(value: object) -> str:
     return str(value)
 
 
-_WIDTH, _INK, _GRID = 480, "#2a78c2", 'stroke="currentColor" stroke-opacity=".15"'
-_MAX_BARS = 30
-_MAX_DOTS = 400
-
-Bar = tuple[str, float | None, float | None, float | None]
-"""A label, a value, and the two ends of its interval; any number may be None."""
-
-
 def dot_plot(bars: Iterable[Bar], *, title: str) -> str:
     """Draw a labelled dot for each of the first 30 values, on its interval if it has one."""
     rows = [bar for bar in bars if bar[1] is not None and math.isfinite(bar[1])][:_MAX_BARS]
@@ -227,7 +226,7 @@ def dot_plot(bars: Iterable[Bar], *, title: str) -> str:
         if low is not None and high is not None and math.isfinite(high - low):
             span = f"M{place(low):.1f} {y}H{place(high):.1f}"
             parts.append(f'<path d="{span}" stroke="{_INK}" stroke-width="2"/>')
-        parts.append(_dot(place(value or 0), y, 3.5))
+        parts.append(_DOT.format(place(value or 0), y, 3.5))
     return _svg(parts, foot + 38, title)
 
 
@@ -247,7 +246,7 @@ def rank_plot(values: Iterable[float], *, title: str) -> str:
     for mark in (mark for mark in marks if mark == round(mark)):
         parts.append(_text(across(mark), 210, f"{10**mark if last > 50 else mark:g}"))
     thinned = points[:_MAX_DOTS] + points[_MAX_DOTS :: max(1, len(points) // _MAX_DOTS)]
-    parts += [_dot(across(spread(k)), up(value), 2.5) for k, value in thinned]
+    parts += [_DOT.format(across(spread(k)), up(value), 2.5) for k, value in thinned]
     return _svg(parts, 234, title)
 
 
@@ -266,10 +265,6 @@ def _scale(
 
 def _text(x: float, y: float, text: str, anchor: str = "middle") -> str:
     return f'<text x="{x:.1f}" y="{y:.1f}" text-anchor="{anchor}">{escape(text)}</text>'
-
-
-def _dot(x: float, y: float, radius: float) -> str:
-    return f'<circle cx="{x:.1f}" cy="{y:.1f}" r="{radius}" fill="{_INK}"/>'
 
 
 def _svg(parts: Sequence[str], height: int, title: str) -> str:

@@ -35,6 +35,11 @@ HARMONIC_UNIT = 55_440
 """Divisible by 1 to 12, so the heaviest weights are exact; 1/1000 is still within 1%."""
 NEAR_OFFSETS = (-2, -1, 1, 2)
 """The places beside a word that are counted apart, in the order of their groups of columns."""
+_NOT_USED_SINCE = {
+    "near_weight": "no dimension is a near one. That takes over 30, and counts with near contexts",
+    "signal_dim": "no wide dimension with a positive eigenvalue comes after it",
+    "stretch": "the vectors show no family of word pairs",
+}
 
 
 class CountSettings(TypedDict, total=False):
@@ -337,13 +342,6 @@ class Provenance:
             "refinement": self.origin is None and not self.fitting.refine,
         }
         return tuple(step for step in steps if steps[step] and self.preset == "default")
-
-
-_NOT_USED_SINCE = {
-    "near_weight": "no dimension is a near one. That takes over 30, and counts with near contexts",
-    "signal_dim": "no wide dimension with a positive eigenvalue comes after it",
-    "stretch": "the vectors show no family of word pairs",
-}
 
 
 def warn_of_unused(recipe: Recipe, made: Provenance) -> None:

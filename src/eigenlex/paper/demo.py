@@ -34,10 +34,9 @@ _BAR, _LINES, _COLUMNS, _MARGIN = 24, 6, 34, 7  # In characters of a terminal.
 
 @dataclass(frozen=True, eq=False)
 class Demo:
-    """What the demo found.
+    """What the demo found, with some `lines` of its text.
 
     Attributes:
-        lines: Some lines of the text.
         eigenvalues: The leading ones of the text's PMI.
         predicted: The same by the theory.
         answers: The words nearest to king - man + woman, none excluded, with minus the distance.

@@ -26,6 +26,13 @@ _TARGETS = {"ratio": style.ORANGE, "pmi": style.BLUE, "shifted": style.GREEN, "m
 _RULE = "The answer is the vector nearest to b − a + c; query words are allowed and ties shared."
 _UPPER_LEFT = {"loc": "upper left"}
 _THIN: Look = {"linewidth": 1.1}
+_SPREADS = {"sd 0.001": NARROW, "sd 0.02": 0.02, "sd 0.1": 0.1, "uniform": UNIFORM}
+_STEPS: Look = {"drawstyle": "steps-mid", **_THIN}
+_RIVAL_DIM = 100
+_WHOLE = "mean, every family removed"
+_SIZES = {-2: ":", 0: "-", 2: (0, (4, 1.5))}
+"""The dashes of each number of attributes in Figure 10, by its distance from the usual one."""
+_PAPERS_SCALE = r"K / ($2^{d/2}/\sigma$)"
 
 
 def _drawn(spread: float | None, draws: int) -> str:
@@ -55,11 +62,6 @@ def _summary(curves: Sequence[Curve]) -> dict[str, Array]:
 
 def _ranked(eigenvalues: Array) -> dict[str, Array]:
     return {"rank": 1 + np.arange(len(eigenvalues)), "eigenvalue": eigenvalues}
-
-
-_SPREADS = {"sd 0.001": NARROW, "sd 0.02": 0.02, "sd 0.1": 0.1, "uniform": UNIFORM}
-_STEPS: Look = {"drawstyle": "steps-mid", **_THIN}
-_RIVAL_DIM = 100
 
 
 def figure_1(setup: Setup) -> Plate:
@@ -216,9 +218,6 @@ def _families(text: RealText, target: str, solved: Solved) -> Lines:
     for k, family in enumerate(text.families):
         panel.add(family.name, _THIN, **_scores(text, solved.scores, k))
     return panel
-
-
-_WHOLE = "mean, every family removed"
 
 
 def figure_3(setup: Setup) -> Plate:
@@ -454,11 +453,6 @@ def figure_9(setup: Setup) -> Plate:
         f" are (1 ± √(d/m))². The last point is the whole vocabulary. {_common(setup)}"
     )
     return Plate([whole, rescaled], key)
-
-
-_SIZES = {-2: ":", 0: "-", 2: (0, (4, 1.5))}
-"""The dashes of each number of attributes in Figure 10, by its distance from the usual one."""
-_PAPERS_SCALE = r"K / ($2^{d/2}/\sigma$)"
 
 
 def figure_10(setup: Setup) -> Plate:

@@ -18,6 +18,18 @@ from eigenlex.model.search.word_vectors import STABLE_TOP
 from eigenlex.report.render import as_json
 from eigenlex.runtime.threads import silence, slices, thread_map
 
+BUDGET = 14_000_000
+"""The most bytes of the page that the explorer takes."""
+MAX_WORDS = 20_000
+MAX_RESAMPLED_WORDS = 10_000
+"""Finding all neighbours costs the square of this."""
+MAX_EXTRA_WORDS = 2000
+_RIVALS = 150
+"""So many of a word's nearest compete for its top ten in each resample."""
+_NEIGHBOR_BYTES = 10
+_SCALE = 10_000
+_BLOCK = 256
+
 
 def as_text(values: Array, dtype: str) -> str:
     """Return an array's bytes in base64."""
@@ -33,19 +45,6 @@ def pack_rows(rows: Array) -> dict[str, Any]:
     codes = np.rint(rows * (middle * reciprocal(np.abs(rows).max(axis=1)))[:, None] + middle)
     steps = np.linalg.norm(rows, axis=1) / row_norms(codes - middle)
     return {"codes": as_text(codes, "u1"), "steps": as_text(steps, "<f4")}
-
-
-BUDGET = 14_000_000
-"""The most bytes of the page that the explorer takes."""
-MAX_WORDS = 20_000
-MAX_RESAMPLED_WORDS = 10_000
-"""Finding all neighbours costs the square of this."""
-MAX_EXTRA_WORDS = 2000
-_RIVALS = 150
-"""So many of a word's nearest compete for its top ten in each resample."""
-_NEIGHBOR_BYTES = 10
-_SCALE = 10_000
-_BLOCK = 256
 
 
 class Explorer:

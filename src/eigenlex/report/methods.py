@@ -19,6 +19,24 @@ from eigenlex.text.settings import tokenizer_for
 from eigenlex.text.vocabulary import Vocabulary
 
 _FILES_NAMED = 4
+REFERENCE = (
+    "Korchinski, Karkada, Bahri and Wyart (2025). On the Emergence of Linear Analogies in Word"
+    " Embeddings. NeurIPS 2025. arXiv:2505.18651."
+)
+_WEIGHTS = {
+    "harmonic": "weighted by the inverse of their distance",
+    "linear": "with weights falling linearly with distance",
+    "flat": "with equal weights",
+}
+_TOKENS = {
+    "words": "lower-cased and split into runs of letters and digits",
+    "letters": "lower-cased and split into runs of letters",
+    "social": "lower-cased and split into words, keeping hashtags, mentions, emoji and joined terms"
+    " and dropping links",
+    "whitespace": "split at white space",
+    "icu": "lower-cased and split into words, by ICU's dictionaries in scripts without spaces",
+    "characters": "lower-cased and split into words, or characters in scripts without spaces",
+}
 
 
 def settings(made: Provenance) -> dict[str, str]:
@@ -68,26 +86,6 @@ def corpus_facts(origin: Origin) -> dict[str, str]:
         **({"left out": omissions} if omissions else {}),
         "fingerprint": origin.fingerprint,
     }
-
-
-REFERENCE = (
-    "Korchinski, Karkada, Bahri and Wyart (2025). On the Emergence of Linear Analogies in Word"
-    " Embeddings. NeurIPS 2025. arXiv:2505.18651."
-)
-_WEIGHTS = {
-    "harmonic": "weighted by the inverse of their distance",
-    "linear": "with weights falling linearly with distance",
-    "flat": "with equal weights",
-}
-_TOKENS = {
-    "words": "lower-cased and split into runs of letters and digits",
-    "letters": "lower-cased and split into runs of letters",
-    "social": "lower-cased and split into words, keeping hashtags, mentions, emoji and joined terms"
-    " and dropping links",
-    "whitespace": "split at white space",
-    "icu": "lower-cased and split into words, by ICU's dictionaries in scripts without spaces",
-    "characters": "lower-cased and split into words, or characters in scripts without spaces",
-}
 
 
 def methods_paragraph(model: Embedding, made: Provenance) -> str:

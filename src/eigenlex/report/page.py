@@ -14,7 +14,7 @@ from eigenlex.analysis.relations.find import relations
 from eigenlex.analysis.relations.results import Relation
 from eigenlex.analysis.scoring.analogies import FamilyScore, score_analogies
 from eigenlex.analysis.scoring.questions import Questions, known_pairs, load_analogies
-from eigenlex.arrays import Array, unit_rows
+from eigenlex.arrays import unit_rows
 from eigenlex.engine.offsets.modes import MIN_PAIRS
 from eigenlex.engine.training_data import Source, provenance_of, text_of
 from eigenlex.errors import EigenlexError, for_command, require_whole
@@ -41,6 +41,9 @@ _FOREIGN = (
     "These vectors do not record their text or settings. To get this section, run"
     " `eigenlex train CORPUS -o MODEL` and report on that model."
 )
+_CONSIDERED = 30
+_ROWS = 9
+"""Arrows keep this part of the height apart, so that their words can be read."""
 
 
 class Findings:
@@ -78,7 +81,15 @@ class Findings:
                 raise
             missing["diagnosis"] = methods.without_folders(for_command(error), provenance_of(model))
         with stage("evaluate"):
-            self.eigenvalues, ordered = _ordered(model, words)
+            if model.provenance is not None:
+                self.eigenvalues = np.array(model.provenance.eigenvalues[: model.dim])
+                ordered = model
+            else:  # Turn the vectors, so that their first dimensions carry the most.
+                first = model.vectors[:words]
+                values, axes = np.linalg.eigh(inner(first, first))
+                turned = matmul(first, axes[:, ::-1].astype(first.dtype))
+                kept, self.eigenvalues = model.vocabulary.take(range(len(first))), values[::-1]
+                ordered = replace(model, vocabulary=kept, vectors=turned, resamples=None)
             cuts = map(ordered.truncate, _dims(model.dim) if score.answered else [])
             self.curve = [score_analogies(cut, analogies, max_words=words) for cut in cuts]
         self.curve += [score] * bool(score.answered)
@@ -133,28 +144,12 @@ class Findings:
         return lone + triples if asked else triples + lone
 
 
-def _ordered(model: Embedding, max_words: int) -> tuple[Array, Embedding]:
-    """Return the spectrum, and vectors whose first dimensions carry the most."""
-    if model.provenance is not None:
-        return np.array(model.provenance.eigenvalues[: model.dim]), model
-    vectors = model.vectors[:max_words]
-    values, axes = np.linalg.eigh(inner(vectors, vectors))
-    turned = matmul(vectors, axes[:, ::-1].astype(vectors.dtype))
-    vocabulary = model.vocabulary.take(range(len(vectors)))
-    return values[::-1], replace(model, vocabulary=vocabulary, vectors=turned, resamples=None)
-
-
 def _dims(dim: int) -> list[int]:
     """Return round dimensions below `dim`, about evenly spaced in the logarithm."""
     if dim <= 2 * _CURVE_POINTS:
         return list(range(1, dim))
     rounded = [m * 10**power // 10 for power in range(5) for m in (10, 15, 20, 30, 50, 70)]
     return sorted({d for d in rounded if d < 0.9 * dim})[-_CURVE_POINTS:]
-
-
-_CONSIDERED = 30
-_ROWS = 9
-"""Arrows keep this part of the height apart, so that their words can be read."""
 
 
 def arrows(model: Embedding, relation: Relation) -> list[dict[str, Any]]:

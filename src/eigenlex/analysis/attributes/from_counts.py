@@ -30,6 +30,18 @@ MAX_COUPLING = 4.0
 """Two groups that never meet would send γ to infinity; this is a strength of 0.9993."""
 _SCALINGS = 5
 _ROUNDS = 40
+_FREQUENCY_ROUNDS = 12
+_MAX_ATTRIBUTES = 20
+_MAX_FLIPS = 3
+_MODES = 20
+_STARTS = 8
+_KRYLOV_BLOCKS = 8
+_TRIES = 2
+MAX_FITTED = 4096
+"""The Poisson fit takes this many of the most frequent words; others are placed by their rows."""
+_PROBED = 256
+_PROBED_ATTRIBUTES = 20
+_MAX_DISPERSION = 1.4
 
 
 class Cells(NamedTuple):
@@ -173,11 +185,6 @@ def _times(matrix: Array, block: Array) -> Array:
     return matmul(matrix, block.astype(matrix.dtype)).astype(float)
 
 
-_FREQUENCY_ROUNDS = 12
-_MAX_ATTRIBUTES = 20
-_MAX_FLIPS = 3
-
-
 def heed_frequencies(fit: PoissonFit) -> PoissonFit:
     """Give each word the values that best explain both its contexts and its frequency."""
     count = len(fit.couplings)
@@ -203,12 +210,6 @@ def _merits(fit: PoissonFit, moves: Array) -> Array:
     scatter = max(0.0, (sums @ misses**2 - len(sums)) / sums.sum())
     moved = misses[:, None] + (shifts + 2 * slopes * fit.values) @ moves.T
     return np.asarray(gains @ moves.T - moved**2 / (2 * (1 / sums + scatter))[:, None])
-
-
-_MODES = 20
-_STARTS = 8
-_KRYLOV_BLOCKS = 8
-_TRIES = 2
 
 
 def search(
@@ -288,13 +289,6 @@ def _top_modes(matrix: Array, count: int, rng: np.random.Generator) -> Array:
         block = matmul(matrix, block)
         products = np.hstack([products, block])
     return np.asarray(basis @ np.linalg.eigh(basis.T @ products)[1][:, : -count - 1 : -1], float)
-
-
-MAX_FITTED = 4096
-"""The Poisson fit takes this many of the most frequent words; others are placed by their rows."""
-_PROBED = 256
-_PROBED_ATTRIBUTES = 20
-_MAX_DISPERSION = 1.4
 
 
 def from_counts(counts: Counts, request: Request) -> Estimate:

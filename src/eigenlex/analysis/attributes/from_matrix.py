@@ -198,8 +198,14 @@ def least_squares(target: Target, request: Request, project: Project) -> Estimat
     found = int((pairs.values > _noise(pairs.values, total, size)).sum())
     available = int((pairs.values > _MIN_COUPLING * size).sum())
     dim = min(available, max(found, request.count or 0))
-    coordinates = principal_coordinates(target, pairs, project, dim)
-    values, scores = _unmix(coordinates.astype(float), size, request)
+    values = scores = coordinates = principal_coordinates(target, pairs, project, dim).astype(float)
+    if coordinates.size:  # Two-valued directions if they hold most variance, and else skewed ones.
+        core = coordinates[:size] - coordinates[:size].mean(axis=0)
+        values = unmixing.two_valued(core, request.rng(), noisy=False)
+        if unmixing.hold_most(core, values) and values.shape[1] >= (request.count or 1):
+            values, scores = unmixing.settle(coordinates, values)
+        else:
+            values, scores = unmixing.settle_skewed(coordinates, core, request.count)
     while True:
         couplings, gains = _couplings(target, values[:size], total)
         if request.count or gains.min(initial=np.inf) > least_gain(size):
@@ -207,17 +213,6 @@ def least_squares(target: Target, request: Request, project: Project) -> Estimat
         values, scores = (np.delete(part, gains.argmin(), axis=1) for part in (values, scores))
     complete = found <= len(couplings) < request.most or not len(couplings)
     return Estimate(values, scores, couplings, np.zeros(0), size, "pmi", complete)
-
-
-def _unmix(coordinates: Array, size: int, request: Request) -> tuple[Array, Array]:
-    """Take two-valued directions if they hold most of the variance, and else skewed ones."""
-    if not coordinates.size:
-        return coordinates, coordinates
-    core = coordinates[:size] - coordinates[:size].mean(axis=0)
-    values = unmixing.two_valued(core, request.rng(), noisy=False)
-    if unmixing.hold_most(core, values) and values.shape[1] >= (request.count or 1):
-        return unmixing.settle(coordinates, values)
-    return unmixing.settle_skewed(coordinates, core, request.count)
 
 
 def _noise(eigenvalues: Array, total: float, size: int) -> float:

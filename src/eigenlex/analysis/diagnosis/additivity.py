@@ -29,6 +29,9 @@ PASSAGE = 10_000
 _LOG_EVENTS = np.linspace(-16, 16, 2049)
 """The grid of log expected occurrences on which the bias of an estimated cell is tabulated."""
 _SUMMED_EVENTS = 160
+MIN_RELIABILITY = 0.02
+"""Offsets whose halves correlate less than this are taken for noise, however many there are."""
+_SHUFFLES = 20_000
 
 
 class SplitRows(NamedTuple):
@@ -154,11 +157,6 @@ def _dense(table: Table, ids: Array) -> Array:
     rows = table.take(np.asarray(ids, np.int64))
     cells: Array = rows.with_values(rows.values.astype(float)).to_scipy(table.shape[1]).toarray()
     return cells
-
-
-MIN_RELIABILITY = 0.02
-"""Offsets whose halves correlate less than this are taken for noise, however many there are."""
-_SHUFFLES = 20_000
 
 
 def has_signal(offsets: SplitRows) -> bool:

@@ -8,14 +8,8 @@ import numpy as np
 
 from eigenlex.analysis.diagnosis import additivity
 from eigenlex.analysis.diagnosis.additivity import Halves, SplitRows
+from eigenlex.analysis.scoring import questions as scoring
 from eigenlex.analysis.scoring.analogies import FamilyScore, score_analogies
-from eigenlex.analysis.scoring.questions import (
-    Questions,
-    aligned_pairs,
-    known_pairs,
-    load_analogies,
-    rank_correlation,
-)
 from eigenlex.arrays import Array, unit_rows
 from eigenlex.engine.targets.standard import make_target
 from eigenlex.engine.training_data import Source, counts_of, provenance_of, text_of
@@ -43,6 +37,10 @@ _COLUMNS = {
     "predicted": "{predicted:.2f}",
     "accuracy": "{accuracy:.1%}",
 }
+MIN_PAIRS = 4
+MAX_PAIRS = 400
+"""A larger family is measured on a random sample of its pairs."""
+NO_SIGNAL = "its rows differ by no more than counting noise"
 
 
 @dataclass(frozen=True)
@@ -192,12 +190,6 @@ class AnalogyDiagnosis(Diagnosis):
         return " ".join(map(str, self._text()))
 
 
-MIN_PAIRS = 4
-MAX_PAIRS = 400
-"""A larger family is measured on a random sample of its pairs."""
-NO_SIGNAL = "its rows differ by no more than counting noise"
-
-
 @dataclass(frozen=True, eq=False)
 class Examiner:
     """A model, with the rows of its target from each half of the data."""
@@ -210,8 +202,8 @@ class Examiner:
 
     def family(self, family: Family, score: FamilyScore) -> FamilyDiagnosis:
         """Measure a family against its own words, paired anew."""
-        listed = aligned_pairs(family)
-        pairs = known_pairs(listed, self.model.vocabulary, self.max_words)
+        listed = scoring.aligned_pairs(family)
+        pairs = scoring.known_pairs(listed, self.model.vocabulary, self.max_words)
         found = FamilyDiagnosis(family.name, score.accuracy, score.answered, len(pairs))
         if len(pairs) < MIN_PAIRS:
             known = f"{len(pairs)} of {len(listed)}"
@@ -294,7 +286,7 @@ class Examiner:
 
 def diagnose(
     embedding: Embedding | StrPath,
-    questions: Questions = None,
+    questions: scoring.Questions = None,
     *,
     corpus: Source = None,
     analogy: Sequence[str] | None = None,
@@ -325,7 +317,7 @@ def diagnose(
         require_whole("--max-words", max_words)
     if analogy is not None and questions is not None:
         raise EigenlexError("Pass questions or one --analogy, not both.")
-    analogies = load_analogies(questions) if analogy is None else _single(model, analogy)
+    analogies = scoring.load_analogies(questions) if analogy is None else _single(model, analogy)
     text = text_of(model, corpus)
     counts = counts_of(model, corpus if text is None else text)
     half = None if text is None else additivity.count_half(text, counts, seed)
@@ -346,8 +338,8 @@ def diagnose(
     accuracies = [f.accuracy for f in ranked]
     return Diagnosis(
         tuple(families),
-        rank_correlation([f.predicted for f in ranked], accuracies),
-        rank_correlation([f.frequency for f in ranked], accuracies),
+        scoring.rank_correlation([f.predicted for f in ranked], accuracies),
+        scoring.rank_correlation([f.frequency for f in ranked], accuracies),
         halves.method,
         score.protocol,
     )

@@ -34,6 +34,24 @@ from eigenlex.text.corpus import Corpus
 _SHARED = 0.25
 """A change of spelling names a family if this share of its pairs have it, and at least four."""
 _JUDGED_PAIRS, _NAMING_PAIRS = 200, 20
+MAX_FAMILIES = 200
+_GAP = 1.5
+"""The spectrum has a gap where one principal axis has this many times the variance of the next."""
+_GAP_AXES, _MAX_GAPS = 32, 2
+_FLAT = 2.4
+"""Two-valued directions are sought only if some principal axes have a lower kurtosis than this."""
+_SPLIT_AXES, _SAMPLE_WORDS = 64, 2048
+_ADJACENT = 0.25
+"""Two words are halves of a name if this share of the rarer one's uses are beside the other."""
+_PARTS, _HOME_PARTS, _AT_HOME = 200, 20, 0.85
+"""Two words are local if, with the text cut in so many parts, so many hold this share of each."""
+_MOSTLY_NAMES = 1 / 3
+"""A family goes if this share of its pairs are either, and of its better half too."""
+MAX_RESAMPLES = 8
+"""A share of many pairs settles with few resamples."""
+DEFAULT_WORDS, MAX_WORDS = 20_000, 100_000
+_WORD_BYTES, _CELL_BYTES = 6000, 24
+"""The memory of the search for each word, and for each number of its vector."""
 
 
 def spelt(pairs: Array, words: Sequence[str]) -> list[tuple[str, str]]:
@@ -83,15 +101,6 @@ def change_of(first: str, second: str) -> str:
     if not old and not (head and tail):
         return f"+{new}" if head else f"{new}+"
     return "/".join(f"{'-' * bool(head)}{part}{'-' * bool(tail)}" for part in (old, new))
-
-
-MAX_FAMILIES = 200
-_GAP = 1.5
-"""The spectrum has a gap where one principal axis has this many times the variance of the next."""
-_GAP_AXES, _MAX_GAPS = 32, 2
-_FLAT = 2.4
-"""Two-valued directions are sought only if some principal axes have a lower kurtosis than this."""
-_SPLIT_AXES, _SAMPLE_WORDS = 64, 2048
 
 
 def search(vectors: Array, seed: int) -> tuple[list[Family], Array]:
@@ -187,14 +196,6 @@ def joined(found: Sequence[Listed], white: Array, words: Sequence[str]) -> list[
     return [each for _, each in kept]
 
 
-_ADJACENT = 0.25
-"""Two words are halves of a name if this share of the rarer one's uses are beside the other."""
-_PARTS, _HOME_PARTS, _AT_HOME = 200, 20, 0.85
-"""Two words are local if, with the text cut in so many parts, so many hold this share of each."""
-_MOSTLY_NAMES = 1 / 3
-"""A family goes if this share of its pairs are either, and of its better half too."""
-
-
 def without_names(found: Sequence[Listed], text: Corpus, words: Sequence[str]) -> list[Listed]:
     """Leave out the halves of fixed names, and the families that rest on those or on local words.
 
@@ -225,10 +226,6 @@ def without_names(found: Sequence[Listed], text: Corpus, words: Sequence[str]) -
     return kept
 
 
-MAX_RESAMPLES = 8
-"""A share of many pairs settles with few resamples."""
-
-
 def _paired_again(points: Array, families: Sequence[Family], false: float) -> Array:
     """Fit each direction anew to other vectors, and return the codes of the pairs then listed."""
     sure = [family.pairing.sure for family in families]
@@ -240,11 +237,6 @@ def _paired_again(points: Array, families: Sequence[Family], false: float) -> Ar
         passing.append(among.take(steps > family.gate * neighbors.distances(among.cosines)))
     again = pair_up(points, sure, passing, known=[family.pairing.pairs for family in families])
     return np.asarray(np.sort(np.vstack([each.cut(false)[0] for each in again])) @ [MAX_WORDS, 1])
-
-
-DEFAULT_WORDS, MAX_WORDS = 20_000, 100_000
-_WORD_BYTES, _CELL_BYTES = 6000, 24
-"""The memory of the search for each word, and for each number of its vector."""
 
 
 def relations(

@@ -16,6 +16,12 @@ _CLOSED_SHARE = 0.25
 """Two families compose if a square closes on this share of the words that have both partners."""
 _LEFT_OVER = 0.3
 """A sum of offsets is taken for another if it leaves this share of its squared length."""
+_RIDGE = 1e-3
+"""Whitening adds this share of the mean variance to each axis, so that empty ones stay empty."""
+_APART, _MOST_WORDS, _STEPS = 1, 10, 30
+"""A side is given other words if it lies this many deviations out, and at most so many for each."""
+Shortlist = tuple[Array, float]
+"""Pairs of word ids, and the estimated share of them that are false."""
 
 
 class Closed(NamedTuple):
@@ -104,12 +110,6 @@ def paradigms(families: Sequence[Array]) -> list[Closed]:
     return found
 
 
-_RIDGE = 1e-3
-"""Whitening adds this share of the mean variance to each axis, so that empty ones stay empty."""
-_APART, _MOST_WORDS, _STEPS = 1, 10, 30
-"""A side is given other words if it lies this many deviations out, and at most so many for each."""
-
-
 def whitened(points: Array) -> Array:
     """Return centred rows with unit variance along every axis."""
     points = points - points.mean(axis=0)
@@ -147,10 +147,6 @@ def side_probabilities(white: Array, pairs: Array) -> Array:
         weights *= densities @ (1 / (weights @ densities)) / len(white)
         weights[:2] = np.minimum(weights[:2], most)
     return np.asarray(weights[:2, None] * densities[:2] / (weights @ densities))
-
-
-Shortlist = tuple[Array, float]
-"""Pairs of word ids, and the estimated share of them that are false."""
 
 
 def word_values(white: Array, listed: Sequence[Shortlist], longer: Sequence[Shortlist]) -> Array:

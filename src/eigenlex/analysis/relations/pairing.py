@@ -141,7 +141,11 @@ def _chosen(pairs: Array, scores: Array, along: Array, words: int) -> Pairing:
     winners, rivals = np.flatnonzero(won), []
     for own, other in (pairs.T, pairs.T[::-1]):
         free = ~won & (scores > held[other])
-        rivals.append(_best_two(own[free], scores[free], words)[:, own[won]])
+        owners, left = own[free], scores[free]
+        best = np.full((2, words), _NONE)  # The highest score of each word, and its next.
+        np.maximum.at(best[0], owners, left)
+        np.maximum.at(best[1], owners, np.where(left < best[0, owners], left, _NONE))
+        rivals.append(best[:, own[won]])
     seconds, thirds = np.stack(rivals, axis=1)
 
     def ranking(rule: _Cut) -> tuple[Array, Array]:
@@ -205,11 +209,3 @@ def _scored(
     scores = alike - _STEP_WEIGHT * np.maximum(1 - steps / max(typical, 1e-6), 0)
     scores -= class_weight * (unlike[0, first] + unlike[1, second])
     return pairs, scores.clip(-2, 1).astype(np.float32), steps / distances(cosines)
-
-
-def _best_two(owners: Array, scores: Array, words: int) -> Array:
-    """Return the highest score of each word, and its next."""
-    best = np.full((2, words), _NONE)
-    np.maximum.at(best[0], owners, scores)
-    np.maximum.at(best[1], owners, np.where(scores < best[0, owners], scores, _NONE))
-    return best

@@ -30,6 +30,9 @@ _COLUMNS = {
     "OCS": "{ocs:.3f}",
     "PCS": "{pcs:.3f}",
 }
+SHUFFLES = 50
+MAX_SHUFFLED_PAIRS = 300
+"""The PCS of a larger family is that of a seeded sample of this many pairs."""
 
 
 @dataclass(frozen=True)
@@ -172,11 +175,6 @@ def score_analogies(
 
 def _mean(values: Array) -> float | None:
     return float(values.mean()) if len(values) else None
-
-
-SHUFFLES = 50
-MAX_SHUFFLED_PAIRS = 300
-"""The PCS of a larger family is that of a seeded sample of this many pairs."""
 
 
 def offset_scores(

@@ -9,12 +9,8 @@ from typing import Any, TypedDict, Unpack, overload
 
 import numpy as np
 
-from eigenlex.analysis.scoring.analogies import (
-    ANSWERED,
-    AnalogyScore,
-    offset_scores,
-    score_analogies,
-)
+from eigenlex.analysis.scoring import analogies as scoring
+from eigenlex.analysis.scoring.analogies import ANSWERED, AnalogyScore, score_analogies
 from eigenlex.analysis.scoring.questions import Questions, load_questions, pearson, spearman
 from eigenlex.arrays import Array, unit_rows
 from eigenlex.errors import EigenlexError, require_whole, warn
@@ -255,7 +251,7 @@ def evaluate(
         )
         if not offsets:
             return found
-        both = (offset_scores(cut, family, max_words=found.candidates) for family in loaded)
+        both = (scoring.offset_scores(cut, family, max_words=found.candidates) for family in loaded)
         each = zip(found.families, both, strict=True)
         return replace(found, families=tuple(replace(f, ocs=o, pcs=p) for f, (o, p) in each))
 

@@ -23,6 +23,7 @@ BUILT_IN = Path(__file__).parent / "english"
 
 Rows = Iterable[Sequence[Any]]
 Questions = StrPath | Rows | Mapping[str, Rows] | Analogies | WordPairs | None
+MIN_RANKED = 5
 
 
 def load_questions(source: Questions = None) -> Analogies | WordPairs:
@@ -67,9 +68,6 @@ def _from_rows(families: Mapping[str, Rows]) -> QuestionFile:
         raise EigenlexError("These rows mix analogies with rated pairs. Pass one kind at a time.")
     check_size(found.size, "The list of rows")
     return found
-
-
-MIN_RANKED = 5
 
 
 def load_analogies(questions: Questions) -> Analogies:

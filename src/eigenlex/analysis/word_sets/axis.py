@@ -22,6 +22,9 @@ from eigenlex.text.vocabulary import Vocabulary
 Side = str | Iterable[str]
 Pairs = Iterable[str | Sequence[Side]]
 _POLE_WORDS = 3
+TOP = 10
+POSITION_COLUMNS = {"position": "{position:+.3f}", INTERVAL: "{low:+.3f} to {high:+.3f}"}
+UNUSED_SEARCH = "--top and --max-words choose the words to place, and are not used with --words."
 
 
 class Seeds:
@@ -95,11 +98,6 @@ def _split(pair: str, vocabulary: Vocabulary) -> tuple[str, ...]:
     cuts = [(pair[:i], pair[i + 1 :]) for i, char in enumerate(pair) if char == ":"]
     known = (c for c in cuts if all(w in vocabulary for s in c for w in split_words(s, vocabulary)))
     return next(known, tuple(pair.split(":")))
-
-
-TOP = 10
-POSITION_COLUMNS = {"position": "{position:+.3f}", INTERVAL: "{low:+.3f} to {high:+.3f}"}
-UNUSED_SEARCH = "--top and --max-words choose the words to place, and are not used with --words."
 
 
 @dataclass(frozen=True)

@@ -27,6 +27,9 @@ from eigenlex.runtime.threads import stage
 
 _ALL_UP_TO, _TOP = 4096, 1000
 Numbers = Annotated[str | None, Parameter(allow_leading_hyphen=True)]
+_FOLDER, _MODEL, _PAGE = "eigenlex-demo", "model", "index.html"
+_SIGNS, _PLAIN_SIGNS = "─╱●◉→█·", "-/o@>#|"
+_STYLES = {r"(?m)^\S.*": "bold", ".*·.*": "dim", "[─╱→█]+": "cyan"}
 
 
 @Parameter(name="*", group="Model")
@@ -227,11 +230,6 @@ def reproduce(
             return Reply(findings, [run.summary(findings)])
         found = run.reproduce(output, overwrite=overwrite, **options)
     return extended(found, [*found._text(only), f"{seconds['total']:.1f} s"], seconds=seconds)
-
-
-_FOLDER, _MODEL, _PAGE = "eigenlex-demo", "model", "index.html"
-_SIGNS, _PLAIN_SIGNS = "─╱●◉→█·", "-/o@>#|"
-_STYLES = {r"(?m)^\S.*": "bold", ".*·.*": "dim", "[─╱→█]+": "cyan"}
 
 
 @verb()

@@ -21,6 +21,9 @@ _PLENTY = 20
 """So many cost little power, so such a field is used even if its documents seem unalike."""
 _PAIRS, _TOKENS, _WORDS = 3000, 1000, 500
 _LEAST_Z, _LEAST_LIKENESS, _WIDER_LIKENESS = 3.5, 0.005, 0.3
+MIN_UNITS, MIN_EFFECTIVE = 5, 3
+"""The fewest units that give an interval, and how many of one size they must weigh as."""
+_FEW_UNITS, _BLOCKS = 10, 64
 
 
 class Clusters(NamedTuple):
@@ -110,8 +113,12 @@ def _alike_field(corpus: Corpus, spans: Array, labels: Array, skip: Collection[s
         decides = (np.mean(labels[first] == labels[second]) - chance) / max(1 - chance, 1e-9)
         many = repeated >= _MANY and sizes[-2:].sum() < _TWO_LARGEST * sizes.sum()
         own_unit = decides > 0.95 and len(np.unique(labels[spans])) < repeated
-        if decides < 0.5 and _is_search_term(corpus, field, spans[:100], codes):
-            continue
+        if decides < 0.5:  # A search term: most documents hold it as a word, and share only that.
+            some = spans[:100]
+            words = (corpus.vocabulary.ids.get(field.values[c].lower(), -1) for c in codes[some])
+            texts = (corpus.ids[corpus.breaks[k] : corpus.breaks[k + 1]][:_TOKENS] for k in some)
+            if 2 * sum(w >= 0 and w in t for w, t in zip(words, texts, strict=True)) > len(some):
+                continue
         if (many or own_unit) and (likeness := _likeness(corpus, first, second)):
             found.append(_Candidate(name, codes, likeness, decides))
         elif own_unit and ((many and repeated >= _PLENTY) or _differ(corpus, spans, codes, labels)):
@@ -130,13 +137,6 @@ def _alike_field(corpus: Corpus, spans: Array, labels: Array, skip: Collection[s
             if _likeness(corpus, first[apart], second[apart]) > share * best.likeness:
                 best = wider
     return best.name
-
-
-def _is_search_term(corpus: Corpus, field: Field, spans: Array, codes: Array) -> bool:
-    """Say whether most documents hold their value as a word, which is all that they then share."""
-    words = (corpus.vocabulary.ids.get(field.values[code].lower(), -1) for code in codes[spans])
-    texts = (corpus.ids[corpus.breaks[k] : corpus.breaks[k + 1]][:_TOKENS] for k in spans)
-    return 2 * sum(w >= 0 and w in text for w, text in zip(words, texts, strict=True)) > len(spans)
 
 
 def _pairs(spans: Array, codes: Array) -> tuple[Array, Array]:
@@ -184,13 +184,7 @@ def _rates(corpus: Corpus, spans: Array) -> Array:
     expected = np.outer(taken, counts.sum(axis=0) / taken.sum())
     rates = (counts - expected) / np.sqrt(expected + 1e-9)
     rates = unit_rows(rates / (rates.std(axis=0) + 1e-9))
-    centred: Array = rates - rates.mean(axis=0)
-    return centred
-
-
-MIN_UNITS, MIN_EFFECTIVE = 5, 3
-"""The fewest units that give an interval, and how many of one size they must weigh as."""
-_FEW_UNITS, _BLOCKS = 10, 64
+    return np.asarray(rates - rates.mean(axis=0))
 
 
 class Units:

@@ -20,6 +20,18 @@ from eigenlex.runtime.device import device_module, module_of, to_host
 from eigenlex.runtime.jit import lean_kernel
 from eigenlex.runtime.threads import report, slices
 
+_TAKE_CELLS = 1 << 23
+_COUNT = """
+for (int step = -1; step <= 1; step += 2) {
+    for (int k = 0; k < window; k++) {
+        long long column = text[(long long)place + step * (k + 1)];
+        if (column == contexts) break;
+        if (column < contexts) atomicAdd(&cells[row * contexts + column], weights[k]);
+    }
+}
+"""
+_DENSE_CELLS = 1 << 18
+
 
 @dataclass(frozen=True, eq=False)
 class TextTable:
@@ -84,18 +96,6 @@ def text_tables(index: Index, counting: Counting) -> dict[str, Table]:
     return {"wide": wide, "near": TextTable(index, sides * near, sides, kernels.count_near, near)}
 
 
-_TAKE_CELLS = 1 << 23
-_COUNT = """
-for (int step = -1; step <= 1; step += 2) {
-    for (int k = 0; k < window; k++) {
-        long long column = text[(long long)place + step * (k + 1)];
-        if (column == contexts) break;
-        if (column < contexts) atomicAdd(&cells[row * contexts + column], weights[k]);
-    }
-}
-"""
-
-
 @cache
 def _kernel(cupy: Any) -> Any:
     inputs = "P place, int64 row, raw T text, raw uint64 weights, int32 window, int64 contexts"
@@ -134,9 +134,6 @@ def _entries(cells: Array) -> Rows:
     rows, columns = cells.nonzero()
     starts = np.searchsorted(to_host(rows), np.arange(len(cells) + 1))
     return Rows(starts, to_host(columns.astype(np.uint32)), to_host(cells[rows, columns]))
-
-
-_DENSE_CELLS = 1 << 18
 
 
 @dataclass(frozen=True, eq=False)

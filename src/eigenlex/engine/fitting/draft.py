@@ -24,6 +24,16 @@ from eigenlex.text.vocabulary import Vocabulary
 
 Step = Callable[[Array, Array], Array]
 """A step as it was taken, for other rows of the words with the given ids. It may use them up."""
+LEAST = 0.1
+"""What is left of a dimension of noise."""
+MARGIN = 1.2
+"""An eigenvalue is signal if it is this many times the edge of the noise."""
+_EDGE, _INNER = 2, 16
+"""Two ranks from the low end. The very lowest are no noise: one is the constant's."""
+_CROWDED = 1.12
+FAMILIES = 16
+_DISTINCT = 0.2
+"""What is left of a direction beside the others is only their error if it is shorter than this."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,15 +70,6 @@ class Draft:
     steps: tuple[Step, ...] = ()
 
 
-LEAST = 0.1
-"""What is left of a dimension of noise."""
-MARGIN = 1.2
-"""An eigenvalue is signal if it is this many times the edge of the noise."""
-_EDGE, _INNER = 2, 16
-"""Two ranks from the low end. The very lowest are no noise: one is the constant's."""
-_CROWDED = 1.12
-
-
 def shrink(draft: Draft, spectra: Spectra) -> tuple[Draft, int]:
     """Scale each wide column by √(1 - (e/λ)²), where e is the first eigenvalue of noise.
 
@@ -103,11 +104,6 @@ def signal_dim(values: Array, lowest: Array | None, size: int) -> int:
     ranks = np.array([_EDGE, _INNER])
     edge, inner = -lowest[ranks] / (1 - (1.5 * np.pi * (ranks + 0.5) / size) ** (2 / 3) / 2)
     return int((values > MARGIN * edge).sum()) if edge < _CROWDED * inner else 0
-
-
-FAMILIES = 16
-_DISTINCT = 0.2
-"""What is left of a direction beside the others is only their error if it is shorter than this."""
 
 
 def stretch(draft: Draft, weight: float) -> Draft:

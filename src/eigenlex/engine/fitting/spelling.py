@@ -30,6 +30,11 @@ _CUTS = [(front, back) for front in range(4) for back in range(3 if front else 6
 _ACCENTS = re.compile("[\u0300-\u036f]")
 _ODD = np.uint64(0x9E3779B97F4A7C15)
 _POWERS = np.cumprod(np.append(np.uint64(1), np.full(MAX_LETTERS, _ODD)))
+SIZES = (-5, -4, -3, -2, -1, 2, 3)
+"""The letters of an affix; negative at the end of a word."""
+PRIOR = 2.0
+"""An affix's mean is shrunk as if a zero vector of this weight had it too."""
+_FEWEST = 3
 
 
 class Letters:
@@ -172,13 +177,6 @@ def _first_places(codes: Array) -> Array:
     bits = len(codes).bit_length()
     marked = np.sort(codes << bits | np.arange(len(codes)))
     return np.asarray(marked[np.diff(marked >> bits, prepend=-1) > 0] & ((1 << bits) - 1))
-
-
-SIZES = (-5, -4, -3, -2, -1, 2, 3)
-"""The letters of an affix; negative at the end of a word."""
-PRIOR = 2.0
-"""An affix's mean is shrunk as if a zero vector of this weight had it too."""
-_FEWEST = 3
 
 
 @dataclass(frozen=True, eq=False)

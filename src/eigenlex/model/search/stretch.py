@@ -14,10 +14,8 @@ _BLOCK_WORDS = 1024
 class Stretch:
     """Each row w became w + weight·w·Rᵀ·R, scaled back to its length.
 
-    Attributes:
-        directions: R, as orthonormal rows over all of the model's dimensions.
-        weight: How far it went.
-        positions: For a truncated model, whose rows no longer tell it: w·Rᵀ after the stretch.
+    R is `directions`, as orthonormal rows over all of the model's dimensions. The rows of a
+    truncated model no longer tell w·Rᵀ after the stretch, so it keeps that as `positions`.
     """
 
     directions: Array

@@ -75,7 +75,12 @@ def study(setup: Setup) -> Study:
         yield Finding.not_run("WordNet", "install WordNet, or set WNSEARCHDIR")
     yield from (("attributes", list(found._rows())), ("held-out", [asdict(held)]))
     bars = Drawn(_HELD_OUT, "", held._shares(), _bars)
-    yield "scores", Plate([bars, _areas(rows)] if rows else [bars], size=(4.4, 3.2))
+    areas, ends = Lines("ROC area for each feature", "", "axes", "attributes"), [0.4, 1]
+    for name, marker in zip(dict.fromkeys(row["set"] for row in rows), "os^D", strict=False):
+        areas.add(name, DOTS, {"marker": marker, "alpha": 0.75}, **columns(rows, set=name))
+    areas.add("equal", PREDICTED, UNNAMED, axes=ends, attributes=ends)
+    areas.set(xscale="linear", xlabel="best principal axis", ylabel="best attribute")
+    yield "scores", Plate([bars, areas] if rows else [bars], size=(4.4, 3.2))
     if rows:
         yield "features", rows
 
@@ -156,11 +161,3 @@ def _bars(axes: Any, rows: Sequence[Row]) -> None:
     axes.bar_label(bars, fmt="{:.1%}", padding=2)
     axes.invert_yaxis()
     axes.set(xlabel="share of the variance explained", xmargin=0.2)
-
-
-def _areas(rows: Sequence[Row]) -> Lines:
-    panel, ends = Lines("ROC area for each feature", "", "axes", "attributes"), [0.4, 1]
-    for name, marker in zip(dict.fromkeys(row["set"] for row in rows), "os^D", strict=False):
-        panel.add(name, DOTS, {"marker": marker, "alpha": 0.75}, **columns(rows, set=name))
-    panel.add("equal", PREDICTED, UNNAMED, axes=ends, attributes=ends)
-    return panel.set(xscale="linear", xlabel="best principal axis", ylabel="best attribute")

@@ -110,7 +110,11 @@ class JointModel(base.PairModel):
 def _question_ids(questions: Any, vocabulary: Vocabulary) -> dict[str, Array]:
     """Return each family's rows of four ids, from ids or from words."""
     families = questions if isinstance(questions, Mapping) else {"questions": questions}
-    if not all(map(_holds_ids, families.values())):
+    try:
+        are_ids = all(np.asarray(rows).dtype.kind in "iu" for rows in families.values())
+    except ValueError:  # Rows of different lengths.
+        are_ids = False
+    if not are_ids:
         found = {}
         for family in load_analogies(questions):
             posed = pose(family.questions, vocabulary, len(vocabulary))
@@ -128,13 +132,6 @@ def _question_ids(questions: Any, vocabulary: Vocabulary) -> dict[str, Array]:
                 f"Each row of {name!r} must be four word ids from 0 to {len(vocabulary) - 1:,}."
             )
     return ids
-
-
-def _holds_ids(rows: Any) -> bool:
-    try:
-        return np.asarray(rows).dtype.kind in "iu"
-    except ValueError:  # Rows of different lengths.
-        return False
 
 
 def some(questions: Array) -> Array:
