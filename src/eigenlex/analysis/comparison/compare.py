@@ -105,7 +105,7 @@ class Comparison(Findings):
         if drift := self.drift:
             verdict = "differs" if drift.p <= ALPHA else "is not shown to differ"
             style = (
-                f"The style as a whole {verdict}: drift {drift.change:.3f} ({drift.low:.3f} to"
+                f"The style as a whole {verdict}: drift {drift.change:z.3f} ({drift.low:z.3f} to"
                 f" {drift.high:.3f}), p = {drift.p:.2g}. "
             )
         verdict = f"{found:,} differ{'s' * (found == 1)}" if found else "none is shown to differ"
