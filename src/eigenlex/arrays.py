@@ -17,11 +17,9 @@ def row_norms(vectors: Array) -> Array:
 
 def unit_rows(vectors: Array) -> Array:
     """Return the rows scaled to length one; a row of zeros stays as it is."""
-    unit: Array = vectors / row_norms(vectors)[:, None]
-    return unit
+    return vectors / row_norms(vectors)[:, None]
 
 
 def reciprocal(values: Array) -> Array:
     """Return 1/x, and 0 for 0: a rare word may have no context at all."""
-    inverse: Array = np.divide(1, values, out=np.zeros(values.shape), where=values != 0)
-    return inverse
+    return np.divide(1, values, out=np.zeros(values.shape), where=values != 0)

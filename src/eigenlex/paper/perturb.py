@@ -197,8 +197,7 @@ class _Thinned(_Over):
         self.size, self.weights = len(core), None if base.weights is None else base.weights[core]
 
     def matmat(self, block: Array) -> Array:
-        product: Array = self.base.matmat(self._padded(block))[self.core]
-        return product
+        return self.base.matmat(self._padded(block))[self.core]
 
     def rows(self, ids: Array) -> Array:
         out = np.empty((len(ids), self.size), self.dtype)

@@ -32,8 +32,7 @@ def find_originals(corpus: Corpus) -> Array:
         order = spans[order]
         firsts = np.repeat(np.minimum.reduceat(order, starts), np.diff(starts, append=len(order)))
         pairs = np.array([firsts, order])[:, firsts != order]
-        alike: Array = pairs[:, (signed[pairs[0]] == signed[pairs[1]]).mean(axis=1) >= _AGREEMENT]
-        return alike
+        return pairs[:, (signed[pairs[0]] == signed[pairs[1]]).mean(axis=1) >= _AGREEMENT]
 
     if len(spans) < 2 or not (pairs := np.hstack(thread_map(matches, range(HASHES // _BAND)))).size:
         return originals

@@ -133,8 +133,7 @@ class WordVectors:
             return np.array(self.vectors[self._row(words)])
         if not isinstance(words, Iterable):
             return np.array(self.vectors[words])
-        rows: Array = self.vectors[[self._row(word) for word in words]]
-        return rows
+        return self.vectors[[self._row(word) for word in words]]
 
     def _row(self, key: Key) -> int:
         """Return the row of a word. An integer is itself a row, unless it was given as a word."""
