@@ -102,7 +102,7 @@ def test_words_beyond_the_contexts_are_placed_by_their_rows():
 def test_a_target_made_from_counts_is_not_bent_by_its_epsilon():
     model = MODELS["strong"]
     counts = eigenlex.count(model.sample(100_000), preset="plain")
-    assert_recovered(attributes(eigenlex.pmi(counts, eps=0.5)), model)
+    assert_recovered(attributes(eigenlex.pmi(counts, epsilon=0.5)), model)
 
 
 def test_frequencies_that_ignore_the_model_do_not_change_the_values():

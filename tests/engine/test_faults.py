@@ -136,7 +136,7 @@ def test_both_triangles_are_stored_and_one_is_detected(tmp_path):
 
 
 def test_marginals_are_row_sums_and_not_frequencies():
-    target = eigenlex.pmi(eigenlex.count(["a b c"], **WINDOW_1), eps=1e-12)
+    target = eigenlex.pmi(eigenlex.count(["a b c"], **WINDOW_1), epsilon=1e-12)
     assert dense_core(target)[0, 1] == pytest.approx(np.log(2))
 
 

@@ -107,9 +107,9 @@ def test_marginals_are_row_sums():
 
 def test_epsilon_zero_needs_every_pair():
     with pytest.raises(eigenlex.EigenlexError, match="positive `epsilon`"):
-        eigenlex.pmi(eigenlex.count(references.corpus_of("a b c")), eps=0)
+        eigenlex.pmi(eigenlex.count(references.corpus_of("a b c")), epsilon=0)
     full = eigenlex.Counts.from_matrix(["a", "b"], [[3, 1], [1, 3]])
-    assert eigenlex.pmi(full, eps=0).rows([0])[0] == pytest.approx(np.log([1.5, 0.5]))
+    assert eigenlex.pmi(full, epsilon=0).rows([0])[0] == pytest.approx(np.log([1.5, 0.5]))
 
 
 def test_a_triangle_is_not_taken_for_counts():

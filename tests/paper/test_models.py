@@ -87,7 +87,7 @@ def test_reference_spectra(incidences, target, expected):
 def test_reference_spectra_of_the_engines_targets():
     counts = AttributeModel(S, P).counts()
     shifted = [2.51614558, 1.92079245, 1.60499267, 0.0043109, 0.00394624, 0.0036792, -0.00088421]
-    close(falling(eigenlex.pmi(counts, eps=0.01)), [*shifted, -0.28663816])
+    close(falling(eigenlex.pmi(counts, epsilon=0.01)), [*shifted, -0.28663816])
     star = [2.39911832, 1.88236594, 1.55676985, 0.00141672, -0.01041385, -0.02477259, -0.05770765]
     close(falling(eigenlex.mstar(counts)), [*star, -0.35407573])
 
@@ -177,7 +177,9 @@ def test_ratio_condition_equals_brute_force(model, data):
 @FEWER
 @given(models(least=2))
 def test_the_pmi_is_exact_at_d_dimensions_for_any_strengths(model):
-    vectors = eigenlex.decompose(eigenlex.pmi(model.counts(), eps=0), model.attributes).embedding()
+    vectors = eigenlex.decompose(
+        eigenlex.pmi(model.counts(), epsilon=0), model.attributes
+    ).embedding()
     score = score_model(vectors, model)
     assert (score.accuracy, score.answered) == (1, comb(model.attributes, 2) * model.size // 4)
     assert max(score.residual, score.unspanned) < 1e-6

@@ -41,7 +41,7 @@ def test_the_three_ways_into_the_engine_agree(name):
     model = MODELS[name]()
     assert model.joint.sum() == pytest.approx(1)
     np.testing.assert_allclose(model.joint, model.joint.T)
-    from_counts = dense_core(eigenlex.pmi(model.counts(), eps=0))
+    from_counts = dense_core(eigenlex.pmi(model.counts(), epsilon=0))
     np.testing.assert_allclose(from_counts, pmi_of(model), atol=1e-9)
     counts = eigenlex.count(model.sample(100_000, seed=1), preset="plain")
     ids = [model.vocabulary.index(word) for word in counts.vocabulary]

@@ -52,28 +52,16 @@ _GROUPS = {
 VERBS = {verb: question for verbs in _GROUPS.values() for verb, question in verbs.items()}
 """Verb `name` is the function `name` of a module of `cli/verbs`, imported only when it is run."""
 _MODULES = {
-    **dict.fromkeys(("neighbors", "similarity", "analogy"), "queries"),
+    **dict.fromkeys(("neighbors", "similarity", "analogy", "evaluate"), "queries"),
     **dict.fromkeys(("encode", "search"), "documents"),
     **dict.fromkeys(("spectrum", "simulate", "reproduce", "demo"), "theory"),
     **dict.fromkeys(("compare", "axis", "weat", "passages"), "study"),
-    **dict.fromkeys(("attributes", "geometry", "diagnose", "ablate", "relations"), "explain"),
+    **dict.fromkeys(("attributes", "geometry", "diagnose", "ablate"), "explain"),
+    **dict.fromkeys(("relations", "layers"), "explain"),
     **dict.fromkeys(("count", "merge"), "train"),
 }
-_READ_TEXT = {
-    "compare",
-    "passages",
-    "encode",
-    "search",
-    "train",
-    "count",
-    "attributes",
-    "ablate",
-    "reproduce",
-    "diagnose",
-    "geometry",
-    "relations",
-    "report",
-}
+_READ_TEXT = {"train", "study", "documents", "explain", "theory", "report"}
+"""The modules whose verbs read text."""
 
 
 def build_app() -> cyclopts.App:
@@ -97,7 +85,7 @@ def build_app() -> cyclopts.App:
 
 def dashes_as_paths(arguments: Sequence[str]) -> list[str]:
     """Spell `-`, standard input, as the equal path `./-`, which the parser takes for no flag."""
-    reads_text = bool(arguments) and arguments[0] in _READ_TEXT
+    reads_text = bool(arguments) and _MODULES.get(arguments[0], arguments[0]) in _READ_TEXT
     return ["./-" if reads_text and word == "-" else word for word in arguments]
 
 

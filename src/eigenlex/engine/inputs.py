@@ -43,6 +43,11 @@ def open_counts(source: object, reading: Reading | None = None) -> Counts | None
     return Counts.load(path) if is_stored(path) else Counts.from_file(path)
 
 
+def lacks_text(source: object) -> bool:
+    """Say whether a source is counts or a stored model, which keep no documents."""
+    return isinstance(source, Counts) or bool((path := one_path(source)) and is_stored(path))
+
+
 def one_path(source: object) -> Path | None:
     """Return the path of a source that is one path, alone or in a list."""
     if isinstance(source, list | tuple) and len(source) == 1:

@@ -6,11 +6,10 @@ from typing import Unpack
 from eigenlex.engine.bootstrap.clusters import cluster_fields, find_units
 from eigenlex.engine.fitting.background import MIN_COUNT, Background
 from eigenlex.engine.fitting.fit import fit
-from eigenlex.engine.inputs import input_kind
+from eigenlex.engine.inputs import input_kind, lacks_text
 from eigenlex.engine.stages import configured, to_corpus, to_counts
 from eigenlex.errors import EigenlexError, require_whole, warn
 from eigenlex.formats.storage.atomic import StrPath
-from eigenlex.formats.storage.manifest import stored_folder
 from eigenlex.model.counts import Counts
 from eigenlex.model.embedding import Embedding
 from eigenlex.model.settings import Recipe, TrainKeywords, takes, warn_of_unused
@@ -58,7 +57,7 @@ def train(
             main = fit(counts, recipe.fitting, preset=preset, background=behind)
             return _finished(main.embedding, recipe, cluster)
         require_whole("--bootstrap", bootstrap, 2, MAX_RESAMPLES)
-        if isinstance(source, Counts) or stored_folder(source):
+        if lacks_text(source):
             raise EigenlexError(
                 "--bootstrap resamples documents, which counts do not keep. Pass the text itself."
             )

@@ -5,9 +5,8 @@ from collections.abc import Collection
 from dataclasses import replace
 
 from eigenlex._version import __version__
-from eigenlex.engine.inputs import one_path, open_counts
+from eigenlex.engine.inputs import lacks_text, one_path, open_counts
 from eigenlex.errors import EigenlexError, suppress_warnings, warn
-from eigenlex.formats.storage.manifest import stored_folder
 from eigenlex.model.counts import Counts
 from eigenlex.model.embedding import Embedding
 from eigenlex.model.settings import Counting, Provenance
@@ -61,7 +60,7 @@ def corpus_of(
             "The model was trained on a matrix that was counted elsewhere, so it has no text."
             " Where counts will do, pass that matrix's stored counts with --corpus."
         )
-    if isinstance(corpus, Counts) or stored_folder(corpus):
+    if lacks_text(corpus):
         raise EigenlexError("This needs the model's text, not its counts. Pass it with --corpus.")
     if corpus is None and not origin.sources:
         raise EigenlexError(f"The model's text did not come from files. {_ADVICE}")

@@ -59,7 +59,6 @@ class TextTable:
         columns: For each heading, a `str.format` template over a row's names. A cell is a dash
             if a value is None and blank if the row lacks it; a column of such cells is left out.
             The first column and those of plain strings are flush left, and the rest flush right.
-        headed: Whether the headings are shown.
     """
 
     rows: Iterable[Any]

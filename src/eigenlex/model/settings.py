@@ -311,7 +311,6 @@ class Provenance:
         counting: The counting settings, if they are known.
         fitting: The fitting settings, with every automatic choice filled in.
         eigenvalues: Those of the wide target.
-        residuals: The residual of each eigenpair.
         passes: How often the solver multiplied by the core.
         unicode: The version of Unicode that Python had.
         version: The release of eigenlex that trained it.

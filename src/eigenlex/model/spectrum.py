@@ -19,7 +19,6 @@ class Spectrum(Tabular):
     """The leading eigenpairs of a target's core (of D·T·D, if the target has weights).
 
     Attributes:
-        target: What was factored.
         eigenvalues: Signed and in order, of shape (dim,).
         eigenvectors: Unit columns, each with its largest entry positive, of shape (size, dim).
         residuals: ‖Tv - λv‖ for each pair; a true eigenvalue lies at most that far from λ.

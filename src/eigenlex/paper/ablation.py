@@ -17,11 +17,11 @@ from eigenlex.analysis.scoring.questions import Questions, every_pair, load_anal
 from eigenlex.arrays import Array
 from eigenlex.engine.fitting.fit import fit
 from eigenlex.engine.fitting.memory import count_for_fit
+from eigenlex.engine.inputs import lacks_text
 from eigenlex.engine.stages import configured, to_corpus, to_counts
 from eigenlex.engine.targets.standard import make_target
 from eigenlex.engine.training_data import provenance_of
 from eigenlex.errors import EigenlexError, require_choice, require_whole, suppress_warnings, warn
-from eigenlex.formats.storage.manifest import stored_folder
 from eigenlex.model.analogies import Analogies
 from eigenlex.model.counts import Counts
 from eigenlex.model.embedding import Embedding
@@ -207,7 +207,6 @@ class Ablation(Tabular):
         level: `matrix` or `corpus`.
         together: Whether the pairs of all families were removed at once.
         families: Each family, in the order of the questions.
-        protocol: How the accuracies were scored.
         before: The mean over those families that have every accuracy; None if there are none.
             Likewise `after`, `control` and `matched`.
     """
@@ -298,7 +297,7 @@ def ablate(
 
 
 def _text(source: Sources | Corpus | Counts, recipe: Recipe) -> tuple[Corpus, Sentences]:
-    if isinstance(source, Counts) or stored_folder(source):
+    if lacks_text(source):
         raise EigenlexError(
             "--level=corpus deletes sentences, which counts do not keep. Pass the text itself, or"
             " --level=matrix."

@@ -259,7 +259,6 @@ class Layers(Tabular):
     """The result of `layers`.
 
     Attributes:
-        layers: The score of each layer.
         answered: The questions whose words all have vectors.
         total: All questions.
         words: How many words have vectors. They are the candidates.

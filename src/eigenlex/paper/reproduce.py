@@ -44,7 +44,6 @@ class Reproduction(Tabular):
 
     Attributes:
         verdicts: The verdict on each claim, by its name from `C1` to `C8`.
-        files: Everything that was written.
         not_run: The paper's panels that were left out for want of a corpus or of questions.
     """
 

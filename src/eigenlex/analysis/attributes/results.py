@@ -73,7 +73,6 @@ class Attributes(Tabular):
     """Binary attributes of words, by falling strength. The rarer value of each is +1.
 
     Attributes:
-        vocabulary: The words.
         values: +1 or -1, as int8 of shape (words, count).
         scores: The same before rounding, scaled so that the two groups centre on +1 and -1.
         strengths: The paper's s: two words with +1 meet 1 + s times as often as by chance.

@@ -80,12 +80,9 @@ class Layout:
     """What a study compares.
 
     Attributes:
-        by: The field that gives the groups.
         trend: Whether its number is tested as a trend. The groups are then periods for show.
         cluster: The field that gives the clusters; None if documents are taken as independent.
-        controls: The fields that are held constant.
         copies: How many documents repeat another, wholly or nearly.
-        groups: The groups, with their sizes.
         left_out: Which documents take no part, and why.
     """
 

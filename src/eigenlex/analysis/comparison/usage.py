@@ -28,7 +28,6 @@ class GroupUsage:
     """One group's use of a word. It is empty where too few of the group's clusters use the word.
 
     Attributes:
-        group: The group's name.
         neighbors: Words that are used as this group uses the word, and less as the others do.
         contexts: The words around it that most set this group's uses apart.
         change: The change from the first group that has enough uses, with its 95% interval.

@@ -94,7 +94,6 @@ class Means(NamedTuple):
     """The mean use of some words in each cell that has one, padded with rows of no uses.
 
     Attributes:
-        words: The words' ids.
         cells: Each row's cell: (words, rows).
         counts: Its number of uses.
         vectors: Its mean use: (words, rows, dimensions).

@@ -95,7 +95,6 @@ class Diagnosis(Tabular):
         frequency_spearman: The control: that of `frequency` with `accuracy`, on the same families.
         halves: What was divided in two to measure the noise: `documents`; `counts`, if the text
             is not at hand; or `none`, for counts that are not whole numbers.
-        protocol: How `accuracy` was scored.
     """
 
     families: tuple[FamilyDiagnosis, ...]

@@ -129,7 +129,6 @@ class Axis(Tabular):
 
     Attributes:
         words: By falling position: from the side of the b words to that of the a words.
-        pairs: The seed pairs.
         agreement: The mean cosine between two pairs' offsets (OCS); None for a single pair.
         low: With `high`, its 95% interval; None without resamples.
         missing: The words that were asked for, or given as seeds, but are unknown.

@@ -46,7 +46,6 @@ class Weat(Tabular):
         splits: How many splits were counted; if `exact`, all that there are.
         words: The targets, by falling association.
         sizes: How many words of `x`, `y`, `a` and `b` are known.
-        missing: The unknown words.
         own_share: With a background, the share of the four sets' vectors that the text gave. Each
             target has its own too.
     """

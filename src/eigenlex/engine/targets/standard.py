@@ -7,7 +7,6 @@ import numpy as np
 from eigenlex.engine.targets.counted import build_target
 from eigenlex.engine.targets.gpu import build_blocked_target
 from eigenlex.engine.targets.transforms import Transform
-from eigenlex.errors import EigenlexError
 from eigenlex.model.counts import Counts
 from eigenlex.model.settings import Fitting
 from eigenlex.model.target import Target
@@ -18,14 +17,9 @@ def ratio(counts: Counts) -> Target:
     return build_target(counts, Transform("ratio"))
 
 
-def pmi(counts: Counts, *, eps: float = 0.01, epsilon: float | None = None) -> Target:
-    """Return log(M + ε). With ε = 0, every pair must have been seen.
-
-    `epsilon` is ε by the name that it has everywhere else; `eps` is the same setting.
-    """
-    if epsilon is not None and eps not in (0.01, epsilon):
-        raise EigenlexError(f"eps is {eps} but epsilon is {epsilon}. Pass only epsilon.")
-    return build_target(counts, Transform("pmi", eps if epsilon is None else epsilon))
+def pmi(counts: Counts, *, epsilon: float = 0.01) -> Target:
+    """Return log(M + ε). With ε = 0, every pair must have been seen."""
+    return build_target(counts, Transform("pmi", epsilon))
 
 
 def ppmi(counts: Counts) -> Target:

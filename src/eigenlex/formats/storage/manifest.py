@@ -1,7 +1,6 @@
 """The manifest: what a stored folder is, which files make it up, and how its format has changed."""
 
 import json
-import os
 import re
 import zlib
 from copy import deepcopy
@@ -33,15 +32,6 @@ def is_stored(path: Path) -> bool:
         return False
     with manifest.open("rb") as file:
         return re.match(rb'\s*\{\s*"eigenlex"\s*:', file.read(100)) is not None
-
-
-def stored_folder(source: object) -> Path | None:
-    """Return the folder of a stored thing, if that is all that `source` names."""
-    if isinstance(source, list | tuple) and len(source) == 1:
-        source = source[0]
-    if isinstance(source, str | os.PathLike) and os.path.isdir(source) and is_stored(Path(source)):
-        return Path(source)
-    return None
 
 
 def sealed(fields: dict[str, Any]) -> dict[str, Any]:

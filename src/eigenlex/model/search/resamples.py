@@ -32,7 +32,6 @@ class Resamples:
         codes: Two dimensions in each byte; a memory map. Resample k has `codes[k % len(codes)]`.
         steps: The value of one level.
         kept: How much of the main vector stays; 0, as is the step, for a word that is absent.
-        seed: The seed of the draws.
         unit: What was drawn: `documents`, `blocks` of them, or `clusters by` a field.
         units: How many of those the text has.
         degrees: The degrees of freedom of a deviation over the resamples.

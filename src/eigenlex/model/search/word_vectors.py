@@ -35,8 +35,7 @@ class Match(_Scored):
     """A word with its score; higher is better. It unpacks as those two, as in gensim.
 
     Attributes:
-        low: The lower end of the score's 95% interval; None without resamples, as are the next.
-        high: The upper end.
+        low: With `high`, the score's 95% interval; None without resamples, as is `stability`.
         stability: The chance that a new text of the same size and kind puts a neighbour among
             the ten nearest, or an answer to an analogy first.
         own_share: With a background, the share of the word's vector that the text gave.
