@@ -81,11 +81,9 @@ def test_any_groups_give_the_same_corpus(texts, spare, threads, min_count, max_w
     reading = Reading(min_count=min_count, max_words=max_words)
     expected = encode(text, reading)
     with pytest.MonkeyPatch.context() as patch, eigenlex.using(threads=threads):
-        for module in (
-            "eigenlex.text.tokenizing.encode",
-            "eigenlex.text.tokenizing.groups",
-        ):
-            patch.setattr(f"{module}.spare_memory", lambda: spare)
+        patch.setattr("eigenlex.text.tokenizing.encode.spare_memory", lambda: spare)
+        scarce = vars(groups.resources) | {"spare_memory": lambda: spare}
+        patch.setattr(groups, "resources", SimpleNamespace(**scarce))
         patch.setattr(groups, "MIN_TALLY_BYTES", 400)
         patch.setattr(groups, "SLICE_TOKENS", 4)
         found = encode(text, reading)

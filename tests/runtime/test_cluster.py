@@ -151,8 +151,10 @@ def test_workers_read_as_one_process_does(address, mixed_folder, settings, monke
 def test_files_that_workers_cannot_see_are_read_here(
     address, mixed_folder, tasks, monkeypatch, unseen
 ):
+    true_state = listing.file_state
+
     def state(path):  # The workers find another file under this name, or under each.
-        size, changed = groups.file_state(path)
+        size, changed = true_state(path)
         return size, changed + (unseen == "all" or path.name == "e.csv")
 
     monkeypatch.setattr(listing, "file_state", state)

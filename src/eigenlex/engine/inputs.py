@@ -43,9 +43,9 @@ def open_counts(source: object, reading: Reading | None = None) -> Counts | None
     return Counts.load(path) if is_stored(path) else Counts.from_file(path)
 
 
-def lacks_text(source: object) -> bool:
-    """Say whether a source is counts or a stored model, which keep no documents."""
-    return isinstance(source, Counts) or bool((path := one_path(source)) and is_stored(path))
+def is_stored_source(source: object) -> bool:
+    """Say whether a source is the path of stored counts or of a model."""
+    return (path := one_path(source)) is not None and is_stored(path)
 
 
 def one_path(source: object) -> Path | None:

@@ -6,7 +6,7 @@ from typing import Unpack
 from eigenlex.engine.bootstrap.clusters import cluster_fields, find_units
 from eigenlex.engine.fitting.background import MIN_COUNT, Background
 from eigenlex.engine.fitting.fit import fit
-from eigenlex.engine.inputs import input_kind, lacks_text
+from eigenlex.engine.inputs import input_kind, is_stored_source
 from eigenlex.engine.stages import configured, to_corpus, to_counts
 from eigenlex.errors import EigenlexError, require_whole, warn
 from eigenlex.formats.storage.atomic import StrPath
@@ -57,7 +57,7 @@ def train(
             main = fit(counts, recipe.fitting, preset=preset, background=behind)
             return _finished(main.embedding, recipe, cluster)
         require_whole("--bootstrap", bootstrap, 2, MAX_RESAMPLES)
-        if lacks_text(source):
+        if isinstance(source, Counts) or is_stored_source(source):
             raise EigenlexError(
                 "--bootstrap resamples documents, which counts do not keep. Pass the text itself."
             )

@@ -5,7 +5,7 @@ from collections.abc import Collection
 from dataclasses import replace
 
 from eigenlex._version import __version__
-from eigenlex.engine.inputs import lacks_text, one_path, open_counts
+from eigenlex.engine.inputs import is_stored_source, one_path, open_counts
 from eigenlex.errors import EigenlexError, suppress_warnings, warn
 from eigenlex.model.counts import Counts
 from eigenlex.model.embedding import Embedding
@@ -60,7 +60,7 @@ def corpus_of(
             "The model was trained on a matrix that was counted elsewhere, so it has no text."
             " Where counts will do, pass that matrix's stored counts with --corpus."
         )
-    if lacks_text(corpus):
+    if isinstance(corpus, Counts) or is_stored_source(corpus):
         raise EigenlexError("This needs the model's text, not its counts. Pass it with --corpus.")
     if corpus is None and not origin.sources:
         raise EigenlexError(f"The model's text did not come from files. {_ADVICE}")

@@ -17,7 +17,7 @@ from eigenlex.analysis.scoring.questions import Questions, every_pair, load_anal
 from eigenlex.arrays import Array
 from eigenlex.engine.fitting.fit import fit
 from eigenlex.engine.fitting.memory import count_for_fit
-from eigenlex.engine.inputs import lacks_text
+from eigenlex.engine.inputs import is_stored_source
 from eigenlex.engine.stages import configured, to_corpus, to_counts
 from eigenlex.engine.targets.standard import make_target
 from eigenlex.engine.training_data import provenance_of
@@ -297,7 +297,7 @@ def ablate(
 
 
 def _text(source: Sources | Corpus | Counts, recipe: Recipe) -> tuple[Corpus, Sentences]:
-    if lacks_text(source):
+    if isinstance(source, Counts) or is_stored_source(source):
         raise EigenlexError(
             "--level=corpus deletes sentences, which counts do not keep. Pass the text itself, or"
             " --level=matrix."
