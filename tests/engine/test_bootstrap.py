@@ -39,6 +39,7 @@ def dealt(corpus, preset, contexts=120, **settings):
 
 
 @pytest.mark.filterwarnings("ignore::eigenlex.EigenlexWarning")
+@pytest.mark.kernel
 @pytest.mark.parametrize(
     ("preset", "settings"),
     [("default", {"dim": 80, "refine": 1}), ("plain", {"dim": 7, "target": "ppmi"})],
@@ -69,6 +70,7 @@ def test_the_steps_take_the_halves_to_the_main_vectors(corpus):
     assert (rows * main.embedding.vectors[ids]).sum(axis=1).mean() > 0.97
 
 
+@pytest.mark.kernel
 @pytest.mark.parametrize("dim", [2, 7, 40])
 def test_a_resample_turns_towards_its_half(dim):
     class Table:
