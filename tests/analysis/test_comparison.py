@@ -112,8 +112,12 @@ def test_a_control_of_zeros_and_ones_is_refused_only_if_it_tells_the_group(rows)
         design(rows, "party", control="side")
 
 
-def test_a_year_that_is_both_cluster_and_control_gets_a_curve(rows):
+@pytest.mark.parametrize("copied", [False, True])
+def test_a_year_that_is_both_cluster_and_control_gets_a_curve(rows, copied):
     rows = [{"party": r["party"], "year": k // 3, "text": r["text"]} for k, r in enumerate(rows)]
+    if copied:  # That joins the years of two parties as one cluster.
+        other = next(row for row in rows if row["party"] != rows[0]["party"])
+        rows.append({**other, "text": rows[0]["text"]})
     found = eigenlex.compare(rows, "party", control="year", words="bank,mill")
     assert (found.cluster, found.controls) == ("year", ("year",))
     assert [word.p <= 0.05 for word in found.words] == [True, False]

@@ -35,7 +35,7 @@ def same_resamples(one, other):
 def dealt(corpus, preset, contexts=120, **settings):
     counts = eigenlex.count(corpus, preset=preset, contexts=contexts)
     main = fit.fit(counts, choose_recipe(preset, settings).fitting, projecting=True)
-    return counts, main, resample._deal(find_units(corpus), main, np.random.default_rng(0))
+    return counts, main, resample._partition(find_units(corpus), main, np.random.default_rng(0))
 
 
 @pytest.mark.filterwarnings("ignore::eigenlex.EigenlexWarning")
@@ -45,9 +45,9 @@ def dealt(corpus, preset, contexts=120, **settings):
     [("default", {"dim": 80, "refine": 1}), ("plain", {"dim": 7, "target": "ppmi"})],
 )
 def test_each_half_is_transformed_and_projected_as_a_table_of_its_own(corpus, preset, settings):
-    counts, _, dealing = dealt(corpus, preset, **settings)
-    assert len(dealing.tables) == 1 + (preset == "default")
-    for halves, whole in zip(dealing.tables, (counts.wide, counts.near), strict=False):
+    counts, _, partition = dealt(corpus, preset, **settings)
+    assert len(partition.tables) == 1 + (preset == "default")
+    for halves, whole in zip(partition.tables, (counts.wide, counts.near), strict=False):
         parts, way = np.array([references.dense(t) for t in halves.tables], float), halves.way
         assert np.array_equal(parts.sum(axis=0), references.dense(whole))
         assert (halves.sides[:, :GROUPS] + halves.sides[:, GROUPS:] == 1).all()
@@ -61,9 +61,9 @@ def test_each_half_is_transformed_and_projected_as_a_table_of_its_own(corpus, pr
 
 
 def test_the_steps_take_the_halves_to_the_main_vectors(corpus):
-    _, main, dealing = dealt(corpus, "default", dim=60, spelling=0, signal_dim=12)
+    _, main, partition = dealt(corpus, "default", dim=60, spelling=0, signal_dim=12)
     ids = np.arange(120, 300)
-    rows = np.hstack([halves.project(ids)[0] for halves in dealing.tables])
+    rows = np.hstack([halves.project(ids)[0] for halves in partition.tables])
     for step in main.steps:
         rows = step(rows, ids)
     assert len(main.steps) == 2
@@ -82,8 +82,8 @@ def test_a_resample_turns_towards_its_half(dim):
     gaps = 0.2 * rng.standard_normal((SPLITS, 30, dim), np.float32)
     present = np.ones((2, GROUPS, 30), bool)
     present[0, :, 3] = False
-    dealing = resample._Dealing([Table()], present, (), 2 * middle)
-    codes, steps, kept = resample._resample(dealing, slice(0, 30))
+    partition = resample._Partition([Table()], present, (), 2 * middle)
+    codes, steps, kept = resample._resample(partition, slice(0, 30))
     made = Resamples(
         2 * middle, codes, *(part.reshape(-1, 30) for part in (steps, kept)), 0, "", 1, 1
     )

@@ -208,8 +208,10 @@ def find_design(
         values, steps = np.unique(numbers, return_inverse=True)
         predictor = Term(steps, ((values - values.mean()) / np.ptp(values))[:, None])
     # Years that are clusters, each in one group, have no difference within them. They get a curve.
-    nested = kind != "trend" and _joint(owners, labels).max() == owners.max()
-    own = [c for c in controls if c.name == clusters.field and (c.type == "category" or not nested)]
+    own = [c for c in controls if c.name == clusters.field]
+    if own and own[0].type != "category" and kind != "trend":
+        years = _ranks(span_codes(own[0], documents)[kept])  # Copies may join two as one cluster.
+        own = own if _joint(years, labels).max() > years.max() else []
     held = [_control(c, documents, kept, owners) for c in controls if c not in own]
     terms = [predictor, Term(np.zeros(len(kept), int), np.ones((1, 1))), *held]
     blocks, cells = _blocks(owners, tokens, seed), np.full(len(codes), -1)

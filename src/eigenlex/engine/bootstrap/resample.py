@@ -44,7 +44,7 @@ _COLUMNS = [0, 1, 2, 4, 8, 15, 7, 11, 13, 14, 3, 5, 6, 9, 10, 12]
 _BLOCK_CELLS, _ROW_CELLS, _CHUNK = 1 << 20, 2048, 1 << 20
 
 
-class _Dealing(NamedTuple):
+class _Partition(NamedTuple):
     """The wide and the near table by group, which words each half holds, and the main fit."""
 
     tables: list[Halves]
@@ -56,17 +56,19 @@ class _Dealing(NamedTuple):
 def bootstrap(units: Units, main: Fit, count: int, seed: int) -> Embedding:
     """Return the embedding of `main`, the fit of the text of `units`, with `count` resamples."""
     vectors, words = main.embedding.vectors, len(units.corpus.vocabulary)
-    dealings = slices(min(count, SPLITS * -(-count // (2 * SPLITS))), SPLITS)
-    shape = (dealings[-1].stop, len(vectors), -(-vectors.shape[1] // 2))
+    partitions = slices(min(count, SPLITS * -(-count // (2 * SPLITS))), SPLITS)
+    shape = (partitions[-1].stop, len(vectors), -(-vectors.shape[1] // 2))
     steps, kept = (np.full((2, *shape[:2]), value, np.float32) for value in (0, 1))
     # The blocks must not follow the tables' own costs, which depend on where those are kept.
     cells = np.minimum(40 * np.asarray(units.corpus.vocabulary.counts), _BLOCK_CELLS // 8)
     edges = np.flatnonzero(np.diff(np.cumsum(cells + _ROW_CELLS) // _BLOCK_CELLS)) + 1
     blocks = [slice(*ends) for ends in zip([0, *edges], [*edges, words], strict=True)]
     with stage("bootstrap"), Workspace() as place, tempfile.TemporaryFile(dir=place) as file:
-        for done, splits in enumerate(dealings):
+        for done, splits in enumerate(partitions):
             with silence():
-                work = partial(_resample, _deal(units, main, np.random.default_rng([seed, done])))
+                work = partial(
+                    _resample, _partition(units, main, np.random.default_rng([seed, done]))
+                )
             for rows, (codes, *factors) in zip(blocks, spread_small(work, blocks), strict=True):
                 for whole, part in zip((steps, kept), factors, strict=True):
                     whole[:, splits, rows] = part[:, : splits.stop - splits.start]
@@ -75,7 +77,7 @@ def bootstrap(units: Units, main: Fit, count: int, seed: int) -> Embedding:
                         file.seek((split * shape[1] + rows.start) * shape[2])
                         file.write(part.data)
                     file.flush()
-                report((done + (rows.stop / words) ** 0.4) / len(dealings))
+                report((done + (rows.stop / words) ** 0.4) / len(partitions))
             del work
         file.truncate(np.prod(shape))
         codes = np.asarray(np.memmap(file, np.uint8, "r", shape=shape))  # Outlasts the file's name.
@@ -86,7 +88,7 @@ def bootstrap(units: Units, main: Fit, count: int, seed: int) -> Embedding:
     return replace(main.embedding, resamples=made)
 
 
-def _deal(units: Units, main: Fit, rng: np.random.Generator) -> _Dealing:
+def _partition(units: Units, main: Fit, rng: np.random.Generator) -> _Partition:
     """Deal the units into groups, count each, and choose the groups of every half."""
     made, corpus, labels = main.embedding.provenance, units.corpus, units.deal(GROUPS, rng)
     ids, words, groups = unmapped(corpus.ids), len(corpus.vocabulary), min(GROUPS, len(units))
@@ -111,13 +113,13 @@ def _deal(units: Units, main: Fit, rng: np.random.Generator) -> _Dealing:
         for name, way in zip(("wide", "near"), main.projections, strict=False)
     ]
     present = (sides.T @ by_group > 0).reshape(2, GROUPS, -1)
-    return _Dealing(tables, present, main.steps, main.embedding.vectors)
+    return _Partition(tables, present, main.steps, main.embedding.vectors)
 
 
-def _resample(dealing: _Dealing, rows: slice) -> tuple[Array, Array, Array]:
+def _resample(partition: _Partition, rows: slice) -> tuple[Array, Array, Array]:
     """Return some words' codes for each split, and their steps and kept shares for both sides."""
-    ids, main = np.arange(rows.start, rows.stop), dealing.main[rows]
-    parts = zip(*(table.project(ids) for table in dealing.tables), strict=True)
+    ids, main = np.arange(rows.start, rows.stop), partition.main[rows]
+    parts = zip(*(table.project(ids) for table in partition.tables), strict=True)
     middle, gaps = (np.concatenate(part, axis=-1) for part in parts)
     codes = np.empty((SPLITS, len(ids), -(-main.shape[1] // 2)), np.uint8)
     measures, room = np.empty((4, SPLITS, len(ids))), np.zeros(2 * codes.shape[2], np.float32)
@@ -126,9 +128,9 @@ def _resample(dealing: _Dealing, rows: slice) -> tuple[Array, Array, Array]:
         both = np.empty((2 * len(ids), gap.shape[1]), np.float32)
         np.add(middle, gap, out=both[: len(ids)])
         np.subtract(middle, gap, out=both[len(ids) :])
-        both[~dealing.present[:, split, rows].ravel()] = 0
+        both[~partition.present[:, split, rows].ravel()] = 0
         with silence():
-            for step in dealing.steps:
+            for step in partition.steps:
                 both = step(both, twice)
         _pack(both, main, room, codes[split], measures[:, split])
     sizes, sines, squares = measures[:2], *measures[2:]
