@@ -54,8 +54,8 @@ def corpus_of(
 
     Its documents keep the named `fields`, or for None all.
     """
-    origin = provenance_of(model).origin
-    if origin is None:
+    made = provenance_of(model)
+    if (origin := made.origin) is None:
         raise EigenlexError(
             "The model was trained on a matrix that was counted elsewhere, so it has no text."
             " Where counts will do, pass that matrix's stored counts with --corpus."
@@ -73,7 +73,7 @@ def corpus_of(
             sources = origin.sources if corpus is None else corpus
             reading = _with_metadata_found(origin.reading, sources)
             text = read_corpus(sources, reading, fields=fields)
-    _require_same_text(text.origin, provenance_of(model))
+    _require_same_text(text.origin, made)
     return text
 
 

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 
 from cyclopts import CoercionError, Parameter, convert
 
-from eigenlex.analysis.scoring import evaluate as scoring
+import eigenlex
 from eigenlex.analysis.word_sets.lookup import split_words
 from eigenlex.cli import flags
 from eigenlex.cli.render import Form, Reply, extended, verb, working
@@ -169,7 +169,7 @@ def evaluate(
         ) from None
     with working(threads=threads, device=device), stage("evaluate"):
         model = Embedding.load(vectors)
-        scores = scoring.evaluate(
+        scores = eigenlex.evaluate(
             model,
             questions,
             rule=rule,
