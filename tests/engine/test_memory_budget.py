@@ -137,7 +137,7 @@ def test_a_shard_may_end_anywhere(numbers, window, shard, weighted):
     assert dense == pytest.approx(2 * core)
 
 
-@pytest.mark.parametrize(("spare", "threads"), [(300_000, 1), (1_000_000, 2)])
+@pytest.mark.parametrize(("spare", "threads"), [(300_000, 1), (700_000, 2)])
 def test_any_budget_gives_the_same_counts(topical_text, whole, small_pieces, spare, threads):
     with eigenlex.using(**budget(spare, words=len(whole.vocabulary), threads=threads)):
         assert mapped_file(eigenlex.read(topical_text).ids)

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 
 import eigenlex
 from eigenlex.formats.files import streams
+from eigenlex.text.scan import SPACED, Interner
 from eigenlex.text.tokenizer import Tokenizer
 
 AWKWARD = [
@@ -36,6 +37,18 @@ def test_the_scan_equals_the_reference(pieces, kind, language, min_count, repeat
     assert references.documents_of(corpus) == documents
     assert corpus.origin.tokens == sum(map(len, documents))
     assert corpus.origin.documents == len(documents)
+
+
+@given(seed=st.integers(0, 999), sizes=st.lists(st.integers(0, 900)), room=st.integers(0, 2000))
+def test_an_interner_keeps_its_numbers_as_it_grows(seed, sizes, room):
+    rng, interner, numbers, uses, found = np.random.default_rng(seed), Interner(0, room), {}, [], []
+    for size in sizes[:5]:
+        chunks = [b"%d" % k * (1 + k % 9) for k in rng.integers(1500, size=size)]
+        uses += [numbers.setdefault(chunk, len(numbers) + 1) for chunk in chunks]
+        found.append(interner.ids(b" ".join(chunks), SPACED))
+    assert [number for ids in found for number in ids.tolist()] == uses
+    assert interner.spellings().tobytes().split() == list(numbers)
+    assert interner.counts[: interner.size + 1].tolist() == np.bincount(uses, minlength=1).tolist()
 
 
 @pytest.mark.parametrize(

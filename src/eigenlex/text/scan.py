@@ -1,7 +1,6 @@
 """The compiled passes over bytes: numbering the chunks between separators, and unwrapping lines."""
 
 import functools
-from dataclasses import dataclass
 from itertools import groupby
 from typing import Any
 
@@ -9,7 +8,7 @@ import numpy as np
 
 from eigenlex.arrays import Array
 from eigenlex.runtime.jit import inlined, lean_kernel
-from eigenlex.runtime.simd import LANES, bit_count, eight_bytes, lowest_bit, nonzero_bits
+from eigenlex.runtime.simd import LANES, bit_count, eight_bytes, lowest_bit, nonzero_bits, prefetch
 
 SPACED = bytes(0 if byte in b" \n" else byte for byte in range(256))
 """The byte table for chunks that already stand between spaces or newlines."""
@@ -25,40 +24,48 @@ _Known = tuple[Array, Array, Array, Array]
 """A hash table of numbers; and by number the keys, the spellings, and where each of those ends."""
 
 
-@dataclass(frozen=True, eq=False)
-class Interned:
-    """Bytes as the `ids` of their chunks: from 1 in order of appearance, and 0 for line ends."""
+class Interner:
+    """Numbers the chunks of some texts from 1, in order of appearance. A line end is 0.
 
-    ids: Array
-    counts: Array
-    spellings: Array  # The distinct chunks, folded, each followed by a space.
-
-
-def intern(
-    data: bytes | Array, table: bytes, *, ends: Array | None = None, expected: int | None = None
-) -> Interned:
-    """Cut `data` where `table` maps a byte to 0. Line `ends`, given by their places, are marked.
-
-    `expected` is about how many chunks are distinct, if that is known; it only saves time.
+    About so many distinct chunks are `expected`, and ids are kept in arrays of so much `room`.
+    Both only save time.
     """
-    raw = np.frombuffer(data, np.uint8)
-    raw.flags.writeable = False  # One form of argument, so one compilation.
-    folded = np.empty((len(raw) // _BATCH + 2) * _BATCH, np.uint8)  # Wide loads stay inside.
-    chunks = _fold(raw, _ranges(table), folded)
-    share, ends = (2, np.zeros(0, np.int64)) if ends is None else (4, ends)
-    ids, spellings = np.empty(chunks + len(ends), np.uint32), np.empty(len(raw) + 9, np.uint8)
-    slots = 1 << max(8, (2 * expected if expected else chunks // share).bit_length())
-    edges, missed = np.empty(_BATCH + LANES + 2, np.uint64), np.zeros(_BATCH, np.uint64)
-    while True:
-        offsets, keys = np.empty(slots // 2 + 2, np.int64), np.empty(slots + 2, np.uint64)
-        known = (np.zeros(slots, np.uint32), keys, spellings, offsets)
-        used, distinct = _number(folded, ends, _MASKS, edges, missed, known, ids)
-        if used >= 0:
-            break
-        slots *= 4
-    counts = np.zeros(distinct + 1, np.int64)
-    _tally(ids[:used], counts)
-    return Interned(ids[:used], counts, spellings[: offsets[distinct]].copy())
+
+    def __init__(self, expected: int = 0, room: int = 0) -> None:
+        self._room, self._free = room, np.empty(0, np.uint32)
+        self._empty(1 << max(8, (2 * expected).bit_length()))
+
+    def _empty(self, slots: int) -> None:
+        self._slots, self._keys = np.zeros(slots, np.uint32), np.zeros(slots + 2, np.uint64)
+        self._offsets, self._bytes = np.zeros(slots // 2 + 2, np.int64), np.empty(0, np.uint8)
+        self.counts, self.size = np.zeros(slots // 2 + 2, np.int64), 0
+
+    def spellings(self, after: int = 0) -> Array:
+        """Return the distinct chunks `after` so many, folded, each followed by a space."""
+        return self._bytes[self._offsets[after] : self._offsets[self.size]]
+
+    def ids(self, data: bytes | Array, table: bytes, ends: Array | None = None) -> Array:
+        """Cut `data` where `table` maps a byte to 0, and mark the line ends at some places."""
+        raw, ends = np.frombuffer(data, np.uint8), np.zeros(0, np.int64) if ends is None else ends
+        raw.flags.writeable = False  # One form of argument, so one compilation.
+        folded = np.empty((len(raw) // _BATCH + 2) * _BATCH, np.uint8)  # Wide loads stay inside.
+        most = _fold(raw, _ranges(table), folded) + len(ends)
+        room = self._free if most <= len(self._free) else np.empty(max(most, self._room), np.uint32)
+        notes = np.zeros((4, _BATCH + 2 * LANES), np.uint64)
+        while True:
+            if len(self._bytes) < (needed := len(held := self.spellings()) + len(raw) + 9):
+                self._bytes = np.empty(needed + len(held), np.uint8)
+                self._bytes[: len(held)] = held
+            known = self._slots, self._keys, self._bytes, self._offsets
+            used, self.size = _number(folded, ends, _MASKS, notes, known, self.size, room)
+            if used >= 0:
+                self._free = room[used:]
+                _tally(room[:used], self.counts)
+                return room[:used]
+            held, counts = self.spellings(), self.counts
+            self._empty(4 * len(self._slots))
+            self.ids(held, SPACED)
+            self.counts[: len(counts)] = counts
 
 
 @functools.cache
@@ -118,32 +125,37 @@ def _mixed(low: np.uint64, high: np.uint64) -> np.uint64:
 
 @lean_kernel
 def _number(
-    folded: Array, ends: Array, masks: Array, edges: Array, missed: Array, known: _Known, ids: Array
-) -> tuple[np.int64, np.int64]:
-    """Fill the ids; return how many, and how many are distinct, or -1 if the slots are too few.
+    folded: Array, ends: Array, masks: Array, notes: Array, known: _Known, size: int, ids: Array
+) -> tuple[Any, Any]:
+    """Fill the ids; return how many, or -1 if the slots are too few, and how many are distinct.
 
     Nine chunks in ten are short, and in the first slot that they try. They are numbered without a
-    jump, and the rest of each batch afterwards.
+    jump, once all their slots and keys have been asked for, and the rest of each batch afterwards.
     """
-    slots, keys, _, offsets = known
-    mask = np.uint64(len(slots) - 1)
-    used = distinct = passed = found = keys[0] = keys[1] = np.uint64(0)
-    offsets[0], next_end = 0, np.uint64(ends[0] if len(ends) else len(folded))
+    (slots, keys, _, _), edges, lows, highs, missed = known, notes[0], notes[1], notes[2], notes[3]
+    mask, distinct = np.uint64(len(slots) - 1), np.uint64(size)
+    used = passed = found = np.uint64(0)
+    next_end = np.uint64(ends[0] if len(ends) else len(folded))
     for first in range(0, len(folded), _BATCH):
         found = _add_edges(folded, first, edges, found)
         for k in range(found >> _ONE):
-            start, stop = edges[_TWO * k], edges[_TWO * k + _ONE]
-            if next_end < start:
-                while next_end < start:
+            lows[k], highs[k] = _key(folded, edges[_TWO * k], edges[_TWO * k + _ONE], masks)
+            missed[k] = _mixed(lows[k], highs[k]) & mask
+            prefetch(slots, np.int64(missed[k]))
+        for k in range(found >> _ONE):
+            missed[k] = slots[missed[k]]
+            prefetch(keys, np.int64(_TWO * missed[k]))
+        for k in range(found >> _ONE):
+            if next_end < edges[_TWO * k]:
+                while next_end < edges[_TWO * k]:
                     passed += _ONE
                     next_end = np.uint64(ends[passed] if passed < len(ends) else len(folded))
                 ids[used] = 0
                 used += _ONE
-            low, high = _key(folded, start, stop, masks)
-            number = ids[used] = slots[_mixed(low, high) & mask]
-            differs = (keys[_TWO * number] ^ low) | (keys[_TWO * number + _ONE] ^ high)
+            number = ids[used] = missed[k]
+            differs = (keys[_TWO * number] ^ lows[k]) | (keys[_TWO * number + _ONE] ^ highs[k])
             used += _ONE
-            missed[k] = used if differs | (high >> np.uint64(56)) else _ZERO
+            missed[k] = used if differs | (highs[k] >> np.uint64(56)) else _ZERO
         for group in range(0, np.int64(found >> _ONE), LANES):
             bits = nonzero_bits(missed, group)
             while bits and group + lowest_bit(bits) < np.int64(found >> _ONE):
@@ -151,7 +163,7 @@ def _number(
                 new = _find(folded, edges[_TWO * m], edges[_TWO * m + _ONE], masks, known, distinct)
                 ids[missed[m] - _ONE], distinct = new, max(distinct, new)
                 if _TWO * distinct >= mask:
-                    return np.int64(-1), np.int64(0)
+                    return np.int64(-1), np.int64(distinct)
         edges[0], found = edges[found - np.uint64(found > 0)], found & _ONE
     if passed < len(ends):
         ids[used] = 0

@@ -8,7 +8,7 @@ import numpy as np
 from eigenlex.arrays import Array
 from eigenlex.runtime.jit import kernel
 from eigenlex.runtime.simd import prefetch
-from eigenlex.text.scan import intern
+from eigenlex.text.scan import Interner
 from eigenlex.text.tokenizer import Tokenizer
 
 _END = b"\xff"  # No text in UTF-8 holds this byte, so as a chunk it can part the documents.
@@ -22,8 +22,9 @@ def numbered(
     """Return the id of every token, or -1, and where each text starts and the last one ends."""
     parted = b" %b " % _END
     data = parted.join([b"", *(text.encode(errors="replace") for text in texts)])
-    scan = intern(tokenizer.for_scan(data), tokenizer.byte_table(), expected=len(data) // 64 + 1)
-    spellings = scan.spellings[len(_END) + 1 :]  # The first chunk is the one that parts.
+    scan = Interner(len(data) // 64)
+    found = scan.ids(tokenizer.for_scan(data), tokenizer.byte_table())
+    spellings = scan.spellings(1)  # The first chunk is the one that parts.
     chunks = spellings.tobytes().decode().split(" ")[:-1]
     hard = tokenizer.hard_chunks(spellings)
     split = tokenizer.split_each(list(compress(chunks, hard.tolist())))
@@ -33,8 +34,8 @@ def numbered(
     rows, from_hard = np.empty(lengths.sum(), np.int32), np.repeat(hard, lengths)
     rows[~from_hard] = list(map(ids.get, compress(chunks, (~hard).tolist()), repeat(-1)))
     rows[from_hard] = list(map(ids.get, chain.from_iterable(split), repeat(-1)))
-    tokens = int(lengths @ scan.counts[2:])
-    return _in_order(scan.ids, np.append(0, stops), rows, tokens, len(texts))
+    tokens = int(lengths @ scan.counts[2 : scan.size + 1])
+    return _in_order(found, np.append(0, stops), rows, tokens, len(texts))
 
 
 @kernel

@@ -109,12 +109,12 @@ class _Spelling:
 
     @cached_property
     def _words(self) -> set[bytes]:
-        from eigenlex.text.scan import intern
+        from eigenlex.text.scan import Interner
 
         # The halves themselves are no evidence.
         data = b"".join(b"\1".join(_between(block.data, spans)) for block, spans in self._first)
-        words = intern(data[:_EVIDENCE_BYTES], _FOLDED, expected=len(data) // 32)
-        return set(words.spellings.tobytes().split())
+        (words := Interner(len(data) // 32)).ids(data[:_EVIDENCE_BYTES], _FOLDED)
+        return set(words.spellings().tobytes().split())
 
     @cached_property
     def _breaks_words(self) -> bool:

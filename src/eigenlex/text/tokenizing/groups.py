@@ -123,14 +123,14 @@ def _shortlisted(tallies: Iterable[Tally], reading: Reading) -> Tally:
 
 def join_parts(parts: list[Part], vocabulary: Vocabulary, path: Path) -> tuple[Vocabulary, Array]:
     """Move the parts into one file of the vocabulary's ids; return their counts, and it mapped."""
-    counts = np.zeros(len(vocabulary), np.int64)
+    counts = np.zeros(len(vocabulary) + 1, np.int64)  # The last is for the rare words.
     all_ranks = cluster.spread(partial(_ranks, lexicon.spelt(vocabulary)), parts, here=stream)
 
     def tasks() -> Iterator[tuple[int, list[_Move]]]:
         start, place, at_break = 0, 1, True
         moves: list[_Move] = []
         for part, ranks in zip(parts, all_ranks, strict=True):
-            counts[ranks[ranks != RARE]] += part.counts[:][ranks != RARE]
+            np.add.at(counts, np.minimum(ranks, len(vocabulary)), part.counts[:])
             first = 0 if part.opens and not at_break else 1
             at_break = at_break if part.closes is None else part.closes
             while first < len(part.ids):
@@ -146,7 +146,7 @@ def join_parts(parts: list[Part], vocabulary: Vocabulary, path: Path) -> tuple[V
         for used_up in cluster.spread(partial(_write, file.name), tasks(), here=stream):
             for name in used_up:
                 os.remove(name)
-    return replace(vocabulary, counts=counts), np.asarray(np.memmap(path, np.uint32, "r"))
+    return replace(vocabulary, counts=counts[:-1]), np.asarray(np.memmap(path, np.uint32, "r"))
 
 
 def _ranks(known: Tally, part: Part) -> Array:

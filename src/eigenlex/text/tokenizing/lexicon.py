@@ -1,7 +1,9 @@
 """From blocks to their distinct chunks, and so to words: Unicode's rules run once a chunk."""
 
+import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -9,17 +11,19 @@ from eigenlex.arrays import Array
 from eigenlex.errors import warn
 from eigenlex.formats.files.limits import MAX_WORD_LENGTH
 from eigenlex.runtime.jit import kernel, lean_kernel
-from eigenlex.runtime.resources import FEWER_WORDS, current, require_memory
-from eigenlex.runtime.threads import slices, stream, thread_map
+from eigenlex.runtime.resources import FEWER_WORDS, require_memory
+from eigenlex.runtime.threads import stream, thread_map
 from eigenlex.text.corpus import BREAK, RARE
 from eigenlex.text.reading.blocks import Block
-from eigenlex.text.scan import SPACED, Interned, intern
+from eigenlex.text.scan import SPACED, Interner
 from eigenlex.text.settings import Reading, tokenizer_for
 from eigenlex.text.tokenizer import PAUSE, Tokenizer, compiled
 from eigenlex.text.vocabulary import Vocabulary
 
 SPACE, _NEWLINE, _PAUSE = f" \n{PAUSE}".encode()
 _SPLIT_BYTES = 1 << 11  # So little at once that most needs no normalising, which is slow.
+_ROOM = 1 << 23  # So large an array goes back to the system when it is freed, in large pages.
+_SEVERAL = BREAK - 2
 _MARKS = rf"([\p{{M}}\p{{Cf}}]{{{MAX_WORD_LENGTH}}})[\p{{M}}\p{{Cf}}]+"
 """An endless run of combining marks is cut short: normalising one takes quadratic time."""
 
@@ -68,12 +72,12 @@ def stacked(tallies: Sequence[Tally]) -> Tally:
     )
 
 
-def merged(tally: Tally, expected: int | None = None) -> tuple[Tally, Array]:
+def merged(tally: Tally) -> tuple[Tally, Array]:
     """Add up equal spellings; also return the place of each old one among the new."""
-    distinct = intern(tally.spellings, SPACED, expected=expected)
-    places, counts = distinct.ids - 1, np.zeros(len(distinct.counts) - 1, np.int64)
+    places = (distinct := Interner(len(tally))).ids(tally.spellings, SPACED) - 1
+    counts = np.zeros(distinct.size, np.int64)
     np.add.at(counts, places, tally.counts)
-    return Tally(distinct.spellings, counts), places
+    return Tally(distinct.spellings().copy(), counts), places
 
 
 def totals(
@@ -187,7 +191,7 @@ def spelt(vocabulary: Vocabulary) -> Tally:
 def look_up(words: Tally, known: Tally) -> Array:
     """Return the place of every word among the known ones, or `RARE`."""
     both = stacked([known, words])
-    numbers = intern(both.spellings, SPACED, expected=len(both)).ids
+    numbers = Interner(len(both)).ids(both.spellings, SPACED)
     places = np.full(len(both) + 1, RARE, np.uint32)
     places[numbers[: len(known)]] = np.arange(len(known))
     return places[numbers[len(known) :]]
@@ -201,23 +205,25 @@ class Batch:
     starts: Array
     lengths: Array
     ids: Array  # Chunk k is `lengths[k]` of the words, whose places start at `ids[starts[k]]`.
-    pieces: dict[int, tuple[Interned, Array]]  # With their chunks' numbers, until `take_ids`.
+    pieces: dict[int, tuple[Array, int]]  # Ids, and the chunk of their 0; until `take_ids`.
     opens: bool  # Whether the text starts with a line end, which is left out of the pieces.
     closes: bool | None  # Whether it ends with one; None if it is empty.
     last: bool  # Whether the blocks ran out.
 
     def take_ids(self, ranks: Array) -> Array:
         """Return a `BREAK` and then the text, with `ranks[k]` for word k."""
-        word_ids, pieces = ranks[self.ids], self.pieces.values()
-        sizes = [piece.counts[0] + piece.counts[1:] @ self.lengths[own] for piece, own in pieces]
+        word_ids, pieces = np.append(ranks[self.ids], np.uint32(BREAK)), self.pieces.values()
+        single = np.full(len(self.starts), _SEVERAL, np.uint32)
+        single[self.lengths == 1] = word_ids[self.starts[self.lengths == 1]]
+        lengths = self.lengths.astype(np.uint32)
+        sizes = list(stream(lambda piece: _sum_at(lengths[piece[1] :], piece[0]), pieces))
         offsets = np.cumsum([1, *sizes])
         out = np.empty(offsets[-1], np.uint32)
         out[0] = BREAK
 
         def write(k: int) -> None:
-            (piece, own), span = self.pieces.pop(k), out[offsets[k] : offsets[k + 1]]
-            single = np.full(len(own) + 1, BREAK, np.uint32)
-            _expand(piece.ids, self.starts[own], self.lengths[own], word_ids, single, span)
+            (ids, first), span = self.pieces.pop(k), out[offsets[k] : offsets[k + 1]]
+            _expand(ids, self.starts[first:], lengths[first:], word_ids, single[first:], span)
 
         thread_map(write, range(len(sizes)))
         return out
@@ -235,40 +241,52 @@ def scan_batch(blocks: Iterator[Block], tokenizer: Tokenizer, limit: int) -> Bat
                 last = False
                 return
 
-    pieces, tallies, opens, closes = [], [], False, None
-    for piece in stream(lambda block: _scan(block, tokenizer, table), allowed()):
-        if len(piece.ids) == 0:
-            continue
-        tallies.append(Tally(piece.spellings, piece.counts[1:]))
-        size += 8 * len(piece.ids) + tallies[-1].footprint
-        at_break = bool(piece.ids[0] == 0)
-        opens = at_break if closes is None else opens
-        repeats = at_break and closes is not False  # A run of line ends is one break.
-        piece.counts[0] -= repeats
-        pieces.append(replace(piece, ids=piece.ids[repeats:]))
-        closes = bool(piece.ids[-1] == 0)
-    chunks, places = _merged_by_threads(tallies)
-    edges = np.cumsum(list(map(len, tallies)), dtype=np.int64)
-    numbered = dict(enumerate(zip(pieces, np.split(places, edges), strict=False)))
+    # Each thread numbers the chunks for itself, and soon meets few new ones.
+    interners: dict[int, Interner] = {}
+    pieces, opens, closes = [], False, None
+    for ids, thread, taken in stream(partial(_scan, tokenizer, table, interners), allowed()):
+        if len(ids):
+            size, at_break = size + taken, bool(ids[0] == 0)
+            opens = at_break if closes is None else opens
+            repeats = at_break and closes is not False  # A run of line ends is one break.
+            pieces.append((ids[repeats:], thread))
+            closes = bool(ids[-1] == 0)
+    edges = np.cumsum([0, *(own.size for own in interners.values())])[:-1]
+    firsts = dict(zip(interners, edges + np.arange(len(edges)), strict=True))
+    chunks = stacked([_met(interners.pop(thread)) for thread in firsts])
     hard = tokenizer.hard_chunks(chunks.spellings)
-    split, found = _split(chunks.where(hard), tokenizer)
+    distinct, places = merged(chunks.where(hard))
+    split, found = _split(distinct, tokenizer)
     lengths, starts = np.ones(len(chunks), np.int64), np.cumsum(~hard) - 1
-    lengths[hard], starts[hard] = found, len(chunks) - len(found) + np.cumsum(found) - found
-    words, ids = merged(stacked([chunks.where(~hard), split]), len(chunks))
+    lengths[hard] = found[places]
+    starts[hard] = (len(chunks) - len(places) + np.cumsum(found) - found)[places]
+    words, ids = merged(stacked([chunks.where(~hard), split]))
+    starts, lengths = np.insert(starts, edges, -1), np.insert(lengths, edges, 1)  # The line ends.
+    numbered = {k: (own, firsts[thread]) for k, (own, thread) in enumerate(pieces)}
     return Batch(words, starts, lengths, ids, numbered, opens, closes, last)
 
 
-def _scan(block: Block, tokenizer: Tokenizer, table: bytes) -> Interned:
+def _met(known: Interner, after: int = 0) -> Tally:
+    return Tally(known.spellings(after), known.counts[after + 1 : known.size + 1])
+
+
+def _scan(
+    tokenizer: Tokenizer, table: bytes, interners: dict[int, Interner], block: Block
+) -> tuple[Array, int, int]:
+    """Return the ids of a block's chunks, the thread whose ids they are, and the memory taken."""
+    if (thread := threading.get_ident()) not in interners:
+        interners[thread] = Interner(len(block.data) // 32, _ROOM)
     data: bytes | Array = tokenizer.for_scan(block.data)
     if tokenizer.marks_pauses and tokenizer.kind != "social":  # A link keeps its punctuation.
         data = _pauses_apart(np.frombuffer(data, np.uint8), np.frombuffer(table, np.uint8))
     ends = (block if len(data) == len(block.data) else replace(block, data=bytes(data))).ends
-    piece = intern(data, table, ends=ends)
-    try:  # Every byte above 127 is in some chunk, so the distinct chunks tell of them all.
-        piece.spellings.tobytes().decode()
+    before, ids = interners[thread].size, interners[thread].ids(data, table, ends)
+    new = _met(interners[thread], before)
+    try:  # Every byte above 127 is in some chunk, so the new chunks tell of them all.
+        new.spellings.tobytes().decode()
     except UnicodeDecodeError:
         block.check_utf8()
-    return piece
+    return ids, thread, 8 * len(ids) + new.footprint
 
 
 @kernel
@@ -282,30 +300,24 @@ def _pauses_apart(raw: Array, table: Array) -> Array:
     return out[:used]
 
 
-def _merged_by_threads(tallies: list[Tally]) -> tuple[Tally, Array]:
-    """Return `merged(stacked(tallies))`, after each thread has merged a share of them."""
-    shares = slices(len(tallies), max(8, -(-len(tallies) // current().threads)))
-    if len(shares) < 2:
-        return merged(stacked(tallies))
-    parts = list(stream(lambda share: merged(stacked(tallies[share])), shares))
-    total, places = merged(stacked([part for part, _ in parts]))
-    moved = np.split(places, np.cumsum([len(part) for part, _ in parts]))
-    return total, np.concatenate([moved[k][own] for k, (_, own) in enumerate(parts)])
+@lean_kernel
+def _sum_at(values: Array, places: Array) -> int:
+    total = 0
+    for k in range(len(places)):
+        total += values[places[k]]
+    return total
 
 
 @lean_kernel
 def _expand(
     chunks: Array, starts: Array, lengths: Array, word_ids: Array, single: Array, out: Array
 ) -> None:
-    several = BREAK - 2
-    for k in range(len(starts)):
-        single[k + 1] = word_ids[starts[k]] if lengths[k] == 1 else several
     used = np.uint64(0)
     for chunk in chunks:
-        if single[chunk] != several:
+        if single[chunk] != _SEVERAL:
             out[used] = single[chunk]
             used += np.uint64(1)
         else:
-            for k in range(lengths[chunk - 1]):
-                out[used] = word_ids[starts[chunk - 1] + k]
+            for k in range(lengths[chunk]):
+                out[used] = word_ids[starts[chunk] + k]
                 used += np.uint64(1)

@@ -19,7 +19,7 @@ from eigenlex.text.documents import GROUPING, Documents, Field, value_key
 from eigenlex.text.field_types import MISSING
 from eigenlex.text.reading.blocks import Block, joined
 from eigenlex.text.reading.documents import Part, Source
-from eigenlex.text.scan import intern
+from eigenlex.text.scan import Interner
 from eigenlex.text.tokenizer import EMOJI, LINK, UNSPACED, Tokenizer, compiled
 
 _SAMPLE_BYTES = 1 << 8
@@ -180,11 +180,12 @@ class _Runs:
         if not self.waiting:
             return
         # Each value gets a last byte, so that an empty one is found too.
-        found = intern(b"".join(self.waiting).replace(b"\n", b"\1\n"), _WHOLE_VALUES)
-        spellings = found.spellings.tobytes().translate(_SPELLINGS).decode(errors="replace")
+        found, marked = Interner(), b"".join(self.waiting).replace(b"\n", b"\1\n")
+        ids = found.ids(marked, _WHOLE_VALUES)
+        spellings = found.spellings().tobytes().translate(_SPELLINGS).decode(errors="replace")
         values, known = spellings.split("\1\n")[:-1], len(self.codes)
         places = np.fromiter(map(self.codes.__getitem__, map(str.strip, values)), np.intc)
-        codes = places[found.ids - 1]
+        codes = places[ids - 1]
         last = np.flatnonzero(np.diff(codes, append=-1))
         self.run_codes.frombytes(codes[last].tobytes())
         self.run_ends.frombytes((last + np.int64(self.end - len(codes) + 1)).tobytes())
