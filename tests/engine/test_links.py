@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from eigenlex.arrays import unit_rows
 from eigenlex.engine.fitting.links import Links, pair_cosines
-from eigenlex.engine.fitting.spelling import HashIndex
+from eigenlex.engine.fitting.spelling import HOLDERS, HashIndex, Letters, StemIndex
 from eigenlex.runtime.products import RoundedRows
 
 
@@ -32,3 +32,34 @@ def test_the_index_finds_what_a_list_does(known, keys):
     found = HashIndex(np.array(known, np.uint64)).find(np.array(keys, np.uint64))
     expected = [(k, known.index(key)) for k, key in enumerate(keys) if key in known]
     assert list(zip(*found, strict=True)) == expected
+
+
+def cuts_of(word):
+    """Return each stem of a word, with what stands before it and after it; the longest first."""
+    sizes = [(front, back) for front in range(4) for back in range(3 if front else 6)]
+    return [
+        (word[front : len(word) - back], word[:front], word[len(word) - back :])
+        for front, back in sorted(sizes, key=sum)
+        if len(word) - front - back >= max(3, front + back - 1)
+    ]
+
+
+@given(
+    words=st.lists(st.text("ab", max_size=9), unique=True, max_size=40), known=st.integers(0, 40)
+)
+def test_look_alikes_are_those_of_a_plain_search(words, known):
+    held = [(other, *cut) for other, word in enumerate(words[:known]) for cut in cuts_of(word)]
+    first, expected = len(words) // 3, {}
+    for k, word in enumerate(words[first:]):
+        for stem, *ends in cuts_of(word):
+            for other, _, *theirs in [cut for cut in held if cut[1] == stem][:HOLDERS]:
+                likeness = len(stem) / max(len(word), len(words[other]))
+                rule = tuple(sorted([tuple(ends), tuple(theirs)]))
+                if other != first + k:
+                    expected.setdefault((k, other), (rule, likeness, bool(ends[0] or theirs[0])))
+    found = StemIndex(Letters(words[:known])).look_alikes(Letters(words[first:]), first)
+    assert list(zip(found.words, found.others, strict=True)) == list(expected)
+    assert np.allclose(found.likeness, [likeness for _, likeness, _ in expected.values()])
+    assert found.prefixed.tolist() == [prefixed for *_, prefixed in expected.values()]
+    rules = [rule for rule, *_ in expected.values()]
+    assert len(set(zip(rules, found.rules, strict=True))) == len(set(rules))

@@ -48,7 +48,8 @@ def language(forms, *, telling=True):
 
 
 def spelt(words, vectors):
-    return spelling.spell(Draft(words, vectors.copy()), 0.9, check=True)
+    parts = spelling.word_parts(words.words)
+    return spelling.spell(Draft(words, vectors.copy()), parts, 0.9, check=True)
 
 
 @pytest.mark.parametrize(

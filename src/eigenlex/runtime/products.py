@@ -60,10 +60,13 @@ class RoundedRows:
     @classmethod
     def of(cls, matrix: Array) -> "RoundedRows":
         """Round the rows of a matrix."""
-        height, width = matrix.shape
-        rounded = cls(np.empty((height, width + width % 2), np.int16), np.empty(height, np.float32))
-        rounded.fill(matrix)
+        (rounded := cls.empty(*matrix.shape)).fill(matrix)
         return rounded
+
+    @classmethod
+    def empty(cls, height: int, width: int) -> "RoundedRows":
+        """Return rows to be filled."""
+        return cls(np.empty((height, width + width % 2), np.int16), np.empty(height, np.float32))
 
     def __len__(self) -> int:
         return len(self.scales)

@@ -17,6 +17,7 @@ from eigenlex.model.embedding import Embedding
 from eigenlex.model.settings import Fitting, Provenance, for_corpus
 from eigenlex.model.target import Target
 from eigenlex.runtime.device import device_module
+from eigenlex.runtime.threads import in_background
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,13 +44,16 @@ def fit(
     """
     # These load Numba, which `--help` does without.
     from eigenlex.engine.fitting.refine import refine
-    from eigenlex.engine.fitting.spelling import spell
+    from eigenlex.engine.fitting.spelling import spell, word_parts
     from eigenlex.engine.targets.standard import make_target
 
     tokens = counts.origin.tokens if counts.origin else None
     chosen = for_corpus(fitting, tokens, len(counts.vocabulary))
     target = target or make_target(counts, chosen, device_module())
-    spectra = solve(counts, target, chosen)
+    spelt = counts.vocabulary.words if (spelling := chosen.spelling or 0.0) else ()
+    with in_background(lambda: word_parts(spelt)) as parts:
+        spectra = solve(counts, target, chosen)
+    del target  # Its core is the largest array of all, and goes as soon as it can.
     require_finite(np.append(spectra.wide.eigenvalues, spectra.wide.residuals), "The solver")
     spectra = refine(spectra)
     draft, ways = place(spectra), projections(spectra) if projecting else ()
@@ -57,9 +61,10 @@ def fit(
     draft, signal_dim = shrink(draft, spectra)
     wide, wide_dim, chosen = spectra.wide, spectra.wide_dim, spectra.fitting
     values, residuals, passes = wide.eigenvalues[:wide_dim], wide.residuals[:wide_dim], wide.passes
-    del target, spectra, wide  # The core is the largest array of all.
+    del spectra, wide
     draft = join(draft, wide_dim, chosen.near_weight or 0)
-    draft, spelling = spell(draft, chosen.spelling or 0, check=fitting.spelling is None)
+    if spelling:
+        draft, spelling = spell(draft, parts(), spelling, check=fitting.spelling is None)
     own_share = None
     if background is not None:  # By default, a stretch would only add to its associations.
         draft, own_share = lean(draft, background, fitting.dim)

@@ -10,6 +10,7 @@ import re
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -18,7 +19,9 @@ from eigenlex.engine.fitting.draft import Draft
 from eigenlex.engine.fitting.links import Links, pair_cosines
 from eigenlex.engine.fitting.place import mean_direction
 from eigenlex.model.search.unseen import FREQUENT_WORDS, word_trust
+from eigenlex.runtime.jit import lean_kernel
 from eigenlex.runtime.products import RoundedRows
+from eigenlex.runtime.simd import prefetch
 from eigenlex.runtime.threads import slices, stage, thread_map
 
 MAX_LETTERS = 32
@@ -26,7 +29,7 @@ MAX_LETTERS = 32
 HOLDERS = 16
 """A stem stands for this many words at most, the most frequent."""
 RULE_BITS = 22
-_CUTS = [(front, back) for front in range(4) for back in range(3 if front else 6)]
+_CUTS = sorted(((front, back) for front in range(4) for back in range(3 if front else 6)), key=sum)
 _ACCENTS = re.compile("[\u0300-\u036f]")
 _ODD = np.uint64(0x9E3779B97F4A7C15)
 _POWERS = np.cumprod(np.append(np.uint64(1), np.full(MAX_LETTERS, _ODD)))
@@ -65,8 +68,7 @@ class Letters:
         return ids, self.hashes(ids, 0, size) if size > 0 else self.hashes(ids, ends + size, ends)
 
 
-@dataclass(frozen=True, eq=False)
-class Cuts:
+class Cuts(NamedTuple):
     """Ways to cut `words`, with a hash of each stem and one of the affixes at both ends.
 
     A stem has `kept` letters. In all `lost` are cut off, `front` of them before it.
@@ -79,16 +81,12 @@ class Cuts:
     front: Array
     lost: Array
 
-    def take(self, places: Array) -> "Cuts":
-        """Return some of the cuts."""
-        return Cuts(*(column[places] for column in vars(self).values()))
-
 
 def cut(letters: Letters) -> Cuts:
     """Return every cut that leaves three letters at least, and about half of the word."""
     fronts, backs = np.array(_CUTS).T
     shortest = fronts + backs + np.maximum(3, fronts + backs - 1)
-    words, kinds = np.nonzero(letters.lengths[:, None] >= shortest)
+    words, kinds = map(np.copy, np.nonzero(letters.lengths[:, None] >= shortest))
     front, back, ends = fronts[kinds], backs[kinds], letters.lengths[words]
     affixes = letters.hashes(words, 0, front) * _POWERS[-1]
     affixes += letters.hashes(words, ends - back, ends)
@@ -97,9 +95,8 @@ def cut(letters: Letters) -> Cuts:
     return Cuts(words, letters.hashes(words, front, ends - back), affixes, *sizes)
 
 
-@dataclass(frozen=True, eq=False)
-class LookAlikes:
-    """Pairs of words that share a stem, each once, by its longest stem; in order of `words`.
+class LookAlikes(NamedTuple):
+    """Pairs of words that share a stem, each once, by its longest stem.
 
     `rules` numbers the two affixes, such as -s with -ing, in either order. `likeness` is the stem's
     share of the longer word, and `prefixed` says whether the two begin differently.
@@ -111,42 +108,50 @@ class LookAlikes:
     likeness: Array
     prefixed: Array
 
-    def take(self, places: Array) -> "LookAlikes":
-        """Return some of the pairs."""
-        return LookAlikes(*(column[places] for column in vars(self).values()))
-
 
 class StemIndex:
     """The words that hold each stem."""
 
     def __init__(self, letters: Letters) -> None:
         cuts = cut(letters)
-        self._cuts = cuts.take(np.argsort(cuts.stems, kind="stable"))
+        order = np.argsort(cuts.stems, kind="stable")
+        self._cuts = Cuts(*(column[order] for column in cuts))
         self._size = len(letters.lengths)
         stems = self._cuts.stems
         self._starts = np.flatnonzero(np.diff(stems, prepend=~stems[:1]))
         self._sizes = np.minimum(np.diff(self._starts, append=len(stems)), HOLDERS)
         self._stems = HashIndex(stems[self._starts])
 
-    def look_alikes(self, letters: Letters, first: int) -> LookAlikes:
-        """Pair other words, which count from 0 but have the ids from `first`, with these."""
-        cuts = cut(letters)
-        found, groups = self._stems.find(cuts.stems)
-        order = np.argsort(cuts.lost[found], kind="stable")
-        found, groups = found[order], groups[order]
-        sizes = self._sizes[groups]
-        left = np.repeat(found, sizes)
-        right = np.repeat(self._starts[groups] + sizes - sizes.cumsum(), sizes)
-        right += np.arange(len(right))
-        words, others = cuts.words[left], self._cuts.words[right]
-        once = _first_places(words * self._size + others)
-        once = once[words[once] + first != others[once]]
-        left, right, own = left[once], right[once], self._cuts
-        rules = (cuts.affixes[left] + own.affixes[right]) >> np.uint64(64 - RULE_BITS)
-        kept, lost = cuts.kept[left], np.maximum(cuts.lost[left], own.lost[right])
-        likeness = kept / (kept + lost).astype(np.float32)
-        prefixed = cuts.front[left] + own.front[right] > 0
-        return LookAlikes(words[once], others[once], rules.view(np.int64), likeness, prefixed)
+    def look_alikes(self, letters: Letters, first: int, rules: Array | None = None) -> LookAlikes:
+        """Pair other words, which count from 0 but have the ids from `first`, with these.
+
+        If the means of the `rules` are known, pairs under a rule of chance are left out.
+        """
+        found, groups = self._stems.find((cuts := cut(letters)).stems)
+        runs = np.array([found, self._starts[groups], self._sizes[groups]])
+        out = [np.empty(runs[2].sum(), kind) for kind in (*[np.int64] * 3, np.float32, bool)]
+        used = _pair(cuts, self._cuts, runs, first, np.full(self._size, -1), LookAlikes(*out))
+        kept = np.arange(used) if rules is None else np.flatnonzero(rules.take(out[2][:used]))
+        return LookAlikes(*(column.take(kept) for column in out))
+
+
+@lean_kernel
+def _pair(cuts: Cuts, held: Cuts, runs: Array, first: int, seen: Array, out: LookAlikes) -> int:
+    """Pair some cuts each with a run of the `held` ones. A word's longest stems come first."""
+    found, starts, sizes, used = runs[0], runs[1], runs[2], np.uint64(0)
+    for run, k in enumerate(found):
+        coming = starts[run + 8 if run + 8 < len(found) else run]
+        prefetch(held.words, coming)
+        prefetch(held.affixes, coming)
+        word, kept = cuts.words[k], np.float32(cuts.kept[k])
+        for at in range(np.uint64(starts[run]), np.uint64(starts[run] + sizes[run])):
+            out.words[used], out.others[used] = word, (other := held.words[at])
+            out.rules[used] = (cuts.affixes[k] + held.affixes[at]) >> np.uint64(64 - RULE_BITS)
+            out.likeness[used] = kept / (kept + np.float32(max(cuts.lost[k], held.lost[at])))
+            out.prefixed[used] = cuts.front[k] + held.front[at] > 0
+            used += np.uint64((seen[other] != word) & (other != word + first))
+            seen[other] = word
+    return np.int64(used)  # type: ignore[return-value]
 
 
 class HashIndex:
@@ -172,43 +177,34 @@ class HashIndex:
         return found, places[found]
 
 
-def _first_places(codes: Array) -> Array:
-    """Return where each code first stands, as `np.unique` does after a much slower stable sort."""
-    bits = len(codes).bit_length()
-    marked = np.sort(codes << bits | np.arange(len(codes)))
-    return np.asarray(marked[np.diff(marked >> bits, prepend=-1) > 0] & ((1 << bits) - 1))
-
-
-@dataclass(frozen=True, eq=False)
 class Affixes:
-    """The hashes of some affixes, and the mean vector of each."""
+    """The affixes that several of some words have."""
 
-    keys: HashIndex
-    means: Array
-
-    def effects(self, letters: Letters) -> Array:
-        """Return, for each word, the sum of the means of its affixes."""
-        summed = np.zeros((len(letters.lengths), self.means.shape[1]), np.float32)
+    def __init__(self, letters: Letters) -> None:
         words, keys = _keys(letters)
-        found, places = self.keys.find(keys)
+        distinct, times = np.unique(keys, return_counts=True)
+        self._known = HashIndex(distinct[times >= _FEWEST])
+        found, self._places = self._known.find(keys)
+        self._words = words[found]
+
+    def means(self, vectors: Array, trust: Array) -> Array:
+        """Average the vectors of each one's words, and keep the share that is more than chance."""
+        words, places, weights = self._words, self._places, trust[self._words]
+        sums = np.zeros((self._known.size, vectors.shape[1]), np.float32)
+        Links(places, words, weights).add_product(vectors, sums)
+        # Were the words unrelated, the square of their sum would be the sum of their squares.
+        chance = np.bincount(places, weights**2 * np.einsum("ij,ij->i", vectors, vectors)[words])
+        shares = (1 - chance * reciprocal(np.einsum("ij,ij->i", sums, sums))).clip(0)
+        sums *= (shares / (np.bincount(places, weights) + PRIOR)).astype(np.float32)[:, None]
+        return sums
+
+    def effects(self, letters: Letters, means: Array) -> Array:
+        """Return, for each of any words, the sum of the means of its affixes."""
+        summed = np.zeros((len(letters.lengths), means.shape[1]), np.float32)
+        words, keys = _keys(letters)
+        found, places = self._known.find(keys)
         holders = Links(words[found], places, np.ones(len(found), np.float32))
-        return holders.add_product(self.means, summed)
-
-
-def learn_affixes(letters: Letters, vectors: Array, trust: Array) -> Affixes:
-    """Average the vectors of each affix's words, and keep the share that is more than chance."""
-    words, keys = _keys(letters)
-    distinct, times = np.unique(keys, return_counts=True)
-    known = HashIndex(distinct[times >= _FEWEST])
-    found, places = known.find(keys)
-    words, weights = words[found], trust[words[found]]
-    sums = np.zeros((known.size, vectors.shape[1]), np.float32)
-    Links(places, words, weights).add_product(vectors, sums)
-    # Were the words unrelated, the square of their sum would be the sum of their squares.
-    chance = np.bincount(places, weights**2 * np.einsum("ij,ij->i", vectors, vectors)[words])
-    shares = (1 - chance * reciprocal(np.einsum("ij,ij->i", sums, sums))).clip(0)
-    sums *= (shares / (np.bincount(places, weights) + PRIOR)).astype(np.float32)[:, None]
-    return Affixes(known, sums)
+        return holders.add_product(means, summed)
 
 
 def _keys(letters: Letters) -> tuple[Array, Array]:
@@ -241,49 +237,60 @@ AFFIX_SHARE = 0.3
 _RULE_PRIOR = 2
 _PREFIXED = 0.7
 _MOST_LETTERS = 0.7
-_BLOCK_WORDS = 4096
+_BLOCK_WORDS = 2048
 
 
-def spell(draft: Draft, weight: float, *, check: bool) -> tuple[Draft, float]:
+def word_parts(words: Sequence[str]) -> tuple[StemIndex, Affixes]:
+    """Return the stems and the affixes of the frequent words, for which no vector is needed."""
+    letters = Letters(words[:FREQUENT_WORDS])
+    return StemIndex(letters), Affixes(letters)
+
+
+def spell(
+    draft: Draft, parts: tuple[StemIndex, Affixes], weight: float, *, check: bool
+) -> tuple[Draft, float]:
     """Return unit rows with their spelling, and its weight: with `check`, 0 if it says nothing."""
-    if not weight:
-        return draft, 0.0
-    vectors, words, near = draft.vectors, draft.vocabulary.words, list(draft.near)
+    (stems, affixes), vectors, near = parts, draft.vectors, np.array(draft.near, int)
+    words = draft.vocabulary.words
+    size, trust = min(len(words), FREQUENT_WORDS), word_trust(draft.vocabulary)
+    to_near = np.eye(vectors.shape[1], dtype=np.float32)[near]
+    blocks, topics = slices(size, _BLOCK_WORDS), np.empty_like(vectors[:size])
+    grammar = np.empty((size, len(near)), np.float32)
+    frequent = _Frequent(stems, RoundedRows.empty(*topics.shape), trust)
+
+    def centre(rows: slice) -> None:
+        centred = np.subtract(unit_rows(vectors[rows]), mean, out=topics[rows])
+        frequent.centred[rows].fill(centred)
+        grammar[rows] = centred.take(near, axis=1)
+        centred *= 1 - to_near.sum(axis=0)
+
+    def beside_forms(k: int) -> Array:
+        forms = frequent.forms(pairs[k], rules)[0].averaging(0.01)
+        return forms.add_product(grammar, grammar[blocks[k]].copy(), -1)
+
+    def move(rows: slice) -> None:
+        block = unit_rows(vectors[rows])
+        if rows.start < size:
+            met = pairs[rows.start // _BLOCK_WORDS]
+        else:
+            met = frequent.meet(words[rows], RoundedRows.of(block - mean), rows.start, rules)
+        empty = np.einsum("ij,ij->i", block, block) == 0
+        frequent.pulls(met, rules, rows.start).add_product(topics, block, weight)
+        block += np.float32(weight * AFFIX_SHARE) * affixes.effects(met.letters, means) @ to_near
+        block[empty] = 0
+        np.divide(block, row_norms(block)[:, None], out=vectors[rows])
+
     with stage("blend"):
-        trust, letters = word_trust(draft.vocabulary), Letters(words[:FREQUENT_WORDS])
-        centred = unit_rows(vectors[:FREQUENT_WORDS])
-        mean = mean_direction(centred, trust[:FREQUENT_WORDS])
-        centred -= mean
-        frequent = _Frequent(StemIndex(letters), RoundedRows.of(centred), trust)
-        blocks = slices(len(centred), _BLOCK_WORDS)
-        pairs = thread_map(lambda r: frequent.meet(words[r], centred[r], r.start), blocks)
+        mean = mean_direction(vectors[:size], trust[:size])
+        thread_map(centre, blocks)
+        pairs = thread_map(lambda r: frequent.meet(words[r], frequent.centred[r], r.start), blocks)
         if check and frequent.agreement(pairs) < MIN_AGREEMENT:
             return draft, 0.0
-        rules, grammar, topics = _rule_means(pairs), centred.take(near, axis=1), centred
-        topics[:, near] = 0
-
-        def beside_forms(k: int) -> Array:
-            forms = frequent.forms(pairs[k], rules)[0].averaging(0.01)
-            return forms.add_product(grammar, grammar[blocks[k]].copy(), -1)
-
-        own = np.concatenate(thread_map(beside_forms, range(len(blocks))))
-        affixes = learn_affixes(letters, own, trust)
-
-        def move(rows: slice) -> None:
-            block = unit_rows(vectors[rows])
-            if rows.start < len(topics):
-                met = pairs[rows.start // _BLOCK_WORDS]
-            else:
-                met = frequent.meet(words[rows], block - mean, rows.start, rules)
-            empty = np.einsum("ij,ij->i", block, block) == 0
-            frequent.pulls(met, rules, rows.start).add_product(topics, block, weight)
-            block[:, near] += np.float32(weight * AFFIX_SHARE) * affixes.effects(met.letters)
-            block[empty] = 0
-            np.divide(block, row_norms(block)[:, None], out=vectors[rows])
-
-        thread_map(move, blocks + slices(len(vectors), _BLOCK_WORDS, len(topics)))
+        rules = _rule_means(pairs)
+        means = affixes.means(np.concatenate(thread_map(beside_forms, range(len(blocks)))), trust)
+        thread_map(move, blocks + slices(len(vectors), _BLOCK_WORDS, size))
     # On real text, spelling leaves a cosine's standard error as it was, so halves are only scaled.
-    return (draft if near else replace(draft, steps=(*draft.steps, _unit))), weight
+    return (draft if draft.near else replace(draft, steps=(*draft.steps, _unit))), weight
 
 
 def _unit(rows: Array, _ids: Array) -> Array:
@@ -308,14 +315,12 @@ class _Frequent:
     trust: Array
 
     def meet(
-        self, words: Sequence[str], centred: Array, first: int, rules: Array | None = None
+        self, words: Sequence[str], centred: RoundedRows, first: int, rules: Array | None = None
     ) -> _Pairs:
         """Pair some words, whose ids run from `first`, with the frequent that look like them."""
         letters = Letters(words)
-        alike = self.index.look_alikes(letters, first)
-        if rules is not None:  # Most chance pairs fall under no rule, and will have no weight.
-            alike = alike.take(np.flatnonzero(rules[alike.rules]))
-        cosines = pair_cosines(RoundedRows.of(centred), self.centred, alike.words, alike.others)
+        alike = self.index.look_alikes(letters, first, rules)
+        cosines = pair_cosines(centred, self.centred, alike.words, alike.others)
         return _Pairs(letters, alike, cosines)
 
     def agreement(self, pairs: list[_Pairs]) -> float:
@@ -327,10 +332,10 @@ class _Frequent:
 
     def forms(self, pairs: _Pairs, rules: Array) -> tuple[Links, Array]:
         """Return words by frequent: how sure it is that two are forms of one; and their cosines."""
-        means = rules[pairs.alike.rules]
+        means = rules.take(pairs.alike.rules)
         evidence = pairs.cosines + RULE_CREDIT * (means - USUAL_RULE)
         kept = np.flatnonzero((evidence > DOUBTED) & (means > 0))
-        alike = pairs.alike.take(kept)
+        alike = LookAlikes(*(column.take(kept) for column in pairs.alike))
         weights = ((evidence[kept] - DOUBTED) / (CONFIRMED - DOUBTED)).clip(0, 1)
         weights *= (means[kept] / USUAL_RULE) ** 0.7 * alike.likeness**1.5
         weights *= self.trust[alike.others]
