@@ -32,7 +32,7 @@ from eigenlex.formats.storage.atomic import protecting, refuse_existing, replaci
 from eigenlex.formats.word_lists import list_file
 from eigenlex.model.results import Block, Tabular, TextTable, cells, csv_text
 from eigenlex.runtime.device import device_module
-from eigenlex.runtime.resources import Listener, default_budget, keep_memory, reuse_memory, using
+from eigenlex.runtime.resources import Listener, default_budget, reuse_memory, using
 from eigenlex.runtime.threads import stopwatch
 from eigenlex.runtime.workspace import held_alone
 
@@ -217,9 +217,7 @@ def working(output: Path | None = None, **resources: Any) -> Iterator[dict[str, 
     Shards of the work for an `output` are kept in a folder named for it until the work succeeds.
     """
     start = time.perf_counter()
-    reuse_memory()
-    if "memory" not in resources and default_budget() >= _AMPLE_BYTES:
-        keep_memory()
+    reuse_memory(ample="memory" not in resources and default_budget() >= _AMPLE_BYTES)
     with ExitStack() as stack:
         if output is not None:
             output = output.absolute()

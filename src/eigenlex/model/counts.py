@@ -37,6 +37,11 @@ class Rows:
     def __len__(self) -> int:
         return len(self.starts) - 1
 
+    def __getitem__(self, rows: slice) -> "Rows":
+        starts = self.starts[rows.start : rows.stop + 1]
+        cells = slice(starts[0], starts[-1])
+        return Rows(starts - starts[0], self.columns[cells], self.values[cells])
+
     def with_values(self, values: Array) -> "Rows":
         """Return the same cells with other values."""
         return replace(self, values=values)

@@ -31,7 +31,7 @@ THREAD = 50_000_000
 
 _UNITS = {"": 1, "K": 10**3, "M": 10**6, "G": 10**9, "T": 10**12}
 _SHARE = 0.75
-_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_MMAP_MAX, _M_ARENA_MAX = -1, -3, -4, -8
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8
 Listener = Callable[[str, float | None], None]
 """Receives the running stage's name and the share of it that is done, if that is known."""
 WORD = 300
@@ -95,24 +95,15 @@ def release_memory() -> None:
     _glibc("malloc_trim", 0)
 
 
-def reuse_memory() -> None:
-    """Let glibc reuse freed blocks, as far as it would come to by itself.
+def reuse_memory(*, ample: bool = False) -> None:
+    """Let all threads reuse the blocks that any has freed, but for the largest.
 
-    Dask starts workers with a setting under which every array is fresh pages from the system.
+    Fresh pages are slow, above all in a virtual machine. Dask starts workers with a setting under
+    which every array takes them. What is kept for reuse would count against a budget not `ample`.
     """
-    _glibc("mallopt", _M_MMAP_THRESHOLD, 1 << 25)
-    _glibc("mallopt", _M_TRIM_THRESHOLD, 1 << 26)
-
-
-def keep_memory() -> None:
-    """Make glibc keep all arrays on one heap, so that each stage reuses the pages of the last.
-
-    Fresh pages are slow, above all in a virtual machine. But the heap's gaps would count against a
-    tight budget.
-    """
-    _glibc("mallopt", _M_MMAP_MAX, 0)
     _glibc("mallopt", _M_ARENA_MAX, 1)
-    _glibc("mallopt", _M_TRIM_THRESHOLD, 1 << 30)
+    _glibc("mallopt", _M_MMAP_THRESHOLD, 1 << 25)
+    _glibc("mallopt", _M_TRIM_THRESHOLD, 1 << (30 if ample else 26))
 
 
 def _glibc(function: str, *arguments: int) -> None:

@@ -48,6 +48,7 @@ def count_corpus(
     needed = plan.index_bytes(size, contexts) + reserve
     if needed <= spare_memory(words) and current().scheduler is None:
         with stage("index"):
+            release_memory()
             index = build_index(unmapped(corpus.ids)[:], words, contexts, repeats)
             tables = text_tables(index, counting)
     else:

@@ -6,6 +6,7 @@ import numpy as np
 
 from eigenlex.arrays import Array
 from eigenlex.runtime.jit import lean_kernel
+from eigenlex.runtime.resources import current
 from eigenlex.runtime.threads import slices, thread_map
 from eigenlex.text.corpus import BREAK
 
@@ -34,7 +35,8 @@ def build_index(ids: Array, words: int, contexts: int, repeats: Array | None = N
 
     With `repeats`, position i is listed `repeats[i]` times, which weights it without a copy.
     """
-    spans = slices(len(ids), max(_SEGMENT_TOKENS, 32 * words))
+    even = len(ids) // (2 * current().threads) + 1
+    spans = slices(len(ids), max(_SEGMENT_TOKENS, 32 * words, even))
     segments = [(ids[span], None if repeats is None else repeats[span]) for span in spans]
     text = np.empty(len(ids), np.uint16 if contexts + SPARE < 2**16 else np.uint32)
     tallies = np.zeros((len(segments), words + 1), np.int64)  # The last is for all that is no word.

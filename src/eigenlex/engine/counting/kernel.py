@@ -10,7 +10,7 @@ import numpy as np
 
 from eigenlex.arrays import Array
 from eigenlex.engine.counting.index import SPARE, Index
-from eigenlex.runtime.jit import inlined, kernel, lean_kernel
+from eigenlex.runtime.jit import inlined, lean_kernel
 from eigenlex.runtime.simd import LANES, choose, lowest_bit, nonzero_bits, prefetch
 from eigenlex.runtime.threads import slices, thread_map
 
@@ -93,7 +93,9 @@ def count_near(
     row_starts, columns, values = out
     for row in range(len(words)):
         for p in range(starts[words[row]], starts[words[row] + 1]):
-            prefetch(text, np.int64(places[min(p + 3 * _AHEAD, len(places) - 1)]))
+            coming = np.int64(places[min(p + 4 * _AHEAD, len(places) - 1)])
+            prefetch(text, coming - 2)
+            prefetch(text, coming + 2)
             place = np.int64(places[p])
             for side in range(2):
                 step, nowhere = 2 * side - 1, 4 * near + 2 * side
@@ -107,13 +109,12 @@ def count_near(
         row_starts[row + 1] = _pack(scratch, columns, values, row_starts[row])
 
 
-@kernel
+@lean_kernel
 def add_rows(
-    starts: Array, cells: Array, counts: Array, width: int, out: tuple[Array, Array, Array]
+    starts: Array, cells: Array, counts: Array, scratch: Array, out: tuple[Array, Array, Array]
 ) -> None:
     """Fill sparse rows with the sum of several blocks of them that are stacked in the input."""
     row_starts, columns, values = out
-    scratch = np.zeros((width // LANES + 1) * LANES, np.uint64)
     height = len(row_starts) - 1
     for row in range(height):
         for stacked in range(row, len(starts) - 1, height):
@@ -123,7 +124,6 @@ def add_rows(
 
 
 MAX_HEAD = 2048
-_SQUARE_AHEAD = 16
 _TILE = 64
 _LINE = 16
 _BLOCK_WORK = 1 << 18
@@ -137,8 +137,8 @@ def count_square(index: Index, weights: Array) -> Array | None:
     frequent = int(np.flatnonzero(occurrences > safe).max(initial=-1)) + 1
     if frequent > MAX_HEAD or safe == 0:
         return None
-    cells, head = np.empty((size, size), np.uint32), np.zeros((frequent, frequent), np.uint64)
-    narrow = weights.astype(np.uint32)
+    square, head = np.empty((size, size), np.float32), np.zeros((frequent, frequent), np.uint64)
+    cells, narrow = square.view(np.uint32), weights.astype(np.uint32)
     work = np.cumsum(occurrences + size // 16) // _BLOCK_WORK
     blocks = np.split(np.arange(size), np.flatnonzero(np.diff(work)) + 1)
 
@@ -150,10 +150,22 @@ def count_square(index: Index, weights: Array) -> Array | None:
         _count_after(*text, words[0], words[-1] + 1, narrow, safe, scratch, cells, head)
 
     thread_map(count, blocks)
-    square = cells.view(np.float32)
     thread_map(lambda rows: _add_transpose(cells, rows.start, square), slices(size, _TILE))
     square[:frequent, :frequent] = (head + head.T).astype(np.int64)
     return square
+
+
+@inlined
+def _add_four(scratch: Array, text: Array, places: Array, weights: Array, stop: int) -> int:
+    """Add what follows four places, which share each weight; return how far none met a break."""
+    a, b, c, d = text[places[0] :], text[places[1] :], text[places[2] :], text[places[3] :]
+    for k in range(len(weights)):
+        weight, p, q, r, s = weights[k], a[k + 1], b[k + 1], c[k + 1], d[k + 1]
+        if (p == stop) | (q == stop) | (r == stop) | (s == stop):
+            return k
+        for column in (p, q, r, s):
+            scratch[column] += weight
+    return len(weights)
 
 
 @lean_kernel
@@ -172,11 +184,15 @@ def _count_after(
     size, window = len(cells), len(weights)
     for word in range(low, high):
         for first in range(starts[word], starts[word + 1], safe):
-            for p in range(first, min(first + safe, starts[word + 1])):
-                coming = np.int64(places[min(p + _SQUARE_AHEAD, len(places) - 1)])
-                for offset in (1, window // 2, window):
-                    prefetch(text, coming + offset)
-                _add_side(scratch, text, places[p], 1, weights, size)
+            last = min(first + safe, starts[word + 1])
+            for p in range(first, last, 4):
+                for coming in places[p + 2 * _AHEAD : p + 2 * _AHEAD + 4]:
+                    for offset in (1, window // 2, window):
+                        prefetch(text, np.int64(coming) + offset)
+                group = places[p : p + 4 if p + 4 < last else last]
+                done = _add_four(scratch, text, group, weights, size) if len(group) == 4 else 0
+                for k in range(len(group) if done < window else 0):
+                    _add_side(scratch, text, group[k] + done, 1, weights[done:], size)
             for column in range(len(head) if word < len(head) else 0):
                 head[word, column] += scratch[column]
                 scratch[column] = 0

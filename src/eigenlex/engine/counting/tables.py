@@ -157,7 +157,8 @@ class SummedTable:
         stacked, width = stack_rows([part.take(ids) for part in self.parts]), self.shape[1]
         if len(self.parts) == 1 or len(ids) == 0:
             return stacked
-        fill = partial(kernels.add_rows, stacked.starts, stacked.columns, stacked.values, width)
+        scratch = kernels.new_scratch(width, 2**64 - 1)
+        fill = partial(kernels.add_rows, stacked.starts, stacked.columns, stacked.values, scratch)
         return _filled(fill, len(ids), min(len(stacked.values), len(ids) * width))
 
     def dense_core(self) -> Array:

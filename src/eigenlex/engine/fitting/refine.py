@@ -120,23 +120,26 @@ def refine(spectra: Spectra) -> Spectra:
     with stage("refine"), blas_threads(1):
         vectors = descend(loss, first.astype(np.float32), fitting.refine)
         vectors = _principal(vectors, fitting.eigenvalue_power or 0)
-        return replace(spectra, refined=Refined(vectors, *_linear_map(target, vectors, weights)))
+        refined = Refined(vectors, *_linear_map(target, vectors, weights))
+    if isinstance(target, CountedTarget) and size == target.size:  # Its memory goes to the vectors.
+        wide = replace(wide, target=replace(target, core=np.empty((0, size))))
+    return replace(spectra, wide=wide, refined=refined)
 
 
 def descend(loss: Loss, vectors: Array, steps: int) -> Array:
     """Take Newton steps with momentum, as if all words weighted their contexts alike."""
-    biases = np.zeros(len(vectors), np.float32)
-    velocity = np.zeros_like(_with_ones(vectors))
+    point = np.column_stack([vectors, np.zeros(len(vectors), np.float32)])  # Then each bias.
+    velocity = np.zeros_like(point)
     for done in range(1, steps + 1):
-        slopes, sums = loss.slopes(vectors, biases)
-        contexts = _with_ones(vectors)
+        slopes, sums = loss.slopes(point[:, :-1], point[:, -1])
+        contexts = _with_ones(point[:, :-1])
         gram = inner(contexts * sums[:, None], contexts) / (sums.sum(dtype=float) or 1)
         slopes *= (2 * RATE * reciprocal(sums)).astype(np.float32)[:, None]
         velocity *= MOMENTUM
         velocity += matmul(slopes, _inverse(gram).astype(np.float32))
-        vectors, biases = vectors + velocity[:, :-1], biases + velocity[:, -1]
+        point += velocity
         report(done / steps)
-    return vectors
+    return point[:, :-1]
 
 
 def _principal(vectors: Array, power: float) -> Array:

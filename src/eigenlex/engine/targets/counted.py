@@ -239,11 +239,11 @@ def build_target(
         is_sparse = size > MAX_DENSE_CORE or (rounds and _filled_share(table) < SPARSE)
         dense = None if is_sparse else _dense_counts(table, dtype)
         if dense is None:
-            sums, blocks = _sparse_counts(table, factors)
+            sums, blocks = sparse_counts(table, size, factors)
         else:
-            bands = [dense[rows] for rows in slices(size, 256)]
-            parts = thread_map(partial(kernel.dense_row_sums, weights=factors), bands)
-            sums, blocks = np.concatenate(parts), []
+            bands = (dense[rows] for rows in slices(size, 256))
+            parts = stream(partial(kernel.dense_row_sums, weights=factors), bands)
+            sums, blocks = np.concatenate(list(parts)), []
     require_pairs(sums)
     if transform.needs_every_pair:
         seen = sum(len(b.values) for b in blocks) if dense is None else int(np.count_nonzero(dense))
@@ -255,7 +255,7 @@ def build_target(
     core: Array | RoundedMatrix | SparseMatrix
     with stage("target"):
         if dense is None:
-            core = _sparse(blocks, roots, transform, rounded=rounds)
+            core = sparse_target(blocks, roots.astype(float), roots, transform, rounded=rounds)
         else:
             core = (_rounded if rounds else _dense)(dense, roots, transform)
     weights = relative_power(marginals, frequency_power) if frequency_power else None
@@ -281,15 +281,15 @@ def _dense_counts(table: Table, dtype: DTypeLike) -> Array:
     return dense
 
 
-def _sparse_counts(table: Table, factors: Array) -> tuple[Array, list[Rows]]:
-    """Return the row sums of the core, and its blocks of rows."""
+def sparse_counts(table: Table, size: int, factors: Array) -> tuple[Array, list[Rows]]:
+    """Return the damped sums of a table's first rows, and those rows in blocks, as float32."""
 
     def gather(ids: Array) -> tuple[Array, Rows]:
         rows = table.take(ids)
         kept = Rows(rows.starts, rows.columns.copy(), rows.values.astype(np.float32))
         return kernel.row_sums(rows, factors), kept
 
-    sums, blocks = zip(*thread_map(gather, row_blocks(table, 0, len(factors))), strict=True)
+    sums, blocks = zip(*thread_map(gather, row_blocks(table, 0, size)), strict=True)
     return np.concatenate(sums), list(blocks)
 
 
@@ -304,26 +304,31 @@ def _dense(core: Array, roots: Array, transform: Transform) -> Array:
 
 
 def _rounded(counts: Array, roots: Array, transform: Transform) -> RoundedMatrix:
-    """Round each row into the first half of its own memory, since fresh pages are slow."""
-    excess = RoundedRows(counts.view(np.int16), np.empty(len(counts), np.float32))
+    """Round the counts into the first half of their own memory, and give the rest back."""
 
-    def apply(span: slice) -> None:
-        for rows in slices(span.stop, 16, span.start):
-            ratios = counts[rows] * roots
-            ratios *= roots[rows, None]
-            excess[rows].fill(transform.excess(ratios))
+    def rounded(rows: slice) -> RoundedRows:
+        ratios = counts[rows] * roots
+        ratios *= roots[rows, None]
+        return RoundedRows.of(transform.excess(ratios))
 
-    thread_map(apply, slices(len(counts), 256))
+    size, used, scales = len(counts), 0, []
+    for band in stream(rounded, slices(size, 32)):  # Few enough rows to stay in the cache.
+        start, used = used, used + band.values.size
+        counts.view(np.int16).ravel()[start:used] = band.values.ravel()
+        scales.append(band.scales)
+    counts.resize(used // 2, refcheck=False)  # No view of it is left.
+    excess = RoundedRows(counts.view(np.int16).reshape(size, -1), np.concatenate(scales))
     return RoundedMatrix(excess, transform.background)
 
 
-def _sparse(
-    blocks: list[Rows], roots: Array, transform: Transform, *, rounded: bool
+def sparse_target(
+    blocks: list[Rows], by_row: Array, by_column: Array, transform: Transform, rounded: bool = False
 ) -> SparseMatrix:
+    """Replace blocks of counts by a transform of their ratios, which have two factors."""
     edges = np.cumsum([0, *map(len, blocks)])
 
     def apply(k: int) -> None:
-        ratios = kernel.scaled(blocks[k], roots[edges[k] : edges[k + 1]].astype(float), roots)
+        ratios = kernel.scaled(blocks[k], by_row[edges[k] : edges[k + 1]], by_column)
         blocks[k] = blocks[k].with_values(transform.excess(ratios))
 
     thread_map(apply, range(len(blocks)))

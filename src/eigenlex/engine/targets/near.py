@@ -3,7 +3,7 @@
 That table N is not square, so what is factored is N·Nᵀ, whose eigenvectors are its singular ones.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -15,7 +15,6 @@ from eigenlex.engine.targets.kernel import row_sums, transposed
 from eigenlex.engine.targets.transforms import Transform
 from eigenlex.model.counts import ArrayTable, Counts, row_blocks, stack_rows
 from eigenlex.model.target import NEAR_CORE
-from eigenlex.runtime.threads import thread_map
 from eigenlex.text.vocabulary import Vocabulary
 
 SIDES = 4
@@ -60,17 +59,14 @@ def build_near_target(counts: Counts, threshold: float, power: float) -> NearTar
     width = table.shape[1]
     damping = counted.damping_factors(counts, threshold)[: max(NEAR_CORE, width // SIDES)]
     size, column_damping = len(damping), np.tile(damping[: width // SIDES], SIDES)
-    rows = stack_rows(thread_map(table.take, row_blocks(table, 0, size)))
-    columns = transposed(rows, width)
-    by_row, by_column = row_sums(rows, column_damping), row_sums(columns, damping)
+    by_row, blocks = counted.sparse_counts(table, size, column_damping)
+    columns = transposed(stack_rows(blocks), width)
+    by_column = row_sums(columns, damping)
     scales = [(damping @ by_row * reciprocal(sums)).astype("f4") for sums in (by_column, by_row)]
-    source = TransformedRows(ArrayTable(rows, width), TRANSFORM, column_damping, scales[0])
-    mirror = TransformedRows(ArrayTable(columns, size), TRANSFORM, damping, scales[1])
-    core, transpose = (
-        SparseMatrix(thread_map(side.excess, row_blocks(side.table)), TRANSFORM.background)
-        for side in (source, mirror)
-    )
+    turned = [columns[ids[0] : ids[-1] + 1] for ids in row_blocks(ArrayTable(columns, size))]
+    core = counted.sparse_target(blocks, reciprocal(by_row), scales[0], TRANSFORM)
+    transpose = counted.sparse_target(turned, reciprocal(by_column), scales[1], TRANSFORM)
     squares = (counted.relative_power(column_damping * by_column, power) ** 2).astype(np.float32)
     weights = counted.relative_power(damping * by_row, power)
-    source, dtype = replace(source, table=table), np.dtype(np.float32)
+    source, dtype = TransformedRows(table, TRANSFORM, column_damping, scales[0]), squares.dtype
     return NearTarget(counts.vocabulary, size, dtype, source, core, transpose, squares, weights)
