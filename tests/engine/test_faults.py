@@ -94,7 +94,7 @@ def test_turkish_casing():
 
 def test_a_script_without_spaces(tmp_path):
     text = ["我喜欢猫。猫喜欢鱼。"]
-    with pytest.warns(EigenlexWarning, match="no spaces between its words"):
+    with pytest.raises(EigenlexError, match="no spaces between its words"):
         documents(text)
     assert documents([["我", "喜欢", "猫"]]) == ["我 喜欢 猫"]
     assert documents(text, tokenizer="characters") == ["我 喜 欢 猫 猫 喜 欢 鱼"]

@@ -212,23 +212,33 @@ def test_a_page_is_read_without_its_markup(tmp_path, name, start):
     [
         ("a.csv", "id,text\n1,one<br />&quot;two&quot; if x<y holds\n"),
         ("a.jsonl", '{"text": "<p>one</p><p>two if x<y holds</p>"}'),
-        ("a.txt", "<!-- note -->one<br>two&nbsp;if x<y holds"),
+        ("a.txt", '<a href="x" id=y>one</A><br>two&amp;nbsp;if x<y holds'),
     ],
 )
-def test_other_markup_draws_a_warning_that_names_the_flag(tmp_path, name, content):
+def test_the_usual_tags_and_entities_are_no_words(tmp_path, name, content):
     path = put(tmp_path / name, content)
-    with pytest.warns(EigenlexWarning, match='markup="strip"'):
-        assert documents(path) == documents(path, markup="keep")
-    assert documents(path, markup="strip") == ["one two if x y holds"]
+    assert documents(path) == ["one two if x y holds"]
+    assert documents(path, markup="keep") != documents(path)
+    assert documents(path, markup="strip")[0].startswith("one two")
+    account = eigenlex.read(path, min_count=1).origin.account
+    assert [entry.reason for entry in account.left_out] == ["of HTML"]
 
 
-def test_a_stray_tag_draws_no_warning_but_late_markup_does(tmp_path):
-    put(tmp_path / "a.txt", "It was late, and the rain had not stopped.\n" * 3000)
-    put(tmp_path / "b.txt", "It says:<br>no more.")
+def test_no_text_goes_with_the_tags_and_no_line_end_comes():
+    cells = ["a <b and c> d<br>e <unk> <title>f", "caf&eacute;&#10;au<p\tlait>"]
+    assert documents(cells) == ["a b and c d e unk title f", "café au p lait"]
+
+
+def test_markup_that_stays_draws_a_warning_but_a_stray_tag_does_not(tmp_path):
+    late = "It was late, and the rain had not stopped.\n" * 3000
+    put(tmp_path / "a.txt", late)
+    put(tmp_path / "b.txt", "It says:</q>no more.")
     documents(tmp_path)
-    put(tmp_path / "c.csv", "text\n" + "so it is\n" * 9000 + "so<br />it is\n" * 900)
-    with pytest.warns(EigenlexWarning, match=r"holds HTML"):
-        documents(tmp_path / "c.csv")
+    table = "text\n" + "so it is\n" * 9000
+    assert "br" not in documents(put(tmp_path / "c.csv", table + "so<br />it is\n"))[-1]
+    for name, text in ("c.csv", table + "<q>so</q>\n" * 900), ("d.txt", late + "so<br>\n" * 9000):
+        with pytest.warns(EigenlexWarning, match='markup="strip"'):
+            documents(put(tmp_path / name, text))
 
 
 def test_brackets_and_marks_of_sentences_are_no_markup(tmp_path):

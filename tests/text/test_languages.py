@@ -33,11 +33,15 @@ def test_words(language, text, words):
 
 
 @pytest.mark.parametrize("language", UNSPACED)
-def test_unspaced_text_draws_a_warning_until_it_is_split(tmp_path, language):
+def test_unspaced_text_is_refused_until_it_is_split(tmp_path, language):
     text, words = UNSPACED[language]
     path = put(tmp_path / "a.txt", f"{text}\na b")
-    with pytest.warns(eigenlex.EigenlexWarning, match="`language` zh, ja or th"):
+    with pytest.raises(eigenlex.EigenlexError, match=r"a\.txt: .*`language` zh, ja or th"):
         documents(path)
+    with pytest.warns(eigenlex.EigenlexWarning, match="`language` zh, ja or th"):
+        assert documents(path, tokenizer="words")[-1] == "a b"
+    with pytest.warns(eigenlex.EigenlexWarning, match="`language` zh, ja or th"):
+        documents([*[text] * 200, *["Most of this text has spaces."] * 9000])
     assert documents(put(tmp_path / "split.txt", words)) == [words]
     pytest.importorskip("icu4py")
     assert documents(path, language=language) == [words, "a b"]

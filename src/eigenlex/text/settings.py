@@ -61,7 +61,7 @@ class SourceSettings(TypedDict, total=False):
             recognised.
         text_column: A table's text column, by name or number; several are joined by commas.
         markup: `strip` removes HTML and XML from any text, and `keep` reads tags and boilerplate
-            as words. By default only files of HTML or XML are stripped.
+            as words. By default, pages are stripped, and other text loses HTML's usual tags.
         where: Keep only the documents with `FIELD=VALUE`; also `!=`, `<`, `<=`, `>` and `>=`.
             Repeat it for more values of one field, or for more fields.
         metadata: A table of fields for the files, with a column of their names.

@@ -31,6 +31,10 @@ _EXCLUDED = "by --where"
 _PARTITION = re.compile(r"(?<![^/\\])(\w[\w .-]*)=(?:__HIVE_DEFAULT_PARTITION__)?([^/\\]*)[/\\]")
 """A folder such as `year=2020`, by which Spark and Arrow store a field."""
 _NOT_TEXT = "Left out what is not text: {}."
+_MARKUP = (
+    "{}: the text holds HTML or XML, some of which counts as words. Pass --markup=strip to remove"
+    " it all, or --markup=keep if it belongs to the text."
+)
 _NO_COLUMN = "Left out {}, which has no clear text column. Name one with --text-column."
 
 
@@ -200,8 +204,8 @@ class Reader:
         else:
             parts = (Part(source, block) for block in content.blocks)
         for part in parts:
-            if reading.markup is None and not content.stripped:
-                markup.note_markup(part.block, reading.tokenizer, request.notes)
+            if not (reading.markup or content.stripped) and markup.holds_markup(part.block.data, 1):
+                request.notes.add(_MARKUP, part.block.source)
             yield part
 
     def _rows(self, content: Content, source: Source, batches: Iterable[Batch]) -> Parts:
@@ -215,7 +219,9 @@ class Reader:
                 reason = f"of the column {columns.names[place]!r}"
                 self.request.notes.leave_out("cell", reason, count=block.count_ends())
             text = markup.without_escapes(block) if escaped else block
-            if reading.markup == "strip":
+            if escaped and reading.markup is None:
+                text = markup.without_tags(text, self.request.notes)
+            elif reading.markup == "strip":
                 text = replace(text, data=to_column(map(markup.stripped, lines_of([text]))))
             yield Part(source, text, fields)
 

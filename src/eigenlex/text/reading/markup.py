@@ -1,6 +1,7 @@
 """The text inside HTML, XML, Word, PDF, RTF, escapes, WikiExtractor's, CoNLL-U and subtitles."""
 
 import codecs
+import html
 import io
 import re
 import threading
@@ -21,16 +22,16 @@ from eigenlex.text.reading.blocks import Block, by_line
 from eigenlex.text.reading.content import Columns, Content, Record, Request
 
 _SAMPLES, _SAMPLE_BYTES = 32, 512
-_BYTES_A_TAG = 1000
-"""Text with fewer tags and entities than one in so many bytes draws no warning."""
+_BYTES_A_TAG = 2000
 _TAG = re.compile(rb"<(?:/(?!s>)[A-Za-z][\w:.-]*>|(?i:br\s*/?>|p>|!--|\?xml|a href|img |div\b))")
-_ENTITY = re.compile(rb"&(?:[A-Za-z]{2,8}|#\d{2,7}|#[xX][\dA-Fa-f]{2,6});")
+_ENTITY = re.compile(rb"&(?:amp;)*([A-Za-z]{2,8}|#\d{2,7}|#[xX][\dA-Fa-f]{2,6});")
+_USUAL_TAG = re.compile(
+    rb"(?i)</?(?:[abipu]|[bh]r|[ou]l|li|h[1-6]|t[dhr]|em|su[bp]|div|img|pre|code|font|span|small"
+    rb"""|table|strong|blockquote)(?: ++[\w:-]++=(?:"[^"<>\r\n]*+"|[^\s<>]++))*+ */?>"""
+)
+"""A tag that running text from the web holds. `<unk>` and `x <b and c> y` are none."""
 # In XHTML these may close themselves; HTML would take all that follows for their content.
 _SELF_CLOSED = re.compile(rb"<(title|script|style|textarea|iframe)\b[^<>]*/>", re.IGNORECASE)
-_COUNTED = (
-    "{}: the text holds HTML or XML, whose tags and entities count as words. Pass --markup=strip"
-    " to remove them, or --markup=keep if they belong to the text."
-)
 _BROKEN = " \t\r\n-\u00ad\u2010¬"
 _LINE_END_HYPHEN = re.compile(r"[-¬](?<=\w.) *\n\s*")
 _PARAGRAPH = "\n\n"
@@ -263,15 +264,23 @@ def _character(escape: re.Match[str]) -> str:
         return text if letter == "x" else " "
 
 
-def note_markup(block: Block, tokenizer: str, notes: Notes) -> None:
-    """Warn if samples from all over a block hold much markup. Any text has a stray tag."""
-    sample = block.data
-    if (step := len(sample) // _SAMPLES) > _SAMPLE_BYTES:
-        sample = b" ".join([sample[k : k + _SAMPLE_BYTES] for k in range(0, len(sample), step)])
-    # The tokenizer `social` reads entities as the characters that they stand for.
-    found = len(_TAG.findall(sample)) + (tokenizer != "social") * len(_ENTITY.findall(sample))
-    if found > 1 + len(sample) / _BYTES_A_TAG:
-        notes.add(_COUNTED, block.source)
+def without_tags(block: Block, notes: Notes) -> Block:
+    """Drop HTML's usual tags but none of the text between them, and read its entities."""
+
+    def character(entity: re.Match[bytes]) -> bytes:
+        return re.sub(r"\s", " ", html.unescape(f"&{entity[1].decode()};")).encode()
+
+    data, tags = _USUAL_TAG.subn(b" ", block.data)
+    notes.leave_out("tag", "of HTML", block.source, tags)
+    data = _ENTITY.sub(character, data)
+    return block if data is block.data else replace(block, data=data)
+
+
+def holds_markup(data: bytes, stray: int = 0) -> bool:
+    """Say whether samples from all over a text hold much markup, beyond some `stray` tags."""
+    if (step := len(data) // _SAMPLES) > _SAMPLE_BYTES:
+        data = b" ".join([data[k : k + _SAMPLE_BYTES] for k in range(0, len(data), step)])
+    return len(_TAG.findall(data)) + len(_ENTITY.findall(data)) > stray + len(data) / _BYTES_A_TAG
 
 
 _DOC_TAG = re.compile(r"""(<doc\s(?:"[^"]*"|[^"<>])*>|<doc\s[^<>]*>|</doc>)""", re.IGNORECASE)

@@ -226,7 +226,11 @@ def stream_content(stream: Stream, request: Request, unit: str | None, *, alone:
     if kind in {"html", "xml"} and reading.markup != "keep":
         text = markup.page_text(stream, kind, notes)
         return replace(prose_content(text, request, "file"), kind=kind.upper(), stripped=True)
-    return prose_content(stream, request, unit)
+    content = prose_content(stream, request, unit)
+    if reading.markup or reading.tokenizer == "whitespace" or not markup.holds_markup(stream.head):
+        return content
+    blocks = (markup.without_tags(block, notes) for block in content.blocks or ())
+    return replace(content, kind="text with HTML", blocks=blocks)
 
 
 def is_by_line(path: Path, reading: Reading, unit: str | None) -> bool:

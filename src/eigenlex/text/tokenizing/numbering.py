@@ -10,7 +10,7 @@ from itertools import count, groupby
 import numpy as np
 
 from eigenlex.arrays import Array
-from eigenlex.errors import warn
+from eigenlex.errors import EigenlexError, warn
 from eigenlex.formats.files.tables import column_key
 from eigenlex.runtime.jit import lean_kernel
 from eigenlex.text.account import Account, Input, Notes, Omission
@@ -25,7 +25,7 @@ from eigenlex.text.tokenizer import EMOJI, LINK, UNSPACED, Tokenizer, compiled
 _SAMPLE_BYTES = 1 << 8
 _UNSPLIT = (
     "{}: the text has no spaces between its words, so whole clauses count as words. Pass"
-    " --language zh, ja or th to split it, or --tokenizer=characters, or split it beforehand."
+    " --language zh, ja or th to split it, or --tokenizer=characters"
 )
 _LOSSES = {
     "links, hashtags, mentions or emoji": (
@@ -98,12 +98,14 @@ class Outline:
                 if len(self.samples) < _SAMPLED_BLOCKS:
                     self.samples.append(_sample(block.data, _LATER_SAMPLES))
                 if not self.tokenizer.segments and _is_unspaced(block.data):
-                    notes.add(_UNSPLIT, block.source)
+                    notes.add(f"{_UNSPLIT}, or split it beforehand.", block.source)
                 yield block
 
-    def warn_of_cuts(self) -> None:
-        """Warn if many tokens of the samples would be cut up or lost."""
+    def judge_tokenizer(self, name: str) -> None:
+        """Refuse a text that is mostly left unsplit; warn if many tokens are cut up or lost."""
         chunks = (text := b"".join([self.first_sample, *self.samples[1:]])).split()
+        if not self.tokenizer.segments and _is_unspaced(_sample(text, 32)):
+            raise EigenlexError(_UNSPLIT.format(name) + "; or --tokenizer=words if this is right.")
         unusual = (chunk for chunk in chunks if not chunk.strip(b'.,;:"()').isalnum())
         odd = b" ".join(chunk[:200] for chunk in unusual).decode(errors="ignore")
         size = max(len(chunks), len(text) // 20)  # Some scripts have no spaces.

@@ -37,7 +37,7 @@ def read_corpus(
 
     `over` has the words to keep, in place of the text's most frequent. Beside a file's fields, the
     named `fields` are kept, or for None all. `any_tokenizer` says that the user chose none, so
-    lists of tokens stay as they are, and text that would suit another draws a warning. `later_disk`
+    lists of tokens stay as they are, and text that would suit another is told so. `later_disk`
     is the disk that the next stage takes for so many tokens; too little is refused early.
     """
     from eigenlex.text.tokenizing import encode, groups, numbering, selection  # With Numba.
@@ -76,7 +76,7 @@ def read_corpus(
             corpus = encode.encode(source, reading, names, over=over, overflow=overflow)
         finally:
             if any_tokenizer and tokenizer.kind == "words":
-                ledger.warn_of_cuts()
+                ledger.judge_tokenizer(names[0] if names else "The documents")
             notes.tell()
         documents = ledger.documents()
         origin = replace(corpus.origin, account=ledger.account(corpus, documents))
