@@ -92,7 +92,6 @@ def test_sparse_kernels_equal_scipy(seed, shape, dtype):
     kernel.multiply(rows, kernel.to_panels(basis), out)
     np.testing.assert_allclose(out, matrix @ basis, rtol=1e-5)
     np.testing.assert_allclose(kernel.row_sums(rows, right), matrix @ right)
-    np.testing.assert_allclose(kernel.dense_row_sums(matrix.toarray(), right), matrix @ right)
     flipped = kernel.transposed(rows, width).to_scipy(height)
     assert np.array_equal(flipped.toarray(), matrix.T.toarray())
     cells = np.zeros((height, width))

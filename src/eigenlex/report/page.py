@@ -24,7 +24,7 @@ from eigenlex.model.embedding import Embedding, as_embedding
 from eigenlex.report import methods
 from eigenlex.report.explorer import Explorer
 from eigenlex.report.render import render_page
-from eigenlex.runtime.threads import inner, matmul, stage
+from eigenlex.runtime.threads import gram_axes, matmul, stage
 
 MAX_WORDS = 30_000
 MAX_FAMILIES = 200
@@ -85,10 +85,9 @@ class Findings:
                 self.eigenvalues = np.array(model.provenance.eigenvalues[: model.dim])
                 ordered = model
             else:  # Turn the vectors, so that their first dimensions carry the most.
-                first = model.vectors[:words]
-                values, axes = np.linalg.eigh(inner(first, first))
-                turned = matmul(first, axes[:, ::-1].astype(first.dtype))
-                kept, self.eigenvalues = model.vocabulary.take(range(len(first))), values[::-1]
+                self.eigenvalues, axes = gram_axes(first := model.vectors[:words])
+                turned = matmul(first, axes.astype(first.dtype))
+                kept = model.vocabulary.take(range(len(first)))
                 ordered = replace(model, vocabulary=kept, vectors=turned, resamples=None)
             cuts = map(ordered.truncate, _dims(model.dim) if score.answered else [])
             self.curve = [score_analogies(cut, analogies, max_words=words) for cut in cuts]

@@ -220,6 +220,13 @@ def inner(left: Array, right: Array) -> Array:
     return total
 
 
+def gram_axes(rows: Array) -> tuple[Array, Array]:
+    """Return the sums of squares of some rows along their principal axes, falling, and the axes."""
+    with blas_threads(1):
+        squares, axes = np.linalg.eigh(inner(rows, rows))
+    return squares[::-1], axes[:, ::-1]
+
+
 class _Run(Generic[Item]):
     """A generator in a thread of its own, which stops while `_WAITING_ITEMS` are not taken."""
 

@@ -12,6 +12,7 @@ from eigenlex.runtime.simd import LANES, bit_count, eight_bytes, lowest_bit, non
 
 SPACED = bytes(0 if byte in b" \n" else byte for byte in range(256))
 """The byte table for chunks that already stand between spaces or newlines."""
+SEVERAL = 0x7FFF_FFFF
 _BATCH = 32 * LANES  # The bytes that are folded, cut and looked up together, in the nearest cache.
 _KEY = 16  # The bytes of a chunk that its key holds, which for nearly all chunks is all of it.
 _EDGES = 24  # So many are written for each `LANES` bytes without a test; prose has about 21.
@@ -203,6 +204,22 @@ def _find(
 def _tally(ids: Array, counts: Array) -> None:
     for k in range(len(ids)):
         counts[ids[k]] += 1
+
+
+@lean_kernel
+def expand(
+    chunks: Array, starts: Array, lengths: Array, word_ids: Array, single: Array, out: Array
+) -> None:
+    """Write the words of each chunk: its `single` one, or if that is `SEVERAL`, a run of ids."""
+    used = np.uint64(0)
+    for chunk in chunks:
+        if single[chunk] != SEVERAL:
+            out[used] = single[chunk]
+            used += np.uint64(1)
+        else:
+            for k in range(lengths[chunk]):
+                out[used] = word_ids[starts[chunk] + k]
+                used += np.uint64(1)
 
 
 def unwrap(data: bytes, gap: bytes, state: Array) -> tuple[bytes, list[int]]:

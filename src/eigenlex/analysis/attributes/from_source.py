@@ -25,7 +25,7 @@ from eigenlex.model.counts import Counts
 from eigenlex.model.embedding import Embedding
 from eigenlex.model.settings import Counting, CountKeywords, Recipe, takes
 from eigenlex.model.target import Target, require_target
-from eigenlex.runtime.threads import blas_threads, inner, matmul, stage
+from eigenlex.runtime.threads import blas_threads, gram_axes, matmul, stage
 from eigenlex.text.corpus import Corpus
 from eigenlex.text.reading.sources import Sources, sort_sources
 
@@ -232,11 +232,10 @@ def from_vectors(embedding: Embedding, request: Request) -> Estimate:
 def _principal_coordinates(vectors: Array, size: int, most: int) -> tuple[Array, bool]:
     """Return every word on the first words' principal axes, and whether there are more axes."""
     mean = vectors[:size].mean(axis=0, dtype=float)
-    centred = vectors[:size] - mean
-    variances, axes = np.linalg.eigh(inner(centred, centred))
-    rank = int((variances > max(1e-9 * variances[-1], 1e-20)).sum())
+    variances, axes = gram_axes(vectors[:size] - mean)
+    rank = int((variances > max(1e-9 * variances[0], 1e-20)).sum())
     # Any split of the words lies in a space of nearly as many dimensions as there are words.
-    axes = axes[:, ::-1][:, : min(rank, most, max(1, size // 2))]
+    axes = axes[:, : min(rank, most, max(1, size // 2))]
     return matmul(vectors, axes) - mean @ axes, rank > axes.shape[1]
 
 

@@ -11,7 +11,7 @@ from eigenlex.arrays import Array, unit_rows
 from eigenlex.engine.counting.index import SPARE, Index, build_index
 from eigenlex.runtime.jit import inlined, lean_kernel
 from eigenlex.runtime.simd import LANES, add_scaled_rows, prefetch
-from eigenlex.runtime.threads import blas_threads, inner, matmul, slices, thread_map
+from eigenlex.runtime.threads import gram_axes, matmul, slices, thread_map
 from eigenlex.text.corpus import BREAK, Corpus
 
 NEAR, WIDE, FAR_WEIGHT = 2, 10, 0.15
@@ -41,11 +41,10 @@ def sense_window(index: Index, vectors: Array) -> Window:
     """
     rows, counts = _centred(index, vectors), np.diff(index.starts)[: index.contexts, None]
     weighted = rows[: index.contexts] * np.sqrt(counts / counts.sum(), dtype=np.float32)
-    with blas_threads(1):
-        variances, axes = np.linalg.eigh(inner(weighted, weighted))
+    variances, axes = gram_axes(weighted)
     axes *= (variances / (variances.mean() + 1e-30) + 0.05) ** -_WHITENING
     scales = np.where(np.abs(offsets(WIDE)) <= NEAR, 1, FAR_WEIGHT).astype(np.float32)
-    return Window(scales, _panels(matmul(rows, axes[:, -LANES:].astype(np.float32))))
+    return Window(scales, _panels(matmul(rows, axes[:, LANES - 1 :: -1].astype(np.float32))))
 
 
 def wide_window(index: Index, vectors: Array) -> Window:

@@ -20,7 +20,7 @@ from eigenlex.model.embedding import Embedding, as_embedding
 from eigenlex.model.results import INTERVAL, Block, Listing, Tabular, TextTable, percent, without
 from eigenlex.model.search.resamples import interval, resamples_for
 from eigenlex.model.search.rules import case_variants, find_rule
-from eigenlex.runtime.threads import blas_threads, inner, matmul
+from eigenlex.runtime.threads import gram_axes, matmul
 
 
 @dataclass(frozen=True)
@@ -100,10 +100,8 @@ def on_principal_axes(embedding: Embedding, max_words: int | None = None) -> Emb
     mean = vectors.sum(axis=0, dtype=float) / max(int(present.sum()), 1)
     centered = np.subtract(vectors, mean.astype(vectors.dtype))
     centered *= present
-    with blas_threads(1):
-        axes = np.linalg.eigh(inner(centered, centered))[1][:, ::-1]
     vocabulary = embedding.vocabulary.take(range(len(vectors)))
-    return Embedding(vocabulary, matmul(centered, axes.astype(vectors.dtype)))
+    return Embedding(vocabulary, matmul(centered, gram_axes(centered)[1].astype(vectors.dtype)))
 
 
 def warn_if_unordered(embedding: Embedding, dims: list[int]) -> None:

@@ -1,5 +1,6 @@
 """The verbs that put the theory to real text, vectors and language models."""
 
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -93,16 +94,8 @@ def diagnose(
         seed: The seed of the halves and of the false pairs (default 0).
     """
     with working(**given(resources)):
-        found = eigenlex.diagnose(
-            model,
-            questions,
-            corpus=corpus,
-            analogy=analogy,
-            rule=rule,
-            max_words=max_words,
-            top=top,
-            seed=seed,
-        )
+        of_model = partial(eigenlex.diagnose, model, questions, corpus=corpus, analogy=analogy)
+        found = of_model(rule=rule, max_words=max_words, top=top, seed=seed)
     for family in found.families:
         if family.note is not None and analogy is None:
             warn(f"No prediction for {family.name}: {family.note}.")
@@ -138,17 +131,9 @@ def ablate(
         seed: The seed of the controls (default 0).
     """
     with working(**given(resources)):
-        found = eigenlex.ablate(
-            corpus,
-            questions,
-            level=level,
-            together=together,
-            matched=matched,
-            rule=rule,
-            preset=preset,
-            seed=seed,
-            **given(text, counting, fitting),
-        )
+        of_text = partial(eigenlex.ablate, corpus, questions, **given(text, counting, fitting))
+        removal = partial(of_text, level=level, together=together, matched=matched)
+        found = removal(rule=rule, preset=preset, seed=seed)
     for note in dict.fromkeys(family.note for family in found.families if family.note):
         warn(f"{', '.join(f.name for f in found.families if f.note == note)}: {note}.")
     return found
@@ -185,16 +170,8 @@ def geometry(
     if plot is not None:
         check_plot(plot, overwrite=overwrite)
     with working(**given(resources)):
-        found = eigenlex.geometry(
-            vectors,
-            table,
-            columns=columns and ",".join(columns),
-            period=period,
-            remove=remove,
-            predict=predict,
-            corpus=corpus,
-            seed=seed,
-        )
+        of_table = partial(eigenlex.geometry, vectors, table, columns=columns and ",".join(columns))
+        found = of_table(period=period, remove=remove, predict=predict, corpus=corpus, seed=seed)
     if plot is not None:
         found.plot(plot, overwrite=overwrite)
     return extended(found, after=[f"Wrote {plot}."] * (plot is not None))
@@ -320,18 +297,9 @@ def layers(
     if plot is not None:
         check_plot(plot, overwrite=overwrite)
     with working(**flags.given({"threads": threads, "memory": memory})) as seconds:
-        found = probing.layers(
-            model,
-            questions,
-            word_list=word_list,
-            max_words=max_words,
-            template=template,
-            pooling=pooling,
-            standardize=standardize,
-            untrained=untrained,
-            layer=layer,
-            rule=rule,
-        )
+        asked = partial(probing.layers, model, questions, word_list=word_list, max_words=max_words)
+        read = partial(asked, template=template, pooling=pooling, standardize=standardize)
+        found = read(untrained=untrained, layer=layer, rule=rule)
         if output is not None and layer is not None:
             found.embeddings[layer].save(output, overwrite=overwrite)
     if plot is not None:

@@ -25,9 +25,11 @@ def new_scratch(width: int, largest: int) -> Array:
 
 
 @inlined
-def _pack(scratch: Array, columns: Array, values: Array, used: int) -> int:
-    """Move the cells of `scratch` that are not zero to the end of the output."""
-    at = np.uint64(used)
+def _pack(scratch: Array, width: int, out: tuple[Array, Array, Array], row: int) -> None:
+    """Empty `scratch`. Those of its first cells that are not zero become a row of the output."""
+    (starts, columns, values), at = out, np.uint64(out[0][row])
+    for spare in range(width, len(scratch)):
+        scratch[spare] = 0
     for start in range(0, len(scratch), LANES):
         bits = nonzero_bits(scratch, start)
         while bits:
@@ -36,7 +38,7 @@ def _pack(scratch: Array, columns: Array, values: Array, used: int) -> int:
             scratch[column] = 0
             at += np.uint64(1)
             bits &= bits - np.uint64(1)
-    return np.int64(at)  # type: ignore[return-value]
+    starts[row + 1] = at
 
 
 @inlined
@@ -64,7 +66,6 @@ def count_wide(
     out: tuple[Array, Array, Array],
 ) -> None:
     """Fill sparse rows with the weighted contexts on both sides of each of `words`."""
-    row_starts, columns, values = out
     window = len(weights)
     for row in range(len(words)):
         for p in range(starts[words[row]], starts[words[row] + 1]):
@@ -73,9 +74,7 @@ def count_wide(
                 prefetch(text, coming + offset)
             _add_side(scratch, text, places[p], -1, weights, contexts)
             _add_side(scratch, text, places[p], 1, weights, contexts)
-        for spare in range(contexts, len(scratch)):
-            scratch[spare] = 0
-        row_starts[row + 1] = _pack(scratch, columns, values, row_starts[row])
+        _pack(scratch, contexts, out, row)
 
 
 @lean_kernel
@@ -90,7 +89,6 @@ def count_near(
     out: tuple[Array, Array, Array],
 ) -> None:
     """Fill sparse rows with the first `near` contexts at offsets -2, -1, 1 and 2, side by side."""
-    row_starts, columns, values = out
     for row in range(len(words)):
         for p in range(starts[words[row]], starts[words[row] + 1]):
             coming = np.int64(places[min(p + 4 * _AHEAD, len(places) - 1)])
@@ -104,9 +102,7 @@ def count_near(
                     second = text[np.uint64(place + 2 * step)]
                     scratch[choose(first < near, (1 + side) * near + first, nowhere)] += 1
                     scratch[choose(second < near, 3 * side * near + second, nowhere + 1)] += 1
-        for spare in range(4 * near, len(scratch)):
-            scratch[spare] = 0
-        row_starts[row + 1] = _pack(scratch, columns, values, row_starts[row])
+        _pack(scratch, 4 * near, out, row)
 
 
 @lean_kernel
@@ -114,13 +110,12 @@ def add_rows(
     starts: Array, cells: Array, counts: Array, scratch: Array, out: tuple[Array, Array, Array]
 ) -> None:
     """Fill sparse rows with the sum of several blocks of them that are stacked in the input."""
-    row_starts, columns, values = out
-    height = len(row_starts) - 1
+    height = len(out[0]) - 1
     for row in range(height):
         for stacked in range(row, len(starts) - 1, height):
             for k in range(np.uint64(starts[stacked]), np.uint64(starts[stacked + 1])):
                 scratch[cells[k]] += counts[k]
-        row_starts[row + 1] = _pack(scratch, columns, values, row_starts[row])
+        _pack(scratch, len(scratch), out, row)
 
 
 MAX_HEAD = 2048

@@ -19,7 +19,7 @@ from eigenlex.model.embedding import Embedding, as_embedding
 from eigenlex.model.search.unseen import word_trust
 from eigenlex.model.settings import DEFAULT_DIM
 from eigenlex.runtime.resources import require_memory
-from eigenlex.runtime.threads import blas_threads, inner, matmul
+from eigenlex.runtime.threads import blas_threads, gram_axes, inner, matmul
 from eigenlex.text.vocabulary import Vocabulary
 
 MIN_COUNT = 2
@@ -120,9 +120,7 @@ def _in_columns(rows: Array, dim: int) -> Array:
     """Return rows with `dim` columns: padded with zeros, or on their principal axes."""
     if rows.shape[1] <= dim:
         return np.pad(rows, ((0, 0), (0, dim - rows.shape[1])))
-    with blas_threads(1):
-        axes = np.linalg.eigh(inner(rows, rows))[1][:, : -dim - 1 : -1]
-    return unit_rows(matmul(rows, axes.astype(np.float32)))
+    return unit_rows(matmul(rows, gram_axes(rows)[1][:, :dim].astype(np.float32)))
 
 
 def _rotation(own: Array, prior: Array, *, tilted: bool) -> Array:

@@ -17,10 +17,11 @@ from eigenlex.engine.targets.counted import CountedTarget, RoundedMatrix
 from eigenlex.engine.targets.gpu import BlockedTarget
 from eigenlex.errors import warn
 from eigenlex.model.target import Target
+from eigenlex.runtime import threads
 from eigenlex.runtime.device import to_host
 from eigenlex.runtime.jit import inlined, lean_kernel
 from eigenlex.runtime.products import RoundedColumns, RoundedRows
-from eigenlex.runtime.threads import blas_threads, inner, matmul, report, slices, stage, stream
+from eigenlex.runtime.threads import gram_axes, inner, matmul, report, slices, stage, stream
 
 NEGATIVES = 2.0
 """The k of the model."""
@@ -117,7 +118,7 @@ def refine(spectra: Spectra) -> Spectra:
     loss = Loss(target, fitting.epsilon, fitting.centered * math.log1p(fitting.epsilon), rates)
     first = wide.eigenvectors[:size, :dim] * np.sqrt(wide.eigenvalues[:dim].clip(0))
     first *= reciprocal(weights)[:, None]
-    with stage("refine"), blas_threads(1):
+    with stage("refine"), threads.blas_threads(1):
         vectors = descend(loss, first.astype(np.float32), fitting.refine)
         vectors = _principal(vectors, fitting.eigenvalue_power or 0)
         refined = Refined(vectors, *_linear_map(target, vectors, weights))
@@ -144,8 +145,7 @@ def descend(loss: Loss, vectors: Array, steps: int) -> Array:
 
 def _principal(vectors: Array, power: float) -> Array:
     """Centre, and turn to the principal axes, each with its eigenvalue to the `power`."""
-    centred = vectors - vectors.mean(axis=0)
-    values, axes = (part[..., ::-1] for part in np.linalg.eigh(inner(centred, centred)))
+    values, axes = gram_axes(centred := vectors - vectors.mean(axis=0))
     kept = values > 1e-6 * values[0]
     scales = np.where(kept, values, 1) ** (power - 0.5) * kept
     signs = np.where(np.diagonal(axes) < 0, -1, 1)

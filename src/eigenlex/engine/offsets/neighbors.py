@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from eigenlex.arrays import Array, unit_rows
-from eigenlex.runtime.threads import blas_threads, inner, matmul, slices, stream, thread_map
+from eigenlex.runtime.threads import gram_axes, matmul, slices, stream, thread_map
 
 MAX_AXES = 512
 """Longer vectors are searched along this many of their principal axes."""
@@ -23,9 +23,8 @@ def centred(vectors: Array) -> Array:
 
 def principal_axes(points: Array) -> tuple[Array, Array]:
     """Return the variances of centred rows along their principal axes, falling, and the axes."""
-    with blas_threads(1):
-        variances, axes = np.linalg.eigh(inner(points, points) / len(points))
-    return variances[::-1].clip(1e-9), axes[:, ::-1]
+    squares, axes = gram_axes(points)
+    return (squares / len(points)).clip(1e-9), axes
 
 
 def levelling(variances: Array, axes: Array) -> Array:

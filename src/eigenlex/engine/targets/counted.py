@@ -241,8 +241,7 @@ def build_target(
         if dense is None:
             sums, blocks = sparse_counts(table, size, factors)
         else:
-            bands = (dense[rows] for rows in slices(size, 256))
-            parts = stream(partial(kernel.dense_row_sums, weights=factors), bands)
+            parts = stream(lambda r: np.einsum("ij,j->i", dense[r], factors), slices(size, 256))
             sums, blocks = np.concatenate(list(parts)), []
     require_pairs(sums)
     if transform.needs_every_pair:

@@ -20,13 +20,6 @@ def row_sums(rows: Rows, weights: Array) -> Array:
     return sums
 
 
-def dense_row_sums(rows: Array, weights: Array) -> Array:
-    """Return the same for dense rows, adding in float64."""
-    sums = np.empty(len(rows))
-    _dense_row_sums(rows, weights, sums)
-    return sums
-
-
 def scaled(rows: Rows, by_row: Array, by_column: Array) -> Array:
     """Return the values times a factor for their row and one for their column, in its type."""
     out = np.empty(len(rows.values), by_column.dtype)
@@ -91,15 +84,6 @@ def _row_sums(
         total = 0.0
         for k in range(np.uint64(starts[row]), np.uint64(starts[row + 1])):
             total += values[k] if weights is None else values[k] * weights[columns[k]]
-        sums[row] = total
-
-
-@lean_kernel
-def _dense_row_sums(rows: Array, weights: Array, sums: Array) -> None:
-    for row in range(len(rows)):
-        total = 0.0
-        for column in range(len(weights)):
-            total += rows[row, column] * weights[column]
         sums[row] = total
 
 

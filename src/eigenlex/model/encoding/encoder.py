@@ -14,7 +14,7 @@ import numpy as np
 
 from eigenlex.arrays import Array, row_norms, unit_rows
 from eigenlex.errors import EigenlexError, warn
-from eigenlex.runtime.threads import blas_threads, inner, matmul, slices, stream
+from eigenlex.runtime.threads import gram_axes, matmul, slices, stream
 from eigenlex.text.tokenizer import Tokenizer
 from eigenlex.text.vocabulary import Vocabulary
 
@@ -39,11 +39,10 @@ def word_table(vocabulary: Vocabulary, vectors: Array) -> Array:
     lengths = np.sqrt(common / (common + shares))
     vectors = vectors.astype(np.float32, copy=False)
     sample = unit_rows(vectors[:_SAMPLE_WORDS]) * (lengths * shares**0.5)[:_SAMPLE_WORDS, None]
-    with blas_threads(1):
-        variances, axes = np.linalg.eigh(inner(sample, sample))
-        held = np.minimum(variances / (variances.mean() or 1), _MOST_VARIANCE)
-        scales = 1 / (held + _RIDGE + _FEW_WORDS / words)
-        table = matmul(vectors, ((axes * scales) @ axes.T).astype(np.float32))
+    variances, axes = gram_axes(sample)
+    held = np.minimum(variances / (variances.mean() or 1), _MOST_VARIANCE)
+    whitening = matmul(axes / (held + _RIDGE + _FEW_WORDS / words), axes.T)
+    table = matmul(vectors, whitening.astype(np.float32))
     table *= (lengths / row_norms(table))[:, None]
     return table
 

@@ -8,7 +8,7 @@ import numpy as np
 from eigenlex.arrays import Array
 from eigenlex.runtime.jit import kernel
 from eigenlex.runtime.simd import prefetch
-from eigenlex.text.scan import Interner
+from eigenlex.text.scan import SEVERAL, Interner, expand
 from eigenlex.text.tokenizer import Tokenizer
 
 _END = b"\xff"  # No text in UTF-8 holds this byte, so as a chunk it can part the documents.
@@ -30,30 +30,15 @@ def numbered(
     split = tokenizer.split_each(list(compress(chunks, hard.tolist())))
     lengths = np.ones(len(chunks), np.int64)
     lengths[hard] = list(map(len, split))
-    stops = np.cumsum(lengths)
     rows, from_hard = np.empty(lengths.sum(), np.int32), np.repeat(hard, lengths)
     rows[~from_hard] = list(map(ids.get, compress(chunks, (~hard).tolist()), repeat(-1)))
     rows[from_hard] = list(map(ids.get, chain.from_iterable(split), repeat(-1)))
-    tokens = int(lengths @ scan.counts[2 : scan.size + 1])
-    return _in_order(found, np.append(0, stops), rows, tokens, len(texts))
-
-
-@kernel
-def _in_order(
-    chunks: Array, edges: Array, rows: Array, tokens: int, documents: int
-) -> tuple[Array, Array]:
-    """Return the text's rows, and where each document starts. Chunk 1 comes before each."""
-    found, starts = np.empty(tokens, np.int32), np.full(documents + 1, tokens)
-    used = document = 0
-    for chunk in chunks:
-        if chunk == 1:
-            starts[document] = used
-            document += 1
-            continue
-        for k in range(edges[chunk - 2], edges[chunk - 1]):
-            found[used] = rows[k]
-            used += 1
-    return found, starts
+    lengths, rows = np.append([0, 1], lengths), np.append(np.int32(-2), rows)  # Each text's mark.
+    starts, single = lengths.cumsum() - lengths, np.full(len(lengths), SEVERAL, np.int32)
+    marked = np.empty(lengths @ scan.counts[: len(lengths)], np.int32)
+    expand(found, starts, lengths, rows, single, marked)
+    marks = np.flatnonzero(np.append(marked == -2, True))
+    return marked[marked != -2], marks - np.arange(len(marks))
 
 
 @kernel

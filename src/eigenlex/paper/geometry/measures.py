@@ -14,7 +14,7 @@ from scipy import optimize, special
 from eigenlex.arrays import Array, unit_rows
 from eigenlex.errors import EigenlexError
 from eigenlex.paper.geometry.scales import Column
-from eigenlex.runtime.threads import inner, matmul, slices, thread_map
+from eigenlex.runtime.threads import gram_axes, matmul, slices, thread_map
 
 _SHUFFLES, _WORK, _BATCH = (199, 999), 4e7, 1 << 20
 """The fewest and the most shuffles; between them, as many as have so many cells in all."""
@@ -43,8 +43,7 @@ class Ridge:
 
     def __init__(self, rows: Array) -> None:
         self._mean = rows.mean(axis=0, dtype=float)
-        centred = rows - self._mean
-        variances, turn = (part[..., ::-1] for part in np.linalg.eigh(inner(centred, centred)))
+        variances, turn = gram_axes(centred := rows - self._mean)
         kept = variances > max(1e-9 * variances[0], 1e-12)
         if not kept.any():
             raise EigenlexError("The table's words all have the same vector. Give other words.")

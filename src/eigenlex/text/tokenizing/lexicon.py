@@ -13,9 +13,10 @@ from eigenlex.formats.files.limits import MAX_WORD_LENGTH
 from eigenlex.runtime.jit import kernel, lean_kernel
 from eigenlex.runtime.resources import FEWER_WORDS, require_memory
 from eigenlex.runtime.threads import stream, thread_map
+from eigenlex.text.account import counted
 from eigenlex.text.corpus import BREAK, RARE
 from eigenlex.text.reading.blocks import Block
-from eigenlex.text.scan import SPACED, Interner
+from eigenlex.text.scan import SEVERAL, SPACED, Interner, expand
 from eigenlex.text.settings import Reading, tokenizer_for
 from eigenlex.text.tokenizer import PAUSE, Tokenizer, compiled
 from eigenlex.text.vocabulary import Vocabulary
@@ -23,7 +24,6 @@ from eigenlex.text.vocabulary import Vocabulary
 SPACE, _NEWLINE, _PAUSE = f" \n{PAUSE}".encode()
 _SPLIT_BYTES = 1 << 11  # So little at once that most needs no normalising, which is slow.
 _ROOM = 1 << 23  # So large an array goes back to the system when it is freed, in large pages.
-_SEVERAL = BREAK - 2
 _MARKS = rf"([\p{{M}}\p{{Cf}}]{{{MAX_WORD_LENGTH}}})[\p{{M}}\p{{Cf}}]+"
 """An endless run of combining marks is cut short: normalising one takes quadratic time."""
 
@@ -173,7 +173,7 @@ def rank(words: Tally, reading: Reading) -> tuple[Vocabulary, Array]:
     order = np.array(sorted(rough, key=strings.__getitem__), np.int64)
     large = np.flatnonzero(common.sizes() > MAX_WORD_LENGTH).tolist()
     if endless := [k for k in large if len(strings[k]) > MAX_WORD_LENGTH]:
-        warn(f"Left out {len(endless):,} words of over {MAX_WORD_LENGTH:,} characters.")
+        warn(f"Left out {counted(len(endless), 'word')} of over {MAX_WORD_LENGTH:,} characters.")
         order = order[~np.isin(order, endless)]
     order = order[np.argsort(-common.counts[order], kind="stable")][: reading.max_words]
     ranks = np.full(len(words), RARE, np.uint32)
@@ -213,7 +213,7 @@ class Batch:
     def take_ids(self, ranks: Array) -> Array:
         """Return a `BREAK` and then the text, with `ranks[k]` for word k."""
         word_ids, pieces = np.append(ranks[self.ids], np.uint32(BREAK)), self.pieces.values()
-        single = np.full(len(self.starts), _SEVERAL, np.uint32)
+        single = np.full(len(self.starts), SEVERAL, np.uint32)
         single[self.lengths == 1] = word_ids[self.starts[self.lengths == 1]]
         lengths = self.lengths.astype(np.uint32)
         sizes = list(stream(lambda piece: _sum_at(lengths[piece[1] :], piece[0]), pieces))
@@ -223,7 +223,7 @@ class Batch:
 
         def write(k: int) -> None:
             (ids, first), span = self.pieces.pop(k), out[offsets[k] : offsets[k + 1]]
-            _expand(ids, self.starts[first:], lengths[first:], word_ids, single[first:], span)
+            expand(ids, self.starts[first:], lengths[first:], word_ids, single[first:], span)
 
         thread_map(write, range(len(sizes)))
         return out
@@ -306,18 +306,3 @@ def _sum_at(values: Array, places: Array) -> int:
     for k in range(len(places)):
         total += values[places[k]]
     return total
-
-
-@lean_kernel
-def _expand(
-    chunks: Array, starts: Array, lengths: Array, word_ids: Array, single: Array, out: Array
-) -> None:
-    used = np.uint64(0)
-    for chunk in chunks:
-        if single[chunk] != _SEVERAL:
-            out[used] = single[chunk]
-            used += np.uint64(1)
-        else:
-            for k in range(lengths[chunk]):
-                out[used] = word_ids[starts[chunk] + k]
-                used += np.uint64(1)

@@ -74,10 +74,9 @@ class Joined:
         """The uses of each word."""
         if not self.tokenizer.phrases:
             return np.asarray(self.vocabulary.counts)
-        counts = np.zeros(len(self.words) + 1, np.int64)
-        for piece in self.map(np.asarray):
-            _add_counts(piece, counts)
-        return counts[:-1]
+        rest = len(self.words)
+        each = self.map(lambda piece: np.bincount(np.minimum(piece[1:], rest), minlength=rest + 1))
+        return np.asarray(sum(each))[:-1]
 
     @property
     def pause(self) -> list[int]:
@@ -155,12 +154,6 @@ def _join(ids: Array, roles: Array, starts: Array, labels: Array, results: Array
         at, used = stop, used + one
     out[used] = ids[-1]
     return out[: used + one]
-
-
-@kernel
-def _add_counts(piece: Array, counts: Array) -> None:
-    for token in piece[1:]:
-        counts[np.uint64(min(token, len(counts) - 1))] += 1
 
 
 @kernel
