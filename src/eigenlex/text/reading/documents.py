@@ -209,7 +209,7 @@ class Reader:
             yield part
 
     def _rows(self, content: Content, source: Source, batches: Iterable[Batch]) -> Parts:
-        reading, columns = self.request.reading, content.columns
+        reading, notes, columns = self.request.reading, self.request.notes, content.columns
         if reading.where and content.blocks is None:
             batches = self._selected(batches, source)
         escaped = content.unit in {"row", "record", "item"} and reading.tokenizer != "whitespace"
@@ -217,11 +217,9 @@ class Reader:
             self._selection.learn(fields)
             for place in columns.passed_over:
                 reason = f"of the column {columns.names[place]!r}"
-                self.request.notes.leave_out("cell", reason, count=block.count_ends())
-            text = markup.without_escapes(block) if escaped else block
-            if escaped and reading.markup is None:
-                text = markup.without_tags(text, self.request.notes)
-            elif reading.markup == "strip":
+                notes.leave_out("cell", reason, count=block.count_ends())
+            text = markup.mended(block, notes, tags=not reading.markup) if escaped else block
+            if reading.markup == "strip":
                 text = replace(text, data=to_column(map(markup.stripped, lines_of([text]))))
             yield Part(source, text, fields)
 

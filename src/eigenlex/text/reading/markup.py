@@ -227,16 +227,17 @@ _ESCAPE = re.compile(
 _TEX_OR_PATH = re.compile(r"\$\\(?!n\b)|\\[a-z]+[{_^$]|\b[C-Z]:\\|\\(?:times|theta|tau|rho|nu)\b")
 
 
-def without_escapes(block: Block) -> Block:
-    r"""Mend cells that a program saved in its own notation: `b'can\xe2\x80\x99t'`, or `a\nb`."""
+def mended(block: Block, notes: Notes, *, tags: bool) -> Block:
+    r"""Mend cells in a program's notation: `b'can\xe2\x80\x99t'`, `a\nb`, or with `tags` HTML."""
     raw, edges = np.frombuffer(data := block.data, np.uint8), np.append(0, block.ends + 1)
     starts = np.flatnonzero(raw[edges[:-1]] == ord("b"))
     lines = starts[np.isin(raw[edges[starts] + 1], tuple(b"'\""))]
-    if b"\\" in data:
-        lines = np.union1d(lines, np.searchsorted(block.ends, np.flatnonzero(raw == ord("\\"))))
+    for mark in filter(data.__contains__, b"\\" + b"<&" * tags):
+        lines = np.union1d(lines, np.searchsorted(block.ends, np.flatnonzero(raw == mark)))
     pieces, done = [], 0
     for start, stop in zip(edges[lines].tolist(), (edges[lines + 1] - 1).tolist(), strict=True):
-        if (cell := _plain(data[start:stop])) != data[start:stop]:
+        cell = _plain(old := data[start:stop])
+        if (cell := without_tags(cell, block.source, notes) if tags else cell) != old:
             pieces += [data[done:start], re.sub(rb"[\0\n\r]", b" ", cell)]
             done = stop
     return replace(block, data=b"".join([*pieces, data[done:]])) if pieces else block
@@ -246,8 +247,8 @@ def _plain(cell: bytes) -> bytes:
     """Undo a cell's escapes, unless some backslash in it is none, as in TeX or a path."""
     if literal := _BYTES.fullmatch(cell.strip()):
         return codecs.escape_decode(literal[2])[0].decode(errors="replace").encode()
-    text = cell.decode()
-    if _TEX_OR_PATH.search(text) or re.search(r"\\[A-Za-z]", _ESCAPE.sub("", text)):
+    text = cell.decode() if b"\\" in cell else ""
+    if not text or _TEX_OR_PATH.search(text) or re.search(r"\\[A-Za-z]", _ESCAPE.sub("", text)):
         return cell
     return _ESCAPE.sub(_character, text).encode(errors="replace")
 
@@ -264,16 +265,16 @@ def _character(escape: re.Match[str]) -> str:
         return text if letter == "x" else " "
 
 
-def without_tags(block: Block, notes: Notes) -> Block:
+def without_tags(data: bytes, source: str, notes: Notes) -> bytes:
     """Drop HTML's usual tags but none of the text between them, and read its entities."""
 
     def character(entity: re.Match[bytes]) -> bytes:
         return re.sub(r"\s", " ", html.unescape(f"&{entity[1].decode()};")).encode()
 
-    data, tags = _USUAL_TAG.subn(b" ", block.data)
-    notes.leave_out("tag", "of HTML", block.source, tags)
-    data = _ENTITY.sub(character, data)
-    return block if data is block.data else replace(block, data=data)
+    data, tags = _USUAL_TAG.subn(b" ", data) if b"<" in data else (data, 0)
+    if tags:
+        notes.leave_out("tag", "of HTML", source, tags)
+    return _ENTITY.sub(character, data)
 
 
 def holds_markup(data: bytes, stray: int = 0) -> bool:

@@ -8,6 +8,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, suppress
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import chain, islice, takewhile
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -229,7 +230,8 @@ def stream_content(stream: Stream, request: Request, unit: str | None, *, alone:
     content = prose_content(stream, request, unit)
     if reading.markup or reading.tokenizer == "whitespace" or not markup.holds_markup(stream.head):
         return content
-    blocks = (markup.without_tags(block, notes) for block in content.blocks or ())
+    bare = partial(markup.without_tags, source=stream.name, notes=notes)
+    blocks = (replace(block, data=bare(block.data)) for block in content.blocks or ())
     return replace(content, kind="text with HTML", blocks=blocks)
 
 
