@@ -138,10 +138,8 @@ def count_square(index: Index, weights: Array) -> Array | None:
     blocks = np.split(np.arange(size), np.flatnonzero(np.diff(work)) + 1)
 
     def count(words: Array) -> None:
-        scratch, text = (
-            np.zeros(size + SPARE + 1, np.uint32),
-            (index.text, index.starts, index.places),
-        )
+        scratch = np.zeros(size + SPARE + 1, np.uint32)
+        text = index.text, index.starts, index.places
         _count_after(*text, words[0], words[-1] + 1, narrow, safe, scratch, cells, head)
 
     thread_map(count, blocks)

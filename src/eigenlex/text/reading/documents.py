@@ -204,7 +204,8 @@ class Reader:
         else:
             parts = (Part(source, block) for block in content.blocks)
         for part in parts:
-            if not (reading.markup or content.stripped) and markup.holds_markup(part.block.data, 1):
+            unasked = not (reading.markup or content.stripped)
+            if unasked and markup.holds_markup(part.block.data, much=True):
                 request.notes.add(_MARKUP, part.block.source)
             yield part
 

@@ -277,11 +277,12 @@ def without_tags(data: bytes, source: str, notes: Notes) -> bytes:
     return _ENTITY.sub(character, data)
 
 
-def holds_markup(data: bytes, stray: int = 0) -> bool:
-    """Say whether samples from all over a text hold much markup, beyond some `stray` tags."""
+def holds_markup(data: bytes, *, much: bool = False) -> bool:
+    """Say whether samples from all over a text hold markup, or `much` more than stray tags."""
     if (step := len(data) // _SAMPLES) > _SAMPLE_BYTES:
         data = b" ".join([data[k : k + _SAMPLE_BYTES] for k in range(0, len(data), step)])
-    return len(_TAG.findall(data)) + len(_ENTITY.findall(data)) > stray + len(data) / _BYTES_A_TAG
+    least = 1 + 2 * len(data) / _BYTES_A_TAG if much else len(data) / _BYTES_A_TAG
+    return len(_TAG.findall(data)) + len(_ENTITY.findall(data)) > least
 
 
 _DOC_TAG = re.compile(r"""(<doc\s(?:"[^"]*"|[^"<>])*>|<doc\s[^<>]*>|</doc>)""", re.IGNORECASE)
