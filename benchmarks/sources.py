@@ -90,15 +90,26 @@ def short_rows(lines: list[str], path: Path) -> int:
     return path.stat().st_size
 
 
-def timed(name: str, size: int, source: object, **settings: str) -> str:
-    """Print a row of the table, and return the fingerprint of the text."""
+def timed(name: str, size: int, source: object, **settings: str) -> None:
+    """Print a row of the table."""
     times = []
     for _ in range(sized(3, 1)):
         start = time.perf_counter()
-        origin = eigenlex.read(source, preset="plain", **settings).origin
+        eigenlex.read(source, preset="plain", **settings)
         times.append(time.perf_counter() - start)
     print(f"| {name} | {size / 1e6:.0f} | {min(times):.2f} | {size / 1e6 / min(times):.0f} |")
-    return origin.fingerprint
+
+
+def require_same_words(lines: list[str]) -> None:
+    """Stop unless all forms agree on a text without escapes and tags, which only some undo."""
+    bare = [line.translate(dict.fromkeys(map(ord, "\\<&"), " ")) for line in lines]
+    with tempfile.TemporaryDirectory() as folder:
+        found = {
+            name: eigenlex.read(source, preset="plain", **settings).origin.fingerprint
+            for name, source, settings in saved_forms(bare, Path(folder))
+        }
+    if differing := [name for name in found if found[name] != found["plain text"]]:
+        sys.exit(f"These forms gave other words than the plain text: {differing}")
 
 
 def main(corpus: Path, dump: Path | None) -> None:
@@ -110,12 +121,11 @@ def main(corpus: Path, dump: Path | None) -> None:
         lines = [line.rstrip("\n") for line in file.readlines(SAMPLE_BYTES)]
     size = sum(len(line.encode()) + 1 for line in lines)
     with tempfile.TemporaryDirectory() as folder:
-        forms = saved_forms(lines, Path(folder))
-        found = {name: timed(name, size, source, **settings) for name, source, settings in forms}
+        for name, source, settings in saved_forms(lines, Path(folder)):
+            timed(name, size, source, **settings)
         posts = Path(folder) / "posts.csv"
         timed("CSV of short rows, with all its fields", short_rows(lines, posts), posts)
-    if differing := [name for name in found if found[name] != found["plain text"]]:
-        sys.exit(f"These forms gave other words than the plain text: {differing}")
+    require_same_words(lines)
     if dump is not None:
         head, tag, rest = bz2.decompress(dump.read_bytes()).partition(b"<page>")
         pages = tag + rest.rpartition(b"</mediawiki>")[0]
