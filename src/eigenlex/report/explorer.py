@@ -11,7 +11,6 @@ from typing import Any
 import numpy as np
 
 from eigenlex.arrays import Array, reciprocal, row_norms, unit_rows
-from eigenlex.engine.offsets.neighbors import largest
 from eigenlex.errors import EigenlexError
 from eigenlex.model.embedding import Embedding
 from eigenlex.model.search.resamples import Resamples, interval, reach, stability
@@ -109,7 +108,10 @@ class Explorer:
             table = units[block] @ units[: self.candidates].T
             own = np.arange(block.start, min(block.stop, self.candidates))
             table[own - block.start, own] = -np.inf
-            return largest(table, rivals)
+            ids = np.sort(np.argpartition(table, -rivals)[:, -rivals:])
+            order = np.argsort(-np.take_along_axis(table, ids, 1), stable=True)
+            ids = np.take_along_axis(ids, order, 1)
+            return ids, np.take_along_axis(table, ids, 1)
 
         with silence():
             found, scores = map(np.concatenate, zip(*thread_map(nearest, blocks), strict=True))

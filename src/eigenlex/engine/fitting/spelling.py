@@ -262,7 +262,7 @@ def spell(
         centred = np.subtract(unit_rows(vectors[rows]), mean, out=topics[rows])
         frequent.centred[rows].fill(centred)
         grammar[rows] = centred.take(near, axis=1)
-        centred *= 1 - to_near.sum(axis=0)
+        centred[:, near] = 0
 
     def beside_forms(k: int) -> Array:
         forms = frequent.forms(pairs[k], rules)[0].averaging(0.01)

@@ -8,7 +8,6 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, suppress
 from dataclasses import dataclass, replace
-from functools import partial
 from itertools import chain, islice, takewhile
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -230,8 +229,8 @@ def stream_content(stream: Stream, request: Request, unit: str | None, *, alone:
     content = prose_content(stream, request, unit)
     if reading.markup or reading.tokenizer == "whitespace" or not markup.holds_markup(stream.head):
         return content
-    bare = partial(markup.without_tags, source=stream.name, notes=notes)
-    blocks = (replace(block, data=bare(block.data)) for block in content.blocks or ())
+    lines = content.blocks or ()
+    blocks = (replace(b, data=markup.without_tags(b.data, stream.name, notes)) for b in lines)
     return replace(content, kind="text with HTML", blocks=blocks)
 
 

@@ -215,15 +215,14 @@ class Batch:
         word_ids, pieces = np.append(ranks[self.ids], np.uint32(BREAK)), self.pieces.values()
         single = np.full(len(self.starts), SEVERAL, np.uint32)
         single[self.lengths == 1] = word_ids[self.starts[self.lengths == 1]]
-        lengths = self.lengths.astype(np.uint32)
-        sizes = list(stream(lambda piece: _sum_at(lengths[piece[1] :], piece[0]), pieces))
+        sizes = list(stream(lambda piece: _sum_at(self.lengths[piece[1] :], piece[0]), pieces))
         offsets = np.cumsum([1, *sizes])
         out = np.empty(offsets[-1], np.uint32)
         out[0] = BREAK
 
         def write(k: int) -> None:
             (ids, first), span = self.pieces.pop(k), out[offsets[k] : offsets[k + 1]]
-            expand(ids, self.starts[first:], lengths[first:], word_ids, single[first:], span)
+            expand(ids, self.starts[first:], self.lengths[first:], word_ids, single[first:], span)
 
         thread_map(write, range(len(sizes)))
         return out
@@ -257,7 +256,7 @@ def scan_batch(blocks: Iterator[Block], tokenizer: Tokenizer, limit: int) -> Bat
     hard = tokenizer.hard_chunks(chunks.spellings)
     distinct, places = merged(chunks.where(hard))
     split, found = _split(distinct, tokenizer)
-    lengths, starts = np.ones(len(chunks), np.int64), np.cumsum(~hard) - 1
+    lengths, starts = np.ones(len(chunks), np.uint32), np.cumsum(~hard) - 1
     lengths[hard] = found[places]
     starts[hard] = (len(chunks) - len(places) + np.cumsum(found) - found)[places]
     words, ids = merged(stacked([chunks.where(~hard), split]))

@@ -182,8 +182,8 @@ class _Runs:
         if not self.waiting:
             return
         # Each value gets a last byte, so that an empty one is found too.
-        found, marked = Interner(), b"".join(self.waiting).replace(b"\n", b"\1\n")
-        ids = found.ids(marked, _WHOLE_VALUES)
+        marked = b"".join(self.waiting).replace(b"\n", b"\1\n")
+        ids = (found := Interner(marked.count(b"\n") // 4)).ids(marked, _WHOLE_VALUES)
         spellings = found.spellings().tobytes().translate(_SPELLINGS).decode(errors="replace")
         values, known = spellings.split("\1\n")[:-1], len(self.codes)
         places = np.fromiter(map(self.codes.__getitem__, map(str.strip, values)), np.intc)
